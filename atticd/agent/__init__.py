@@ -1,0 +1,1 @@
+"""What coding agents see: the MCP adapter, hooks, and the apps' configuration."""

@@ -1,0 +1,1 @@
+"""The server: connections, group commit and the command table."""

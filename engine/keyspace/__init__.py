@@ -1,0 +1,1 @@
+"""The Redis keyspace, held in RAM and rebuilt from the log."""

@@ -1,0 +1,60 @@
+"""Every limit of size, count and time. Names end in their unit."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+# Requests
+VALUE_BYTES_MAX = 128 * MIB
+REQUEST_BYTES_MAX = 256 * MIB  # also all the commands of one MULTI block
+REQUEST_ARGUMENTS_MAX = 1024 * 1024
+INLINE_BYTES_MAX = 64 * KIB
+UNAUTHENTICATED_ARGUMENTS_MAX = 10
+UNAUTHENTICATED_VALUE_BYTES_MAX = 16 * KIB
+UNAUTHENTICATED_SECONDS_MAX = 10
+
+# Connections
+CLIENTS_MAX = 10_000
+UNAUTHENTICATED_CLIENTS_MAX = 1_000  # past it the oldest is closed, so a flood locks nobody out
+UNREAD_REPLY_BYTES_MAX = 1 * MIB  # past it a client's further requests wait until it reads
+CLIENT_BUFFER_BYTES_MAX = 512 * MIB  # one client's waiting requests, or one reply
+ALL_CLIENT_BUFFERS_BYTES_MAX = 1024 * MIB  # past it the client that holds most is closed
+COMMANDS_PER_TURN_MAX = 1_000  # then other clients get their turn
+SHUTDOWN_SECONDS_MAX = 5
+
+# Facts and notes
+TEXT_BYTES_MAX = 4 * MIB
+NAME_BYTES_MAX = 1 * KIB  # a key, space, kind, session, agent, role, tag, source or token
+PATH_BYTES_MAX = 4 * KIB
+LIST_ITEMS_MAX = 256  # tags, files, or notes superseded at once
+META_BYTES_MAX = 64 * KIB
+META_DEPTH_MAX = 32
+AT_MS_MAX = 253_402_300_799_999  # the end of the year 9999
+RECORDS_PER_REPLY_MAX = 10_000
+ONCE_SECONDS = 24 * 60 * 60
+RECORD_CACHE_BYTES_MAX = 16 * MIB
+
+# The Redis keyspace
+DATABASES = 16
+MAXMEMORY_BYTES_DEFAULT = 2048 * MIB
+
+# The log
+GROUP_BYTES_MAX = 4 * MIB  # a single larger command still goes in one group
+LOG_SEGMENT_BYTES_MIN = 1 * MIB
+LOG_SEGMENT_BYTES_MAX = 16 * MIB
+LOG_HEADROOM_BYTES = 64 * KIB  # the end of a segment, kept for deletes on a full disk
+ARCHIVE_BYTES_MAX = 8 * MIB
+PACK_BYTES_MAX = 32 * KIB
+COMPRESS_BYTES_MIN = 1 * KIB
+COMPACT_AFTER_LOG_BYTES = 192 * MIB  # or the size of the keyspace, if that is more
+COMPACT_AFTER_MEMORY_BYTES = 48 * MIB
+SLOW_SYNC_SECONDS = 0.001  # slower disks are synced off the event loop
+
+# Search
+
+# The agent side
+
+# Import and export
+
+# The studio
+
+# Team sync

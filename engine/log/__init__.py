@@ -1,0 +1,1 @@
+"""The log of checksummed records in preallocated segments. docs/format.md specifies it."""

@@ -1,0 +1,1 @@
+"""Spaces, facts and notes."""

@@ -1,0 +1,105 @@
+"""The records of memory as the log holds them. Field order is the file format: only append."""
+
+from typing import Any
+
+from msgspec import Struct, field, msgpack
+
+STATES = ("open", "done", "superseded", "archived")
+IMPORTANCE_DEFAULT = 3
+
+
+class Record(Struct, array_like=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Note(Record, tag=1):
+    """One whole revision of a note."""
+
+    id: str
+    space: str  # the space's id
+    rev: int
+    version: str  # sorts in the same order on every machine
+    at: int
+    text: str
+    kind: str = "note"
+    session: str | None = None
+    role: str | None = None
+    agent: str | None = None
+    state: str = "open"
+    importance: int = IMPORTANCE_DEFAULT
+    tags: list[str] = []
+    files: list[str] = []
+    meta: dict[str, Any] | None = None
+    source: str | None = None  # where an imported note came from; its id follows from this
+    replaces: list[str] = []  # versions
+    supersedes: list[str] = []  # ids
+    superseded_by: str | None = None
+    redacted: bool = False
+    author: str | None = None  # set on what came from a teammate
+    outdated: bool = False  # merged in after a newer version, so it is history only
+
+
+class Fact(Record, tag=2):
+    """One revision of a fact."""
+
+    id: str
+    space: str
+    rev: int
+    version: str
+    at: int
+    name: str  # the key without its space: "/tests" in "repo/shop/tests"
+    text: str | None  # None deletes the key
+    replaces: list[str] = []
+    agent: str | None = None
+    files: list[str] = []
+    redacted: bool = False
+    author: str | None = None
+    meta: dict[str, Any] | None = None
+
+
+class Space(Record, tag=3):
+    """A space's whole description. A later record of the same id replaces it."""
+
+    id: str
+    name: str
+    bindings: list[str] = []  # what ties it to a repository, such as its remote
+
+
+class Setting(Record, tag=4):
+    """A small named value that belongs to a space. It has no history and is not searched."""
+
+    space: str
+    name: str
+    value: str | None  # None removes it
+
+
+class ErasedFact(Record):
+    digest: str  # of the fact's name
+    version: str  # this version and all before it are erased
+    rev: int  # so that the key never reuses one
+
+
+class Tombstone(Record, tag=5):
+    """Permanent, and without content: what it names can never be merged or imported again."""
+
+    space: str
+    version: str
+    notes: list[str] = field(default_factory=list)
+    facts: list[ErasedFact] = field(default_factory=list)
+    everyone: bool = False  # teammates' records are to be erased on their machines too
+    merged: bool = False  # it came from another store
+
+
+class Receipt(Record, tag=6):
+    """The outcome of a write sent with a ONCE token. It is in the same group as that write."""
+
+    token: bytes  # digests, both
+    request: bytes
+    expires_at: int
+    outcome: Any
+
+
+MemoryRecord = Note | Fact | Space | Setting | Tombstone | Receipt
+
+encode = msgpack.Encoder().encode
+decode = msgpack.Decoder(MemoryRecord).decode

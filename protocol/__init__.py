@@ -1,0 +1,1 @@
+"""RESP2 and RESP3: bytes to requests, replies to bytes. No I/O."""

@@ -1,0 +1,1 @@
+"""Real servers and simulated parts that tests share."""
