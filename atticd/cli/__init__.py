@@ -1,0 +1,79 @@
+"""The command line.
+
+A module here that defines `app = family("Heading")` is a family of verbs, and is found automatically.
+Every one is loaded on each run, so it imports what is heavy inside its verbs. A verb reports a failure
+by raising `Refused` (or an `OSError`), which `run` turns into a message and an exit code.
+"""
+
+import importlib
+import os
+import pkgutil
+from typing import Annotated
+
+import typer
+
+from atticd import __version__
+from atticd.cli.options import Dir, examples
+from atticd.cli.output import warn
+from atticd.client.errors import Unavailable
+from atticd.engine.errors import Conflict, NotFound, Refused, SyncFailed
+
+# The first match counts. A usage error exits with 2.
+EXIT_CODES = {Unavailable: 3, NotFound: 4, Conflict: 5, Refused: 1, SyncFailed: 1, OSError: 1}
+
+
+def run(arguments: list[str]) -> int:
+    """Runs one verb and returns its exit code."""
+    try:
+        typer.main.get_command(_all_verbs()).main(arguments, prog_name="atticd")
+    except SystemExit as done:
+        return int(done.code or 0)
+    except tuple(EXIT_CODES) as error:
+        warn(_describe(error))
+        return next(code for kind, code in EXIT_CODES.items() if isinstance(error, kind))
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"atticd {__version__}")
+        raise typer.Exit
+
+
+def _before_any_verb(
+    folder: Dir = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    if folder:
+        os.environ["ATTICD_HOME"] = str(folder.expanduser().absolute())
+
+
+def _all_verbs() -> typer.Typer:
+    root = typer.Typer(
+        help="Durable memory for coding agents, on your own disk.",
+        epilog=examples(
+            "atticd setup",
+            'atticd fact set --key tests --content "Run tests with make test."',
+            'atticd search "how do I run the tests?"',
+        ),
+        callback=_before_any_verb,
+        no_args_is_help=True,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for module in pkgutil.iter_modules(__path__):
+        verbs = getattr(importlib.import_module(f"{__name__}.{module.name}"), "app", None)
+        if verbs is None:
+            continue
+        for verb in (*verbs.registered_commands, *verbs.registered_groups):
+            verb.rich_help_panel = verbs.rich_help_panel
+        root.add_typer(verbs)
+    return root

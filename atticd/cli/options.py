@@ -1,0 +1,37 @@
+"""What verbs declare alike, as in `folder: Dir = None, space: Space = None, json: Json = False`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Dir = Annotated[
+    Path | None,
+    typer.Option(
+        "--dir", metavar="FOLDER", help="The store's folder. Default: `ATTICD_HOME`, else `~/.atticd`."
+    ),
+]
+Space = Annotated[
+    str | None,
+    typer.Option(
+        "--space", metavar="NAME", help="The space. Default: this repository's; outside one, `user`."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+def family(heading: str) -> typer.Typer:
+    """A module's verbs, which `atticd --help` lists under the heading."""
+    return typer.Typer(rich_help_panel=heading)
+
+
+def group(verbs: typer.Typer, name: str, summary: str) -> typer.Typer:
+    """A verb that has verbs of its own, as `fact` has `set`."""
+    inner = typer.Typer(help=summary, no_args_is_help=True)
+    verbs.add_typer(inner, name=name)
+    return inner
+
+
+def examples(*commands: str) -> str:
+    """A help page's `epilog`."""
+    return "\n\n".join(("Examples:", *(f"`{command}`" for command in commands)))
