@@ -1,3 +1,32 @@
 """Durable memory for coding agents."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from atticd.client import Client as Client
+    from atticd.client import Memory as Memory
+    from atticd.client import Record as Record
+    from atticd.client import Unavailable as Unavailable
+    from atticd.engine.errors import Conflict as Conflict
+    from atticd.engine.errors import NotFound as NotFound
+    from atticd.engine.errors import Refused as Refused
+
 __version__ = "0.1.0"
+
+# Loaded on first use, so that importing one part of the package does not pay for another.
+_EXPORTS = {
+    "Client": "atticd.client",
+    "Memory": "atticd.client",
+    "Record": "atticd.client",
+    "Unavailable": "atticd.client",
+    "Conflict": "atticd.engine.errors",
+    "NotFound": "atticd.engine.errors",
+    "Refused": "atticd.engine.errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'atticd' has no attribute {name!r}")
+    return getattr(importlib.import_module(_EXPORTS[name]), name)

@@ -51,6 +51,22 @@ SLOW_SYNC_SECONDS = 0.001  # slower disks are synced off the event loop
 
 # Search
 
+# The client
+CLIENT_SILENCE_SECONDS_MAX = 30
+CLIENT_START_SECONDS_MAX = 20
+CLIENT_RESPAWN_SECONDS = 0.5  # between starts that found the folder locked
+CLIENT_TRIES_MAX = 3
+POLL_SECONDS = 0.01
+SERVER_LOG_BYTES_MAX = 1 * MIB  # past it the next start begins a new one
+
+# The chat-start block and MCP results
+BLOCK_BYTES_MAX = 8_900  # the apps cut a hook's text at 10,000 characters
+BLOCK_BYTES_MIN = 1_000
+FILE_DIGEST_BYTES_MAX = 1 * MIB  # of a larger file, its start and its size are compared
+TOOL_RESULT_BYTES_MAX = 16_000
+TOOL_EXCERPT_BYTES_MAX = 1_200  # of one record in a list
+TOOL_RECORDS_MAX = 50
+
 # The agent side
 
 # Import and export

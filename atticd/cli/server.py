@@ -1,5 +1,7 @@
 """The verbs that run and inspect the server."""
 
+import re
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +17,6 @@ _UNITS = {"": 1, "k": limits.KIB, "m": limits.MIB, "g": 1024 * limits.MIB}
 
 
 def _size(text: str) -> int:
-    import re
-
     found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?", str(text).strip().lower())
     if not found:
         raise typer.BadParameter(f"{text!r} is not a size such as 500mb or 2gb")
@@ -46,19 +46,24 @@ def serve(
             help="Memory for Redis keys, such as 500mb. Past it, writes are refused.",
         ),
     ] = limits.MAXMEMORY_BYTES_DEFAULT,
+    report_to: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Run the server in the foreground. Other verbs start one by themselves."""
-    from atticd.server.run import serve
-    from atticd.server.settings import Settings
+    from atticd.client.launch import in_background
 
-    serve(
-        Settings(
-            home.store_folder(folder),
-            port=port,
-            bind=bind,
-            no_auth=no_auth,
-            tls_cert=tls_cert,
-            tls_key=tls_key,
-            maxmemory=maxmemory,
+    folder = home.store_folder(folder)
+    with nullcontext() if report_to is None else in_background(folder, report_to):
+        from atticd.server.run import serve
+        from atticd.server.settings import Settings
+
+        serve(
+            Settings(
+                folder,
+                port=port,
+                bind=bind,
+                no_auth=no_auth,
+                tls_cert=tls_cert,
+                tls_key=tls_key,
+                maxmemory=maxmemory,
+            )
         )
-    )

@@ -1,0 +1,131 @@
+"""Which repository a folder is in. It reads git's files and runs nothing, since hooks wait for it."""
+
+import configparser
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+CHECKOUT_ID = "atticd-id"  # in the git folder, so it follows a move and is never committed
+
+_SCP_LIKE = re.compile(r"(?:[^/]*@)?(\[[^/\]]+\]|[^/:@]+):(?!//)(.*)")
+_SSH_GATEWAYS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
+
+
+class Repository(NamedTuple):
+    root: Path  # the top of this working tree
+    name: str  # the folder's name; for a worktree, the main one's
+    checkout: str  # a binding that names this clone, wherever it moves
+    origin: str | None  # a binding that other clones have too
+    branch: str | None
+
+
+def find(folder: str | os.PathLike[str]) -> Repository | None:
+    """The repository around the folder. The home folder and `/` are none, even when kept in git."""
+    start = Path(os.path.realpath(folder))
+    not_projects = (Path(os.path.realpath(Path.home())), Path("/"))
+    for root in (start, *start.parents):
+        if root in not_projects:
+            return None
+        if git := _git_folder(root):
+            common = _common_folder(git)
+            return Repository(
+                root, _name(root, git, common), _checkout(common), _origin(common), _branch(git)
+            )
+    return None
+
+
+def normalise_remote(url: str) -> str | None:
+    """`host/path`, the same for each way to spell a remote, with no credentials. None for a local path."""
+    url = re.sub(r"^[\w+.-]+::", "", url)  # a remote helper's prefix
+    if scp := _SCP_LIKE.fullmatch(url):
+        host, path = scp[1].strip("[]"), scp[2]
+    else:
+        scheme, separator, rest = url.partition("://")
+        if not separator or scheme.lower() == "file":
+            return None
+        # Not urlsplit: a password may hold an unescaped "/" or "#", and would then land in the path.
+        host, _, path = re.split(r"[?#]", rest.rpartition("@")[2])[0].partition("/")
+        host = re.sub(r":\d*$", "", host).strip("[]")
+    host = host.lower()
+    path = unquote(path).lower().strip("/").removesuffix(".git")
+    return f"{_SSH_GATEWAYS.get(host, host)}/{path}"
+
+
+def _git_folder(root: Path) -> Path | None:
+    git = root / ".git"
+    pointer = _read(git)  # a worktree or submodule has a file here
+    if pointer.startswith("gitdir:"):
+        git = root / pointer.removeprefix("gitdir:").strip()
+    return git.resolve() if os.path.isfile(git / "HEAD") else None
+
+
+def _common_folder(git: Path) -> Path:
+    return (git / _read(git / "commondir")).resolve()
+
+
+def _name(root: Path, git: Path, common: Path) -> str:
+    if git != common:
+        root = (
+            common.parent
+            if common.name.startswith(".")
+            else common.with_name(common.name.removesuffix(".git"))
+        )
+    return _printable(root.name)
+
+
+def _checkout(common: Path) -> str:
+    path = common / CHECKOUT_ID
+    if not os.path.lexists(path):
+        with suppress(OSError):
+            # A link has its text from the moment it exists, so racing chats agree on one id.
+            path.symlink_to(os.urandom(12).hex())
+    try:
+        return f"checkout:{_printable(os.readlink(path))}"
+    except OSError:  # a read-only repository
+        return f"checkout:{_printable(str(common))}"
+
+
+def _origin(common: Path, follow: bool = True) -> str | None:
+    url = _remote_url(common)
+    if not url:
+        return None
+    if remote := normalise_remote(url):
+        return f"remote:{remote}"
+    path = unquote(urlsplit(url).path) if url.lower().startswith("file://") else os.path.expanduser(url)
+    source = Path(os.path.realpath(common.parent / path))
+    git = _git_folder(source.parent if source.name == ".git" else source)
+    if git and follow:  # a clone of a working copy on this machine is that same project
+        return _origin(_common_folder(git), follow=False) or _checkout(_common_folder(git))
+    return f"remote:{_printable(str(source)).removesuffix('.git')}"
+
+
+def _remote_url(common: Path) -> str | None:
+    """That of `origin`, or else of the first remote."""
+    config = configparser.ConfigParser(
+        strict=False, allow_no_value=True, interpolation=None, delimiters="=", inline_comment_prefixes="#;"
+    )
+    with suppress(configparser.Error):  # what did parse is still there
+        config.read_file(line.strip() for line in _read(common / "config").splitlines())
+    remotes = [name for name in config if name.lower().startswith("remote ") and config[name].get("url")]
+    first = min(remotes, key=lambda name: not name.endswith('"origin"'), default=None)
+    return first and config[first]["url"].strip('"')
+
+
+def _branch(git: Path) -> str | None:
+    head = _read(git / "HEAD")
+    branch = head.removeprefix("ref: refs/heads/")
+    return None if branch in (head, ".invalid") else branch  # detached, or kept in a reftable
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig", errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def _printable(name: str) -> str:
+    return "".join(character if character.isprintable() else "_" for character in name)

@@ -1,0 +1,151 @@
+"""Starting a server in the background: one, however many clients want it at once."""
+
+import fcntl
+import os
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from atticd import home
+from atticd.client.errors import Unavailable
+from atticd.client.wire import Wire, pack
+from atticd.engine import limits
+from atticd.engine.errors import Locked, Refused
+
+START_LOCK = "start.lock"  # held by the client that is starting a server
+BACKGROUND_LOCK = "background.lock"  # held by a server that a client started
+
+
+def launch(folder: Path, seconds: float, replacing: str | None = None) -> Wire:
+    """Connects to the folder's server, starting it if need be.
+
+    A server of the version `replacing` is stopped first, unless a person started it: they chose its options.
+    """
+    deadline = time.monotonic() + seconds
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _open_private(folder / START_LOCK) as turn:
+            while not _try_lock(turn):
+                if not replacing and (wire := _try_connect(folder, deadline)):
+                    return wire
+                _pause(deadline)
+            if wire := _try_connect(folder, deadline):
+                if wire.server_version != replacing or not _is_background(folder):
+                    return wire
+                _shut_down(wire, deadline)
+            return _start(folder, deadline)
+    except Unavailable:
+        raise
+    except TimeoutError:
+        raise Unavailable(
+            f"the server did not start within {seconds:g} s; see {folder / home.SERVER_LOG}"
+        ) from None
+    except OSError as error:
+        raise Unavailable(f"cannot start a server on {folder}: {error.strerror or error}") from error
+
+
+@contextmanager
+def in_background(folder: Path, report_descriptor: int) -> Iterator[None]:
+    """The server's side: leaves the starter's process tree, and tells the starter of a refusal."""
+    if os.fork():
+        os._exit(0)
+    os.set_inheritable(report_descriptor, False)
+    with _open_private(folder / BACKGROUND_LOCK) as mark:
+        fcntl.flock(mark, fcntl.LOCK_SH)
+        try:
+            yield
+        except (Refused, OSError) as error:
+            with suppress(BrokenPipeError):
+                os.write(report_descriptor, os.fsencode(f"{type(error).__name__} {error}"))
+            raise
+
+
+def _start(folder: Path, deadline: float) -> Wire:
+    locked_out = ""
+    with suppress(TimeoutError):
+        while True:
+            with _spawn(folder) as report:
+                while not select.select([report], [], [], 0)[0]:
+                    if wire := _try_connect(folder, deadline):
+                        return wire
+                    _pause(deadline)
+                kind, _, reason = os.fsdecode(report.read(select.PIPE_BUF)).partition(" ")
+            if kind != Locked.__name__:
+                reason = reason or f"it ended without a reason; see {folder / home.SERVER_LOG}"
+                raise Unavailable(f"the server could not start: {reason}")
+            # The folder's writer is a server on its way up or down, or a program that embeds the store.
+            locked_out = reason
+            retry_at = time.monotonic() + limits.CLIENT_RESPAWN_SECONDS
+            while time.monotonic() < retry_at:
+                if wire := _try_connect(folder, deadline):
+                    return wire
+                _pause(deadline)
+    raise Unavailable(f"the server could not start: {locked_out}") if locked_out else TimeoutError
+
+
+def _spawn(folder: Path) -> BinaryIO:
+    """Returns a pipe that becomes readable when the new server fails or ends."""
+    log_path = folder / home.SERVER_LOG
+    with suppress(FileNotFoundError):
+        if log_path.stat().st_size > limits.SERVER_LOG_BYTES_MAX:
+            log_path.replace(f"{log_path}.1")
+    reading, writing = os.pipe()
+    with open(writing, "wb"), _open_private(log_path) as log:
+        subprocess.run(
+            [sys.executable, "-P", "-m", "atticd", "serve", "--dir", folder, "--report-to", str(writing)],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd="/",
+            pass_fds=[writing],
+            start_new_session=True,
+        )
+    return open(reading, "rb", buffering=0)
+
+
+def _shut_down(wire: Wire, deadline: float) -> None:
+    try:
+        with suppress(ConnectionError):  # the reply to SHUTDOWN is the connection's end
+            wire.exchange(pack([("SHUTDOWN",)]), 2, _seconds_left(deadline))
+    finally:
+        wire.close()
+
+
+def _is_background(folder: Path) -> bool:
+    with _open_private(folder / BACKGROUND_LOCK) as mark:
+        return not _try_lock(mark)
+
+
+def _try_connect(folder: Path, deadline: float) -> Wire | None:
+    try:
+        return Wire(folder, _seconds_left(deadline))
+    except (FileNotFoundError, ConnectionError):
+        return None
+
+
+def _try_lock(file: BinaryIO) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _open_private(path: Path) -> BinaryIO:
+    return open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def _pause(deadline: float) -> None:
+    time.sleep(min(limits.POLL_SECONDS, _seconds_left(deadline)))
+
+
+def _seconds_left(deadline: float) -> float:
+    seconds = deadline - time.monotonic()
+    if seconds <= 0:
+        raise TimeoutError
+    return seconds

@@ -1,0 +1,282 @@
+"""Each memory operation, written once, over any way of reaching a store."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self, Unpack
+
+from atticd.client.records import Block, NewNote, NoteOptions, Record
+from atticd.engine.errors import Refused
+
+Argument = str | bytes | int | float
+Command = Sequence[Argument]
+
+_PAGE = 1000
+_KEYWORDS = {"tags": "TAG", "files": "FILE", "spaces": "IN", "if_rev": "IFREV"}
+
+
+class Memory(ABC):
+    """The typed API. A transport supplies `pipeline` and `close`."""
+
+    @abstractmethod
+    def pipeline(
+        self, commands: Sequence[Command], *, resend: bool = False, patient: bool = False
+    ) -> list[Any]:
+        """Sends the commands together and returns their replies, with a `Refused` in place of each error.
+
+        `resend` says that running them twice is harmless, so a lost connection may be retried.
+        `patient` lifts the timeout, for long work.
+        """
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def execute(self, *command: Argument, resend: bool = False, patient: bool = False) -> Any:
+        """Runs any one command. Strings come back as bytes, and an error reply is raised."""
+        return _checked(self.pipeline([command], resend=resend, patient=patient)[0])
+
+    def _read(self, *command: Argument, **named: object) -> Any:
+        return self.execute(*command, *options(**named), resend=True)
+
+    def _write(self, *command: Argument, **named: object) -> Any:
+        return self.execute(*_once(*command, **named), resend=True)
+
+    # Facts
+
+    def fact_set(
+        self,
+        key: str,
+        text: str,
+        *,
+        if_rev: int | None = None,
+        agent: str | None = None,
+        files: Sequence[str] = (),
+        meta: Mapping[str, Any] | None = None,
+    ) -> tuple[Record, Record | None]:
+        """Returns the new record and the one it replaced. With `if_rev`, another revision is a `Conflict`."""
+        new, old = self._write(
+            "FACT", "SET", key, text, if_rev=if_rev, agent=agent, files=files, meta=meta, full=True
+        )
+        return json.loads(new), _record(old)
+
+    def fact_get(self, key: str) -> Record | None:
+        return _record(self._read("FACT", "GET", key, "FULL"))
+
+    def fact_delete(self, key: str, *, if_rev: int | None = None) -> bool:
+        return bool(self._write("FACT", "DEL", key, if_rev=if_rev))
+
+    def fact_list(
+        self, prefix: str = "", *, after: str | None = None, count: int | None = None
+    ) -> list[Record]:
+        """The facts whose key starts with the prefix, in key order. Without `count`, all of them."""
+        if count is not None:
+            return _records(self._read("FACT", "LIST", prefix, after=after, count=count))
+        facts: list[Record] = []
+        while page := self.fact_list(prefix, after=after, count=_PAGE):
+            facts += page
+            after = page[-1]["key"]
+        return facts
+
+    def fact_history(self, key: str, *, count: int | None = None) -> list[Record]:
+        return _records(self._read("FACT", "HISTORY", key, count=count))
+
+    # Notes
+
+    def note_add(self, space: str, text: str, **fields: Unpack[NoteOptions]) -> str:
+        """Returns the note's id."""
+        return _text(self._write("NOTE", "ADD", space, text, **fields))
+
+    def note_add_many(self, notes: Iterable[NewNote]) -> list[str | Refused | None]:
+        """Adds notes in one round trip. For each: its id, why it was refused, or None for a known `source`."""
+        replies = self.pipeline([_note_add(**note) for note in notes], resend=True)
+        return [reply if reply is None or isinstance(reply, Refused) else _text(reply) for reply in replies]
+
+    def note_get(self, id: str) -> Record | None:
+        return _record(self._read("NOTE", "GET", id))
+
+    def note_history(self, id: str) -> list[Record]:
+        return _records(self._read("NOTE", "HISTORY", id))
+
+    def note_update(
+        self,
+        id: str,
+        *,
+        text: str | None = None,
+        state: str | None = None,
+        importance: int | None = None,
+        tags: Sequence[str] = (),
+        meta: Mapping[str, Any] | None = None,
+        if_rev: int | None = None,
+    ) -> int:
+        """Returns the new revision."""
+        changes = options(text=text, state=state, importance=importance, tags=tags, meta=meta)
+        return int(self._write("NOTE", "UPDATE", id, *changes, if_rev=if_rev))
+
+    def latest(
+        self,
+        space: str,
+        *,
+        count: int | None = None,
+        session: str | None = None,
+        kind: str | None = None,
+        state: str | None = None,
+        before: str | None = None,
+    ) -> list[Record]:
+        """Notes, newest first."""
+        return _records(
+            self._read("LATEST", space, count=count, session=session, kind=kind, state=state, before=before)
+        )
+
+    # Finding
+
+    def search(
+        self,
+        query: str,
+        *,
+        spaces: Sequence[str] = (),
+        count: int | None = None,
+        offset: int | None = None,
+        mode: str | None = None,
+        order: str | None = None,
+        kind: str | None = None,
+        state: str | None = None,
+        tag: str | None = None,
+        where: Mapping[str, str] | None = None,
+        since: int | None = None,
+        until: int | None = None,
+    ) -> list[Record]:
+        """Facts and notes, best first. Without `spaces` it searches all of them."""
+        ranking = options(count=count, offset=offset, mode=mode, order=order)
+        filters = options(spaces=spaces, kind=kind, state=state, tag=tag, since=since, until=until)
+        return _records(
+            self._read("SEARCH", query, *ranking, *filters, *_pairs("WHERE", (where or {}).items()))
+        )
+
+    def context(
+        self,
+        space: str,
+        *,
+        about: str | None = None,
+        budget: int | None = None,
+        branch: str | None = None,
+        session: str | None = None,
+        flags: Iterable[tuple[str, str]] = (),
+    ) -> Block:
+        """The chat-start block. `flags` pairs an item's id with a warning to show beside it."""
+        chosen = options(about=about, bytes=budget, branch=branch, session=session)
+        block: Block = json.loads(self._read("CONTEXT", space, *chosen, *_pairs("FLAG", flags), "FULL"))
+        return block
+
+    # Forgetting. Each returns how many records can no longer be read.
+
+    def forget_note(self, id: str) -> int:
+        return int(self._write("FORGET", "NOTE", id))
+
+    def forget_fact(self, key: str) -> int:
+        return int(self._write("FORGET", "FACT", key))
+
+    def forget_session(self, space: str, session: str) -> int:
+        return int(self._write("FORGET", "SESSION", space, session))
+
+    def forget_space(self, space: str) -> int:
+        return int(self._write("FORGET", "SPACE", space))
+
+    # Spaces
+
+    def spaces(self) -> list[dict[str, Any]]:
+        return [json.loads(space) for space in self._read("SPACE", "LIST")]
+
+    def sessions(self, space: str, *, count: int | None = None) -> list[dict[str, Any]]:
+        return [json.loads(session) for session in self._read("SESSIONS", space, count=count)]
+
+    def space_resolve(self, name: str, *, checkout: str | None, origin: str | None) -> str:
+        """The space of the repository with these bindings, made under the name if there is none."""
+        return _text(self._read("SPACE", "RESOLVE", name, checkout=checkout, origin=origin))
+
+    def setting_get(self, space: str, name: str) -> str | None:
+        value = self._read("SPACE", "GET", space, name)
+        return None if value is None else _text(value)
+
+    def setting_set(self, space: str, name: str, value: str) -> None:
+        self._write("SPACE", "SET", space, name, value)
+
+    def setting_delete(self, space: str, name: str) -> None:
+        self._write("SPACE", "DEL", space, name)
+
+    # The store
+
+    def changes(self, after_lsn: int = 0, *, space: str | None = None) -> Iterator[dict[str, Any]]:
+        """Every revision after the given one, oldest first."""
+        while page := self._read("CHANGES", after_lsn, spaces=space, count=_PAGE):
+            for change in map(json.loads, page):
+                after_lsn = change["lsn"]
+                yield change
+
+    def compact(self) -> None:
+        """Compacts the store, and waits for that."""
+        self.execute("COMPACT", resend=True, patient=True)
+
+    def info(self) -> dict[str, str]:
+        return parse_info(self._read("INFO"))
+
+
+def options(**named: object) -> list[Argument]:
+    """Keyword arguments as a command's options. None and False are left out, and a list repeats its keyword."""
+    words: list[Argument] = []
+    for name, value in named.items():
+        keyword = _KEYWORDS.get(name) or name.upper()
+        if value is None or value is False:
+            continue
+        if value is True:
+            words.append(keyword)
+        elif isinstance(value, Argument):
+            words += keyword, value
+        elif isinstance(value, Mapping):
+            words += keyword, json.dumps(dict(value), ensure_ascii=False)
+        elif isinstance(value, Iterable):
+            words += (word for item in value for word in (keyword, item))
+        else:
+            raise TypeError(f"{name} cannot be a {type(value).__name__}")
+    return words
+
+
+def parse_info(reply: bytes | str) -> dict[str, str]:
+    return dict(line.split(":", 1) for line in _text(reply).splitlines() if ":" in line)
+
+
+def _once(*command: Argument, **named: object) -> Command:
+    """A write that can be sent again, since the server answers a known token with its first reply."""
+    return (*command, *options(**named), "ONCE", os.urandom(16).hex())
+
+
+def _note_add(space: str, text: str, **fields: Any) -> Command:
+    return _once("NOTE", "ADD", space, text, **fields)
+
+
+def _pairs(keyword: str, pairs: Iterable[tuple[str, str]]) -> list[str]:
+    return [word for pair in pairs for word in (keyword, *pair)]
+
+
+def _checked(reply: Any) -> Any:
+    if isinstance(reply, Refused):
+        raise reply
+    return reply
+
+
+def _text(reply: bytes | str) -> str:
+    return reply if isinstance(reply, str) else reply.decode()
+
+
+def _record(reply: bytes | None) -> Record | None:
+    return None if reply is None else json.loads(reply)
+
+
+def _records(replies: list[bytes]) -> list[Record]:
+    return [json.loads(reply) for reply in replies]

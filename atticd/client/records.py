@@ -1,0 +1,62 @@
+"""The shapes of what the client takes and returns. All are plain dicts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NotRequired, TypedDict
+
+
+class Record(TypedDict):
+    """A fact or a note."""
+
+    id: str
+    type: Literal["fact", "note"]
+    space: str
+    text: str  # None in the revision that deleted a fact
+    rev: int
+    at: int  # Unix milliseconds
+    key: NotRequired[str]
+    kind: NotRequired[str]
+    state: NotRequired[str]
+    importance: NotRequired[int]
+    session: NotRequired[str]
+    agent: NotRequired[str]
+    author: NotRequired[str]
+    role: NotRequired[str]
+    tags: NotRequired[list[str]]
+    files: NotRequired[list[str]]
+    meta: NotRequired[dict[str, Any]]
+    supersedes: NotRequired[list[str]]
+    superseded_by: NotRequired[str]
+    redacted: NotRequired[bool]
+    score: NotRequired[float]
+    changed_files: NotRequired[list[str]]  # these two are added by `atticd.agent.files`
+    gone_files: NotRequired[list[str]]
+
+
+class NoteOptions(TypedDict, total=False):
+    kind: str | None
+    session: str | None
+    agent: str | None
+    role: str | None
+    importance: int | None
+    tags: Sequence[str]
+    files: Sequence[str]
+    meta: Mapping[str, Any] | None
+    at: int | None
+    supersedes: Sequence[str]
+    unique: bool
+
+
+class NewNote(NoteOptions):
+    space: str
+    text: str
+    source: NotRequired[str]  # a permanent name for where it came from, so that it is added only once
+
+
+class Block(TypedDict):
+    """The chat-start block, with what went into it."""
+
+    text: str
+    bytes: int
+    budget: int
+    shown: list[Record]  # without their text
+    left_out: dict[str, int]  # by section

@@ -1,0 +1,82 @@
+"""One connection to a store's socket."""
+
+import socket
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import hiredis
+
+from atticd import home
+from atticd.client.errors import from_reply
+from atticd.client.memory import Argument, Command, parse_info
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+
+
+class Wire:
+    """Raises `OSError` when the connection fails, after which it cannot be used again."""
+
+    def __init__(self, folder: Path, timeout: float | None) -> None:
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._reader = hiredis.Reader(protocolError=ConnectionError, replyError=from_reply)
+        try:
+            self._connect(folder, timeout)
+            (reply,) = self.exchange(pack([("INFO", "server")]), 1, timeout)
+            if isinstance(reply, Refused):
+                raise reply
+        except BaseException:
+            self.close()
+            raise
+        self.server_version = parse_info(reply)["atticd_version"]
+
+    def _connect(self, folder: Path, timeout: float | None) -> None:
+        self._socket.settimeout(timeout)
+        started = time.monotonic()
+        with home.socket_address(folder) as address:
+            while True:
+                try:
+                    return self._socket.connect(address)
+                except BlockingIOError:  # the queue of waiting connections is full
+                    if timeout is not None and time.monotonic() - started > timeout:
+                        raise TimeoutError from None
+                    time.sleep(limits.POLL_SECONDS)
+
+    def exchange(self, request: bytes, count: int, timeout: float | None) -> list[Any]:
+        """Sends packed commands and reads `count` replies. The timeout is on silence, not on the whole."""
+        self._socket.settimeout(timeout)
+        unsent = memoryview(request)
+        while unsent:
+            unsent = unsent[self._socket.send(unsent) :]
+        replies: list[Any] = []
+        while len(replies) < count:
+            reply = self._reader.gets()
+            if reply is not False:
+                replies.append(reply)
+            elif received := self._socket.recv(64 * limits.KIB):
+                self._reader.feed(received)
+            else:
+                raise ConnectionResetError("the server closed the connection")
+        return replies
+
+    def is_open(self) -> bool:
+        """Whether an idle connection is still there. Anything to read means that it is not."""
+        self._socket.settimeout(0)
+        try:
+            self._socket.recv(1, socket.MSG_PEEK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+def pack(commands: Sequence[Command]) -> bytes:
+    return b"".join([hiredis.pack_command(tuple(map(_encoded, command))) for command in commands])
+
+
+def _encoded(argument: Argument) -> Argument:
+    # Bytes from argv that were not UTF-8 reach the server, whose refusal names the field.
+    return argument.encode(errors="surrogatepass") if isinstance(argument, str) else argument
