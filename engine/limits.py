@@ -50,6 +50,11 @@ COMPACT_AFTER_MEMORY_BYTES = 48 * MIB
 SLOW_SYNC_SECONDS = 0.001  # slower disks are synced off the event loop
 
 # Search
+TERM_CHARACTERS_MAX = 64  # longer words are told apart by this much of their start
+KNOWN_WORDS_MAX = 300_000
+PASSAGE_CHARACTERS_MAX = 600
+PASSAGE_TOKENS_MAX = 256  # what the model reads at once
+EMBED_BATCH_TOKENS = 512
 
 # The client
 CLIENT_SILENCE_SECONDS_MAX = 30
