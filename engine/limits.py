@@ -74,6 +74,27 @@ TOOL_RECORDS_MAX = 50
 
 # The agent side
 
+# Scanning a repository
+SCAN_DEPTH_MAX = 3
+SCAN_FOLDERS_MAX = 400
+SCAN_FOLDER_ENTRIES_MAX = 2_000  # below the top
+SCAN_READ_BYTES_MAX = 2 * MIB  # all manifests together
+SCAN_LINE_BYTES_MAX = 200
+
+# Hooks and the apps' configuration
+HOOK_INPUT_SECONDS_MAX = 0.25
+HOOK_INPUT_BYTES_MAX = 64 * MIB  # it can hold the person's prompt
+HOOK_SILENCE_SECONDS_MAX = 1.0  # from a running server
+HOOK_START_SECONDS_MAX = 5  # for a server to come up
+HOOK_SECONDS_MAX = 8  # for everything
+HOOK_APP_TIMEOUT_SECONDS = 10  # what apps are told; changing it voids approvals in Codex
+HOOK_REPEAT_SECONDS = 3  # within it, a second start of one chat is a duplicate
+HOOK_LOG_BYTES_MAX = 256 * KIB
+APP_CONFIG_BYTES_MAX = 256 * MIB
+APP_LOCK_SECONDS_MAX = 12  # Claude Code takes a lock of 10 s for abandoned
+APP_BACKUPS_MAX = 10  # of each file, besides the first
+DOCTOR_PROBE_SECONDS_MAX = 20
+
 # Import and export
 
 # The studio

@@ -1,0 +1,30 @@
+"""What a repository is built with, learnt from its manifests. Nothing in it is run."""
+
+from pathlib import Path
+
+from atticd.agent.scan.survey import Survey
+from atticd.client import Memory
+
+STACK = "stack"  # the space setting that the chat-start block quotes
+_FINGERPRINT = "stack-fingerprint"
+
+
+def refresh(client: Memory, space: str, root: Path, *, force: bool = False) -> str:
+    """Returns the repository's stack, which is worked out and stored anew if its manifests have changed."""
+    survey = Survey(Path(root))
+    stored = client.setting_get(space, STACK) or ""
+    fingerprint = survey.fingerprint()
+    if not force and client.setting_get(space, _FINGERPRINT) == fingerprint:
+        return stored
+
+    from atticd.agent.scan.summary import (
+        summarise,
+    )  # a hook seldom needs the parsers, so it does not load them
+
+    stack = summarise(survey)
+    if not stack:
+        client.setting_delete(space, STACK)
+    elif stack != stored:
+        client.setting_set(space, STACK, stack)
+    client.setting_set(space, _FINGERPRINT, fingerprint)
+    return stack

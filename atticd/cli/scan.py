@@ -1,0 +1,37 @@
+"""The `scan` verb."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from atticd.cli.options import Dir, Json, examples, family
+from atticd.cli.output import say, say_json
+from atticd.engine.errors import Refused
+
+app = family("Memory")
+
+
+@app.command(epilog=examples("atticd scan", "atticd scan ~/code/shop --json"))
+def scan(
+    path: Annotated[
+        Path, typer.Argument(exists=True, file_okay=False, help="A folder of the repository.")
+    ] = Path(),
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Learn a repository's languages, commands and layout from its manifests. Chats do this by themselves."""
+    from atticd.agent.place import locate
+    from atticd.agent.scan import refresh
+    from atticd.client import Client
+
+    with Client(folder) as client:
+        place = locate(client, path)
+        if not place.root:
+            raise Refused(f"{path.absolute()} is not in a git repository, so there is nothing to scan")
+        stack = refresh(client, place.space, place.root, force=True)
+    if json:
+        say_json({"space": place.space, "root": str(place.root), "stack": stack})
+    else:
+        say(f"Detected in {place.space}; a rule overrides any of it.", dim=True)
+        say(stack or "No manifests or source files were found.")
