@@ -65,8 +65,15 @@ POLL_SECONDS = 0.01
 SERVER_LOG_BYTES_MAX = 1 * MIB  # past it the next start begins a new one
 
 # The chat-start block and MCP results
-BLOCK_BYTES_MAX = 8_900  # the apps cut a hook's text at 10,000 characters
-BLOCK_BYTES_MIN = 1_000
+BLOCK_BYTES_DEFAULT = 8_900  # the apps cut a hook's text at 10,000 characters
+BLOCK_BYTES_MIN = 256
+BLOCK_BYTES_MAX = 64 * KIB
+BLOCK_TEXT_BYTES_MIN = 60  # of one item
+BLOCK_SUMMARY_BYTES_MAX = 2_000
+BLOCK_CHATS_MAX = 50  # how far back to look for this branch's last chat
+BLOCK_CHAT_NOTES_MAX = 2_000  # the same, in notes
+BLOCK_READ_CHARACTERS_MAX = 16 * MIB
+MCP_ROOTS_SECONDS_MAX = 2
 FILE_DIGEST_BYTES_MAX = 1 * MIB  # of a larger file, its start and its size are compared
 TOOL_RESULT_BYTES_MAX = 16_000
 TOOL_EXCERPT_BYTES_MAX = 1_200  # of one record in a list

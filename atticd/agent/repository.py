@@ -78,14 +78,12 @@ def _name(root: Path, git: Path, common: Path) -> str:
 
 def _checkout(common: Path) -> str:
     path = common / CHECKOUT_ID
-    if not os.path.lexists(path):
-        with suppress(OSError):
-            # A link has its text from the moment it exists, so racing chats agree on one id.
-            path.symlink_to(os.urandom(12).hex())
-    try:
-        return f"checkout:{_printable(os.readlink(path))}"
-    except OSError:  # a read-only repository
-        return f"checkout:{_printable(str(common))}"
+    if not _read(path):
+        # Chats that race each append a line, and all agree on the first.
+        with suppress(OSError), path.open("a") as file:
+            file.write(f"{os.urandom(12).hex()}\n")
+    name = _read(path).partition("\n")[0] or str(common)  # a read-only repository is known by its path
+    return f"checkout:{_printable(name)}"
 
 
 def _origin(common: Path, follow: bool = True) -> str | None:

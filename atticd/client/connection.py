@@ -124,6 +124,5 @@ def _release(version: str) -> list[int]:
 def _blame_version(replies: list[Any], version: str) -> None:
     for reply in replies:
         if isinstance(reply, Refused) and str(reply).lower().startswith(("unknown", "syntax")):
-            reply.args = (
-                f"{reply} (the server is atticd {version} and this is {atticd.__version__}; restart the server)",
-            )
+            hint = f"the server is atticd {version} and this is {atticd.__version__}; restart the server"
+            reply.args = (f"{reply} ({hint})",)

@@ -60,7 +60,7 @@ class Memory(ABC):
         files: Sequence[str] = (),
         meta: Mapping[str, Any] | None = None,
     ) -> tuple[Record, Record | None]:
-        """Returns the new record and the one it replaced. With `if_rev`, another revision is a `Conflict`."""
+        """Returns the new record and the one it replaced. A wrong `if_rev` is a `Conflict`."""
         new, old = self._write(
             "FACT", "SET", key, text, if_rev=if_rev, agent=agent, files=files, meta=meta, full=True
         )
@@ -75,7 +75,7 @@ class Memory(ABC):
     def fact_list(
         self, prefix: str = "", *, after: str | None = None, count: int | None = None
     ) -> list[Record]:
-        """The facts whose key starts with the prefix, in key order. Without `count`, all of them."""
+        """Facts under the prefix, in key order. Without `count`, all of them."""
         if count is not None:
             return _records(self._read("FACT", "LIST", prefix, after=after, count=count))
         facts: list[Record] = []
@@ -94,7 +94,7 @@ class Memory(ABC):
         return _text(self._write("NOTE", "ADD", space, text, **fields))
 
     def note_add_many(self, notes: Iterable[NewNote]) -> list[str | Refused | None]:
-        """Adds notes in one round trip. For each: its id, why it was refused, or None for a known `source`."""
+        """Adds notes in one round trip. Gives each one's id, its refusal, or None for a known `source`."""
         replies = self.pipeline([_note_add(**note) for note in notes], resend=True)
         return [reply if reply is None or isinstance(reply, Refused) else _text(reply) for reply in replies]
 
@@ -228,7 +228,7 @@ class Memory(ABC):
 
 
 def options(**named: object) -> list[Argument]:
-    """Keyword arguments as a command's options. None and False are left out, and a list repeats its keyword."""
+    """A command's options. None and False are left out, and a list repeats its keyword."""
     words: list[Argument] = []
     for name, value in named.items():
         keyword = _KEYWORDS.get(name) or name.upper()

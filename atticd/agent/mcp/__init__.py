@@ -1,0 +1,1 @@
+"""The MCP adapter: memory as tools for coding agents."""

@@ -1,0 +1,124 @@
+"""What the tools return, and how it is kept small enough for a chat."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NotRequired, cast
+
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from atticd.agent import files
+from atticd.agent.place import Place
+from atticd.agent.times import format_time
+from atticd.client import Record
+from atticd.engine import limits
+
+_LABELS = ("key", "kind", "state", "session", "agent", "author", "role", "superseded_by")
+_LABEL_BYTES_MAX = 200
+_LISTED_LABELS_MAX = 10
+
+
+class Item(TypedDict):
+    id: str
+    type: str
+    space: str
+    text: str
+    next_offset: NotRequired[int]  # the text was cut here
+    date: str
+    rev: int
+    key: NotRequired[str]
+    kind: NotRequired[str]
+    state: NotRequired[str]
+    importance: NotRequired[int]
+    session: NotRequired[str]
+    agent: NotRequired[str]
+    author: NotRequired[str]
+    role: NotRequired[str]
+    superseded_by: NotRequired[str]
+    tags: NotRequired[list[str]]
+    files: NotRequired[list[str]]
+    redacted: NotRequired[bool]
+    warning: NotRequired[str]
+
+
+class Started(TypedDict):
+    space: str
+    session: str
+    context: str
+
+
+class Stored(Item):
+    similar: NotRequired[list[Item]]
+    replaced: NotRequired[Item]
+    hint: NotRequired[str]
+
+
+class Listed(TypedDict):
+    spaces: list[str]
+    results: list[Item]
+    hint: NotRequired[str]
+
+
+class Deleted(TypedDict):
+    key: str
+    deleted: bool
+
+
+class Scanned(TypedDict):
+    space: str
+    stack: str
+
+
+def item(
+    place: Place, record: Record, text_bytes: int = limits.TOOL_EXCERPT_BYTES_MAX, offset: int = 0
+) -> Item:
+    """A record as an agent sees it."""
+    files.flag(place, [record])
+    fields = cast(dict[str, Any], record)
+    shown = {
+        name: fields[name]
+        for name in ("id", "type", "space", "rev", "importance", "redacted")
+        if name in fields
+    }
+    shown |= {
+        name: _clip(fields[name], limits.NAME_BYTES_MAX if name == "key" else _LABEL_BYTES_MAX)
+        for name in _LABELS
+        if name in fields
+    }
+    for name in ("tags", "files"):
+        if fields.get(name):
+            shown[name] = [_clip(label, _LABEL_BYTES_MAX) for label in fields[name][:_LISTED_LABELS_MAX]]
+    shown["date"] = format_time(record["at"])
+    shown["text"] = _clip(record["text"][offset:], text_bytes)
+    if (end := offset + len(shown["text"])) < len(record["text"]):
+        shown["next_offset"] = end
+    if warning := files.warning(record):
+        shown["warning"] = _clip(warning, limits.TOOL_EXCERPT_BYTES_MAX)
+    return cast(Item, shown)
+
+
+def whole_item(place: Place, record: Record, offset: int) -> Item:
+    return item(place, record, limits.TOOL_RESULT_BYTES_MAX // 2, offset)
+
+
+def items(place: Place, records: Sequence[Record], room: int = limits.TOOL_RESULT_BYTES_MAX) -> list[Item]:
+    """As many of the first records as fit."""
+    fitting: list[Item] = []
+    for record in records:
+        shown = item(place, record)
+        room -= _size(shown)
+        if room < 0 and fitting:
+            break
+        fitting.append(shown)
+    return fitting
+
+
+def _size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode())
+
+
+def _clip(text: str, bytes_max: int) -> str:
+    """The text's start, within a size that counts JSON's escapes."""
+    text = text[:bytes_max]
+    while (size := _size(text) - 2) > bytes_max:
+        text = text[: len(text) * bytes_max // size]
+    return text

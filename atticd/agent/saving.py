@@ -1,0 +1,122 @@
+"""Saving from a place, as the command line and the MCP tools both do."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, Unpack
+
+from atticd.agent.files import digests
+from atticd.agent.place import Place
+from atticd.client import Memory, Record
+from atticd.client.records import NoteOptions
+from atticd.engine import limits
+from atticd.engine.errors import Conflict, NotFound, Refused
+
+
+class Saved(NamedTuple):
+    note: Record
+    already_there: bool
+    similar: list[Record]  # open notes that the saver may want to supersede
+
+
+class RuleChanged(Conflict):
+    """Someone else changed a rule after it was read."""
+
+    def __init__(self, key: str, current: Record | None) -> None:
+        now = "it has no value (revision 0)"
+        if current:
+            by = f", by {current['agent']}" if "agent" in current else ""
+            now = (
+                f"it is at revision {current['rev']}{by}: {current['text'][: limits.TOOL_EXCERPT_BYTES_MAX]}"
+            )
+        super().__init__(f"{key} was not changed, because it is no longer as it was read. Now {now}")
+        self.current = current
+
+
+def save_note(memory: Memory, place: Place, text: str, **fields: Unpack[NoteOptions]) -> Saved:
+    """Adds a note, with the branch and the state of its files."""
+    _require_words(text)
+    branch = {"branch": place.branch} if place.branch else {}
+    meta = {**branch, **(fields.get("meta") or {}), **digests(place, fields.get("files", ()))}
+    fields["meta"] = meta or None
+    started_ms = time.time_ns() // 1_000_000
+    note = get_note(memory, memory.note_add(place.space, text, **fields))
+    similar: list[Record] = []
+    with suppress(Refused):  # the note is stored, whatever state the index is in
+        similar = [other for other in related(memory, note) if _shared_words(note, other) >= 0.5]
+    return Saved(note, bool(fields.get("unique")) and note["at"] < started_ms, similar)
+
+
+def update_note(
+    memory: Memory,
+    place: Place,
+    id: str,
+    *,
+    text: str | None = None,
+    state: str | None = None,
+    importance: int | None = None,
+    tags: Sequence[str] = (),
+    if_rev: int | None = None,
+) -> Record:
+    if text is None and state is None and importance is None and not tags:
+        raise Refused("there is nothing to change: give a text, a state, an importance or tags")
+    note = get_note(memory, id)
+    meta = None
+    if text is not None:
+        _require_words(text)
+        if note["space"] == place.space and (fresh := digests(place, note.get("files", ()))):
+            meta = {**note.get("meta", {}), **fresh}  # the new text is about the files as they are now
+    memory.note_update(id, text=text, state=state, importance=importance, tags=tags, meta=meta, if_rev=if_rev)
+    return get_note(memory, id)
+
+
+def get_note(memory: Memory, id: str) -> Record:
+    note = memory.note_get(id)
+    if note is None:
+        raise NotFound(f"there is no note {id[:100]}")
+    return note
+
+
+def related(memory: Memory, note: Record, count: int = 5) -> list[Record]:
+    """Open notes of its space that are most like the note."""
+    query = note["text"][: limits.TOOL_EXCERPT_BYTES_MAX]
+    hits = memory.search(query, spaces=[note["space"]], state="open", count=count + 1)
+    return [hit for hit in hits if hit["id"] != note["id"] and hit.get("kind") not in (None, "turn")][:count]
+
+
+def set_rule(
+    memory: Memory, place: Place, key: str, text: str, *, agent: str, files: Sequence[str], if_rev: int | None
+) -> tuple[Record, Record | None]:
+    """Returns the new rule and the one it replaced. The key is a real one."""
+    _require_words(text)
+    if key.endswith("/"):
+        raise Refused(f"the key {key} lacks a name at its end, such as {key}tests")
+    with _showing_current(memory, key):
+        return memory.fact_set(
+            key, text, if_rev=if_rev, agent=agent, files=files, meta=digests(place, files) or None
+        )
+
+
+def delete_rule(memory: Memory, key: str, if_rev: int | None) -> None:
+    with _showing_current(memory, key):
+        if not memory.fact_delete(key, if_rev=if_rev):
+            raise NotFound(f"there is no rule {key}")
+
+
+@contextmanager
+def _showing_current(memory: Memory, key: str) -> Iterator[None]:
+    try:
+        yield
+    except Conflict:
+        raise RuleChanged(key, memory.fact_get(key)) from None
+
+
+def _require_words(text: str) -> None:
+    if not text.strip():
+        raise Refused("the text is empty")
+
+
+def _shared_words(one: Record, other: Record) -> float:
+    ours, theirs = (set(re.findall(r"\w+", record["text"].casefold())) for record in (one, other))
+    return len(ours & theirs) / (len(ours | theirs) or 1)

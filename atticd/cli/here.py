@@ -1,0 +1,128 @@
+"""What the memory verbs share: the store and place they run in, and how they read and show records."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from atticd.agent.times import format_time
+from atticd.cli.output import say, say_json, warn
+from atticd.client import Client, Record
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+
+if TYPE_CHECKING:
+    from atticd.agent.place import Place
+
+Agent = Annotated[str, typer.Option("--agent", metavar="NAME", help="Who is saving it.")]
+Count = Annotated[int, typer.Option("--count", "-n", min=1, metavar="N", help="How many to show.")]
+Files = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--file", metavar="PATH", help="A file it is about, to flag it when that changes. Repeatable."
+    ),
+]
+IfRev = Annotated[
+    int | None, typer.Option("--if-rev", min=0, metavar="N", help="Only if this is still its revision.")
+]
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        "--kind", metavar="WORD", help="note, decision, task, bug, lesson, summary, turn, or your own."
+    ),
+]
+Session = Annotated[str | None, typer.Option("--session", metavar="ID", help="The chat.")]
+State = Annotated[
+    str | None, typer.Option("--state", metavar="STATE", help="open, done, superseded or archived.")
+]
+
+_LISTED_CHARACTERS_MAX = 600
+
+
+@contextmanager
+def opened(folder: Path | None, space: str | None = None) -> Iterator[tuple[Client, "Place"]]:
+    """The store, and the place of the current folder in it."""
+    from atticd.agent.place import locate
+
+    with Client(folder) as client:
+        yield client, locate(client, Path.cwd(), space)
+
+
+def stored_names(place: "Place", paths: Sequence[str] | None) -> list[str]:
+    from atticd.agent.files import name_files
+
+    return name_files(place, paths or (), Path.cwd())
+
+
+def text_or_stdin(text: str) -> str:
+    if text != "-":
+        return text
+    given = sys.stdin.buffer.read(limits.TEXT_BYTES_MAX + 1)
+    if len(given) > limits.TEXT_BYTES_MAX:
+        raise Refused(f"the input is longer than {limits.TEXT_BYTES_MAX // limits.MIB} MiB")
+    try:
+        return given.decode("utf-8-sig").replace("\r\n", "\n").rstrip("\n")
+    except UnicodeDecodeError as error:
+        raise Refused(f"the input is not UTF-8 (at byte {error.start})") from None
+
+
+def show_records(
+    place: "Place", records: Sequence[Record], json: bool, *, none: str = "", whole: bool = False
+) -> None:
+    """Prints records, flagged against the files here. `none` is said when there are none."""
+    from atticd.agent import files
+
+    files.flag(place, records)
+    if json:
+        say_json(records)
+        return
+    if not records and none:
+        warn(none)
+    for record in records:
+        say(record.get("key") or record["id"], end="  ", color="cyan", bold=True)
+        say("  ".join(_details(record, place.space)).replace("\n", " "), dim=True)
+        say(_body(record["text"], whole))
+        if warning := files.warning(record):
+            say(f"  ! {warning}", color="yellow")
+
+
+def say_if_redacted(record: Record) -> None:
+    if record.get("redacted"):
+        warn("a secret in the text was replaced before it was stored")
+
+
+def _details(record: Record, own_space: str) -> Iterator[str]:
+    if record["type"] == "note":
+        yield record["kind"] if record["state"] == "open" else f"{record['kind']} ({record['state']})"
+        if record["space"] != own_space:
+            yield f"in {record['space']}"
+    yield format_time(record["at"])
+    if record["type"] == "fact" or record["rev"] > 1:
+        yield f"rev {record['rev']}"
+    if who := " ".join(filter(None, (record.get("author"), record.get("agent"), record.get("role")))):
+        yield f"by {who}"
+    if record.get("importance", 3) != 3:
+        yield f"importance {record['importance']}"
+    if "superseded_by" in record:
+        yield f"see {record['superseded_by']}"
+    yield from (f"#{tag}" for tag in record.get("tags", ()))
+    yield from record.get("files", ())
+
+
+def _body(text: str | None, whole: bool) -> str:
+    if text is None:
+        return "  (deleted)"
+    if not whole and len(text) > _LISTED_CHARACTERS_MAX:
+        text = f"{text[:_LISTED_CHARACTERS_MAX]}… ({len(text) - _LISTED_CHARACTERS_MAX:,} more characters)"
+    lines = text.split("\n")
+    if sys.stdout.isatty():
+        width = max(20, shutil.get_terminal_size().columns - 2)
+        lines = [
+            part for line in lines for part in textwrap.wrap(line, width, break_long_words=False) or [""]
+        ]
+    return "\n".join(f"  {line}" for line in lines)

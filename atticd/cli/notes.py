@@ -1,0 +1,130 @@
+"""`atticd note`: decisions, tasks, lessons and whatever else happened."""
+
+from typing import Annotated
+
+import typer
+
+from atticd.cli import here
+from atticd.cli.here import Agent, Count, Files, IfRev, Kind, Session, State
+from atticd.cli.options import Dir, Json, Space, examples, family, group
+from atticd.cli.output import say, say_json
+
+app = family("Memory")
+note = group(app, "note", "Notes: decisions, tasks, bugs and lessons.")
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="The note's id.")]
+Importance = Annotated[
+    int | None, typer.Option(min=1, max=5, metavar="N", help="From 1 to 5. New notes have 3.")
+]
+Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="WORD", help="Repeatable.")]
+
+
+@note.command(
+    epilog=examples(
+        'atticd note add "Orders live in Postgres, for its transactions" --kind decision',
+        'atticd note add "Login fails after midnight" --kind bug --file src/auth.py',
+    )
+)
+def add(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="`-` reads stdin.")],
+    kind: Kind = None,
+    importance: Importance = None,
+    tags: Tags = None,
+    files: Files = None,
+    supersedes: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A note that this one replaces. Repeatable.")
+    ] = None,
+    session: Session = None,
+    agent: Agent = "cli",
+    space: Space = None,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Save a note, unless an open one of its kind already has that text."""
+    from atticd.agent.saving import save_note
+
+    text = here.text_or_stdin(text)
+    with here.opened(folder, space) as (client, place):
+        saved = save_note(
+            client,
+            place,
+            text,
+            kind=kind,
+            importance=importance,
+            tags=tags or (),
+            files=here.stored_names(place, files),
+            supersedes=supersedes or (),
+            session=session,
+            agent=agent,
+            unique=True,
+        )
+    here.say_if_redacted(saved.note)
+    if json:
+        say_json({**saved.note, "similar": saved.similar} if saved.similar else saved.note)
+        return
+    say(f"{'Already saved as' if saved.already_there else 'Saved'} {saved.note['id']} in {place.space}.")
+    if saved.similar:
+        say("Similar notes; if it replaces one, run `atticd note update ID --state superseded`:")
+        here.show_records(place, saved.similar, json)
+
+
+@note.command(epilog=examples("atticd note get ID"))
+def get(id: Id, folder: Dir = None, json: Json = False) -> None:
+    """Show a whole note."""
+    from atticd.agent import files
+    from atticd.agent.saving import get_note
+
+    with here.opened(folder) as (client, place):
+        found = get_note(client, id)
+    if json:
+        files.flag(place, [found])
+        say_json(found)
+    else:
+        here.show_records(place, [found], json, whole=True)
+
+
+@note.command(epilog=examples("atticd note history ID"))
+def history(id: Id, folder: Dir = None, json: Json = False) -> None:
+    """Show a note's revisions, newest first."""
+    from atticd.agent.saving import get_note
+
+    with here.opened(folder) as (client, place):
+        here.show_records(place, client.note_history(get_note(client, id)["id"]), json, whole=True)
+
+
+@note.command(
+    epilog=examples("atticd note update ID --state done", 'atticd note update ID --text "Port 9443"')
+)
+def update(
+    id: Id,
+    text: Annotated[str | None, typer.Option("--text", metavar="TEXT", help="`-` reads stdin.")] = None,
+    state: State = None,
+    importance: Importance = None,
+    tags: Tags = None,
+    if_rev: IfRev = None,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Correct a note, or close a task. The earlier revision stays in its history."""
+    from atticd.agent.saving import update_note
+
+    text = text and here.text_or_stdin(text)
+    with here.opened(folder) as (client, place):
+        updated = update_note(
+            client, place, id, text=text, state=state, importance=importance, tags=tags or (), if_rev=if_rev
+        )
+    here.say_if_redacted(updated)
+    if json:
+        say_json(updated)
+    else:
+        here.show_records(place, [updated], json)
+
+
+@note.command(epilog=examples("atticd note related ID"))
+def related(id: Id, count: Count = 5, folder: Dir = None, json: Json = False) -> None:
+    """List the open notes that are most like this one."""
+    from atticd.agent import saving
+
+    with here.opened(folder) as (client, place):
+        notes = saving.related(client, saving.get_note(client, id), count)
+    here.show_records(place, notes, json, none="no related notes")

@@ -1,0 +1,123 @@
+"""The verbs that look through memory."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from atticd.agent.times import parse_time
+from atticd.cli import here
+from atticd.cli.here import Count, Kind, Session, State
+from atticd.cli.options import Dir, Json, Space, examples, family
+from atticd.cli.output import say, say_json, warn
+from atticd.client import Client
+
+app = family("Memory")
+
+
+@app.command(epilog=examples("atticd latest", "atticd latest --kind task --state open"))
+def latest(
+    count: Count = 20,
+    kind: Kind = None,
+    state: State = None,
+    session: Session = None,
+    before: Annotated[str | None, typer.Option(metavar="ID", help="Only notes older than this one.")] = None,
+    space: Space = None,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """List the newest notes."""
+    with here.opened(folder, space) as (client, place):
+        notes = client.latest(
+            place.space, count=count, session=session, kind=kind, state=state, before=before
+        )
+    here.show_records(place, notes, json, none=f"no such notes in {place.space}")
+
+
+@app.command(
+    epilog=examples(
+        'atticd search "how do I run the tests?"', "atticd search postgres --kind decision --since 30d"
+    )
+)
+def search(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Plain words; there is no syntax.")],
+    count: Count = 10,
+    offset: Annotated[int | None, typer.Option(min=0, metavar="N", help="Skip this many hits.")] = None,
+    mode: Annotated[
+        Literal["hybrid", "words", "meaning"] | None, typer.Option(help="Default: hybrid.")
+    ] = None,
+    order: Annotated[
+        Literal["best", "newest"] | None,
+        typer.Option(help="`best` matches any word, `newest` needs them all."),
+    ] = None,
+    kind: Kind = None,
+    state: State = None,
+    tag: Annotated[str | None, typer.Option(metavar="WORD", help="Only notes with this tag.")] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=VALUE", help="Such as `agent=codex`. Repeatable.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Such as 2026-01-31 or 7d.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="A date includes that day.")] = None,
+    everywhere: Annotated[bool, typer.Option("--all", help="Search every space.")] = False,
+    space: Space = None,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Search rules and notes: this repository's and your own, or outside a repository all of them."""
+    if any("=" not in pair for pair in where or ()):
+        raise typer.BadParameter("write it as FIELD=VALUE", param_hint="--where")
+    with here.opened(folder, space) as (client, place):
+        spaces = [space] if space else [] if everywhere or not place.repository else place.spaces
+        hits = client.search(
+            " ".join(query),
+            spaces=spaces,
+            count=count,
+            offset=offset,
+            mode=mode,
+            order=order,
+            kind=kind,
+            state=state,
+            tag=tag,
+            where=dict(pair.split("=", 1) for pair in where or ()),
+            since=parse_time(since),
+            until=parse_time(until, end_of_day=True),
+        )
+    here.show_records(place, hits, json, none=f"nothing found in {' or '.join(spaces) or 'any space'}")
+
+
+@app.command(epilog=examples("atticd context", 'atticd context --about "the login bug"'))
+def context(
+    about: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Pick the notes that bear on this.")
+    ] = None,
+    budget: Annotated[int | None, typer.Option("--bytes", metavar="N", help="The most it may take.")] = None,
+    session: Session = None,
+    space: Space = None,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Print the block that a new chat here starts with."""
+    from atticd.agent import chat
+
+    with here.opened(folder, space) as (client, place):
+        block = chat.start(client, place, session, about=about, budget=budget)
+    if json:
+        say_json({"space": place.space, **block})
+    else:
+        say(block["text"])
+
+
+@app.command(epilog=examples("atticd spaces"))
+def spaces(folder: Dir = None, json: Json = False) -> None:
+    """List the spaces: one for each repository, and `user`."""
+    with Client(folder) as client:
+        found = client.spaces()
+    if json:
+        say_json(found)
+        return
+    if not found:
+        warn("the store is empty")
+    width = max((len(space["name"]) for space in found), default=0)
+    for space in found:
+        remotes = [name.removeprefix("remote:") for name in space["bindings"] if name.startswith("remote:")]
+        say(space["name"].ljust(width), end="  ", color="cyan", bold=True)
+        say(f"rules {space['facts']:<5,} notes {space['notes']:<7,} {' '.join(remotes)}".rstrip())

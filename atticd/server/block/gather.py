@@ -1,0 +1,182 @@
+"""Which rules and notes are candidates for a space's block. It ranks in RAM and reads only those."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from operator import attrgetter
+
+from atticd.engine import limits
+from atticd.engine.memory.entries import NoteEntry, Timelines, place
+from atticd.engine.memory.names import now_ms
+from atticd.engine.memory.reader import MemoryReader
+from atticd.engine.memory.records import Fact, Note
+from atticd.server.block.layout import Contents, Section
+from atticd.server.block.quoting import Item, label
+
+_OPEN_WORK = ("task", "bug")
+_KNOWLEDGE = ("decision", "lesson")
+_RETIRED = ("superseded", "archived")
+
+_LINE_BYTES_MIN = 70  # so a budget says how many items could fit
+_LAST_NOTES = 5
+_NEWNESS_WORTH = 1.5  # in points of importance, for a note saved just now
+_HALF_LIFE_MS = 69 * 24 * 3600 * 1000
+# A captured chat's turns outlast its own last note a little. Turns later than this are another chat's.
+_SAME_CHAT_MS = 30 * 60 * 1000
+
+
+class Gatherer:
+    def __init__(self, memory: MemoryReader, space: str, budget: int) -> None:
+        self._memory = memory
+        self._space = space
+        self._notes = memory.timelines(space) or Timelines()
+        self._count = budget // _LINE_BYTES_MIN + 1
+        self._taken: set[str] = set()  # a note stands in one section only
+        self._unread_characters = limits.BLOCK_READ_CHARACTERS_MAX
+
+    def contents(self, branch: str | None, session: str | None, warnings: dict[str, str]) -> Contents:
+        rules, rules_total = self._rules()
+        stack = self._memory.setting(self._space, "stack") or ""
+        history = [
+            *self._requests(session),
+            *self._last_chats(branch, session),
+            self._ranked("open tasks and bugs", "Open tasks and bugs", 0.25, _OPEN_WORK),
+            Section(
+                "stack", "Stack (detected from manifests; rules override it)", 0.15, plain=stack.splitlines()
+            ),
+            self._ranked("decisions and lessons", "Decisions and lessons", 0.35, _KNOWLEDGE),
+            self._other_notes(),
+        ]
+        return Contents(self._space, rules, rules_total, history, warnings)
+
+    def _rules(self) -> tuple[list[Item], int]:
+        """Newest first, with one of the user's for every two of the repository's."""
+        ranked: list[tuple[int, int]] = []
+        total = 0
+        for step, name in enumerate(dict.fromkeys((self._space, "user")), start=1):
+            space = self._memory.space(name)
+            lsns = [fact.lsn for fact in space.facts.values() if fact.live] if space else []
+            total += len(lsns)
+            ranked += (
+                (rank * step, lsn) for rank, lsn in enumerate(heapq.nlargest(self._count, lsns), start=1)
+            )
+        return self._read(lsn for _, lsn in sorted(ranked)[: self._count]), total
+
+    def _requests(self, session: str | None) -> Iterator[Section]:
+        """What the person asked in this chat, which matters once a compaction has dropped it."""
+        if session is None:
+            return
+        turns = islice(self._notes.newest_first("turn", session, "open", None), limits.BLOCK_CHATS_MAX)
+        asked = (turn for turn in turns if self._memory.note_at(turn.lsn).role == "user")
+        yield self._section(
+            "requests", "The latest requests in this chat, newest first", 0.15, islice(asked, 3)
+        )
+
+    def _last_chats(self, branch: str | None, session: str | None) -> Iterator[Section]:
+        """This branch's last chat, then the last of all if that is another."""
+        ends = self._chat_ends()
+        turns = self._notes.newest_first("turn", None, "open", None)
+        turn = next((turn for turn in turns if turn.session != session or session is None), None)
+        if turn and (not ends or turn.at > ends[0].at + _SAME_CHAT_MS):
+            ends.insert(0, turn)
+        own = next((end for end in ends if self._branch(end) == branch), None) if branch else None
+        for number, end in enumerate(dict.fromkeys(filter(None, (own, *ends[:1])))):
+            which = (
+                "this chat"
+                if session and end.session == session
+                else "a later chat"
+                if number
+                else "the last chat"
+            )
+            on_branch = f", on branch {label(name)}" if (name := self._branch(end)) else ""
+            section = self._section(
+                "last chat", f"Where {which} stopped{on_branch}", 0.1 if number else 0.25, self._ending(end)
+            )
+            if any(item["kind"] == "summary" for item in section.items):
+                section.text_bytes_max = limits.BLOCK_SUMMARY_BYTES_MAX
+            yield section
+
+    def _chat_ends(self) -> list[NoteEntry]:
+        """The last note of each recent chat, newest first."""
+        ends: dict[str, NoteEntry] = {}
+        for note in islice(self._newest_first(self._kinds_but("turn")), limits.BLOCK_CHAT_NOTES_MAX):
+            if note.state not in _RETIRED and (note.session or note.kind == "summary"):
+                ends.setdefault(note.session or note.id, note)
+                if len(ends) == limits.BLOCK_CHATS_MAX:
+                    break
+        return list(ends.values())
+
+    def _ending(self, end: NoteEntry) -> list[NoteEntry]:
+        """A chat's summary and what came after it, or lacking one its last notes."""
+        if end.session is None:
+            return [end]
+        notes: list[NoteEntry] = []
+        for note in reversed(self._notes.by_session[end.session]):
+            if note.state in _RETIRED or (note.kind == "turn" and end.kind != "turn"):
+                continue
+            if note.kind == "summary":
+                return [note, *notes]
+            if len(notes) < _LAST_NOTES:
+                notes.append(note)
+        return notes
+
+    def _ranked(self, name: str, heading: str, share: float, kinds: Iterable[str]) -> Section:
+        now = now_ms()
+
+        def worth(note: NoteEntry) -> tuple[float, tuple[int, int]]:
+            return note.importance + _NEWNESS_WORTH * 0.5 ** (max(0, now - note.at) / _HALF_LIFE_MS), place(
+                note
+            )
+
+        total = 0
+        best: list[NoteEntry] = []
+        for kind in kinds:
+            notes = self._open(kind)
+            total += len(notes)
+            for importance in set(map(attrgetter("importance"), notes)):
+                best += islice(
+                    (note for note in reversed(notes) if note.importance == importance), self._count
+                )
+        return self._section(name, heading, share, heapq.nlargest(self._count // 2, best, key=worth), total)
+
+    def _other_notes(self) -> Section:
+        kinds = self._kinds_but("turn", "summary", *_OPEN_WORK, *_KNOWLEDGE)
+        section = self._ranked("other notes", "Other notes", 0.05, kinds)
+        section.items = section.items[:_LAST_NOTES]
+        return section
+
+    def _section(
+        self, name: str, heading: str, share: float, notes: Iterable[NoteEntry], total: int = 0
+    ) -> Section:
+        chosen = list(notes)
+        self._taken.update(note.id for note in chosen)
+        return Section(name, heading, share, self._read(note.lsn for note in chosen), total or len(chosen))
+
+    def _open(self, kind: str) -> list[NoteEntry]:
+        return [
+            note
+            for note in self._notes.by_kind.get(kind, ())
+            if note.state == "open" and note.id not in self._taken
+        ]
+
+    def _kinds_but(self, *excluded: str) -> list[str]:
+        return [kind for kind in self._notes.by_kind if kind not in excluded]
+
+    def _newest_first(self, kinds: Iterable[str]) -> Iterator[NoteEntry]:
+        return heapq.merge(*(reversed(self._notes.by_kind[kind]) for kind in kinds), key=place, reverse=True)
+
+    def _branch(self, note: NoteEntry) -> str | None:
+        branch = (self._memory.note_at(note.lsn).meta or {}).get("branch")
+        return branch if isinstance(branch, str) else None
+
+    def _read(self, lsns: Iterable[int]) -> list[Item]:
+        """Stops early among huge texts, which would hold up every other client."""
+        items: list[Item] = []
+        for lsn in lsns:
+            if items and self._unread_characters < 0:
+                break
+            record = self._memory.record(lsn)
+            assert isinstance(record, Note | Fact)
+            self._unread_characters -= len(record.text or "")
+            items.append(self._memory.view(record))
+        return items
