@@ -9,6 +9,7 @@ from pathlib import Path
 SOCKET = "atticd.sock"
 PASSWORD = "password"
 SERVER_LOG = "server.log"
+DEFAULT_FOLDER = "~/.atticd"
 DEFAULT_PORT = 7379
 
 _SOCKET_PATH_BYTES_MAX = 103  # sun_path holds 104 bytes on macOS and 108 on Linux
@@ -16,7 +17,7 @@ _SOCKET_PATH_BYTES_MAX = 103  # sun_path holds 104 bytes on macOS and 108 on Lin
 
 def store_folder(given: str | os.PathLike[str] | None = None) -> Path:
     """The folder that was asked for, else `ATTICD_HOME`, else `~/.atticd`."""
-    return Path(given or os.environ.get("ATTICD_HOME") or "~/.atticd").expanduser().absolute()
+    return Path(given or os.environ.get("ATTICD_HOME") or DEFAULT_FOLDER).expanduser().absolute()
 
 
 @contextmanager

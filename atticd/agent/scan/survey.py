@@ -19,8 +19,8 @@ def words(text: str) -> frozenset[str]:
 
 # The only files that a scan opens, or whose presence it notes.
 _MANIFESTS = words("""
-    package.json package-lock.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock bun.lock bun.lockb tsconfig.json
-    turbo.json nx.json lerna.json deno.json deno.jsonc
+    package.json package-lock.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock bun.lock bun.lockb
+    tsconfig.json turbo.json nx.json lerna.json deno.json deno.jsonc
     pyproject.toml setup.py setup.cfg requirements.txt requirements-dev.txt requirements-test.txt Pipfile
     uv.lock poetry.lock pdm.lock environment.yml pytest.ini conftest.py tox.ini noxfile.py manage.py ruff.toml
     Cargo.toml go.mod go.work pom.xml mvnw gradlew build.gradle build.gradle.kts settings.gradle

@@ -1,0 +1,1 @@
+"""Connecting coding apps: `catalog` declares each one, and `connect` edits their files."""

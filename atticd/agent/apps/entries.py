@@ -1,0 +1,236 @@
+"""What setup puts into an app's files. Each entry can find, add and remove itself, whatever else is there."""
+
+import re
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from atticd.agent.apps.catalog import SERVER, App, Approval, Hooks, expand, hook_owner
+from atticd.agent.apps.document import Document
+from atticd.agent.apps.jsonc import Keys
+from atticd.agent.apps.launcher import Launcher
+from atticd.engine.errors import Refused
+
+Feature = Literal["server", "start", "capture", "approval"]
+
+# They read, or save notes. Setting and deleting a rule are left for the person to approve each time.
+APPROVED_TOOLS = (
+    "session_start",
+    "session_end",
+    "memory_save",
+    "memory_search",
+    "memory_recent",
+    "memory_get",
+    "memory_update",
+    "fact_get",
+    "fact_list",
+    "repo_scan",
+)
+_SHEBANG = "#!/bin/sh\n"
+_SIGNATURE = "# Written by `atticd setup`; `atticd disconnect` removes this file.\n"
+
+
+@dataclass
+class Entry(ABC):
+    feature: Feature
+    file: Path
+
+    @abstractmethod
+    def is_in(self, document: Document) -> bool: ...
+
+    @abstractmethod
+    def add(self, document: Document) -> None:
+        """Adds it, or brings it up to date."""
+
+    @abstractmethod
+    def remove(self, document: Document, original: Document) -> None:
+        """`original` is the file as it was before setup. What that had is the person's, and stays."""
+
+    def command(self, document: Document) -> list[str] | None:
+        """What the app runs for this entry, as the file has it now."""
+        return None
+
+
+@dataclass
+class Server(Entry):
+    keys: Keys
+    words: list[str]
+    extras: dict[str, Any]
+
+    def command(self, document: Document) -> list[str] | None:
+        arguments = document.get((*self.keys, "args"))
+        words = [document.get((*self.keys, "command")), *(arguments if isinstance(arguments, list) else ())]
+        return [str(word) for word in words] if re.search(r"atticd.*\bmcp\b", str(words)) else None
+
+    def is_in(self, document: Document) -> bool:
+        return self.command(document) is not None
+
+    def add(self, document: Document) -> None:
+        fields = {"command": self.words[0], "args": self.words[1:]}
+        existing = document.get(self.keys)
+        if existing is None:
+            return document.put(self.keys, fields | self.extras)
+        if not self.is_in(document):
+            raise Refused(
+                f"{self.file} has a server named {SERVER} that does not run `atticd mcp`; rename it"
+            )
+        for key, value in (self.extras | existing | fields).items():
+            document.put((*self.keys, key), value)
+
+    def remove(self, document: Document, original: Document) -> None:
+        if self.is_in(document):
+            document.drop(self.keys, original)
+
+
+@dataclass
+class Hook(Entry):
+    hooks: Hooks
+    event: str
+    line: str
+
+    def places(self, document: Document) -> list[Keys]:
+        lists: list[Keys] = [("hooks", self.event)]
+        if self.hooks.layout == "grouped":
+            lists = [(*group, "hooks") for group in _elements(document, lists[0])]
+        ours = re.compile(rf"\batticd['\"]? hook {self.feature}\b")
+        return [
+            place
+            for keys in lists
+            for place in _elements(document, keys)
+            if ours.search(str(document.get((*place, self.hooks.command_key))))
+        ]
+
+    def command(self, document: Document) -> list[str] | None:
+        lines = [document.get((*place, self.hooks.command_key)) for place in self.places(document)]
+        return ["/bin/sh", "-c", str(lines[0])] if lines else None
+
+    def is_in(self, document: Document) -> bool:
+        return bool(self.places(document))
+
+    def add(self, document: Document) -> None:
+        # Changed in place or appended, never moved: Codex ties its approval of a hook to the position.
+        if places := self.places(document):
+            return document.put((*places[0], self.hooks.command_key), self.line)
+        hook = {self.hooks.command_key: self.line, **self.hooks.extras}
+        if self.hooks.layout == "listed" and document.get(("version",)) is None:
+            document.put(("version",), 1)
+        document.append(("hooks", self.event), {"hooks": [hook]} if self.hooks.layout == "grouped" else hook)
+
+    def remove(self, document: Document, original: Document) -> None:
+        for place in reversed(self.places(document)):
+            is_whole_group = self.hooks.layout == "grouped" and len(document.get(place[:-1])) == 1
+            document.drop(place[:-2] if is_whole_group else place, original)
+            if document.data == {"version": 1} and original.get(("version",)) is None:
+                document.drop(("version",), original)
+
+
+@dataclass
+class Listed(Entry):
+    keys: Keys
+    value: str
+
+    def is_in(self, document: Document) -> bool:
+        return any(document.get(place) == self.value for place in _elements(document, self.keys))
+
+    def add(self, document: Document) -> None:
+        if not self.is_in(document):
+            document.append(self.keys, self.value)
+
+    def remove(self, document: Document, original: Document) -> None:
+        if self.is_in(document) and not self.is_in(original):
+            document.drop((*self.keys, document.get(self.keys).index(self.value)), original)
+
+
+@dataclass
+class Setting(Entry):
+    keys: Keys
+    value: str
+
+    def is_in(self, document: Document) -> bool:
+        return bool(document.get(self.keys) == self.value)
+
+    def add(self, document: Document) -> None:
+        if document.get(self.keys) is None:  # a choice that the person has made stands
+            document.put(self.keys, self.value)
+
+    def remove(self, document: Document, original: Document) -> None:
+        if self.is_in(document) and not self.is_in(original):
+            document.drop(self.keys, original)
+
+
+@dataclass
+class OwnFile(Entry):
+    """A whole file. If the person has one of that name, it is left as it is."""
+
+    text: str
+
+    def command(self, document: Document) -> list[str] | None:
+        return [str(self.file)] if self.is_in(document) else None
+
+    def is_in(self, document: Document) -> bool:
+        return _SIGNATURE.rstrip() in document.text
+
+    def add(self, document: Document) -> None:
+        if not document.text or (self.is_in(document) and not self._additions(document)):
+            document.replace(self.text)
+
+    def remove(self, document: Document, original: Document) -> None:
+        if self.is_in(document):
+            additions = self._additions(document)
+            document.replace("".join([_SHEBANG, *additions]) if additions else "")
+
+    def _additions(self, document: Document) -> list[str]:
+        """The lines that the person has added to a script."""
+        lines = document.text.splitlines(keepends=True)[1:] if self.text.startswith(_SHEBANG) else []
+        return [line for line in lines if not re.search(r"atticd['\"]? (hook|setup)\b", line)]
+
+
+def entries(app: App, launcher: Launcher) -> list[Entry]:
+    """All that setup may add for the app."""
+    servers = app.servers
+    words = launcher.command("mcp", app=app.name)
+    found: list[Entry] = [
+        Server("server", expand(servers.file), (servers.key, SERVER), words, dict(servers.extras))
+    ]
+    if app.hooks:
+        found += _hooks(app.hooks, "start", [app.hooks.start], launcher, hook_owner(app))
+        found += _hooks(app.hooks, "capture", app.hooks.capture, launcher, hook_owner(app))
+    if app.approval:
+        found += _approvals(app.approval)
+    return found
+
+
+def _hooks(
+    hooks: Hooks, feature: Feature, events: Sequence[str], launcher: Launcher, app: App
+) -> Iterator[Entry]:
+    line = shlex.join(launcher.command("hook", feature, app=app.name))
+    for event in events:
+        if hooks.layout == "scripts":
+            yield OwnFile(feature, expand(hooks.file) / event, f"{_SHEBANG}{_SIGNATURE}{line}\n")
+        else:
+            yield Hook(feature, expand(hooks.file), hooks, event, line)
+
+
+def _approvals(approval: Approval) -> list[Entry]:
+    file = expand(approval.file)
+    if approval.how == "file":
+        rules = (approval.value.format(tool=tool) for tool in APPROVED_TOOLS)
+        return [OwnFile("approval", file, "\n".join((_SIGNATURE, *rules)))]
+    kind = Listed if approval.how == "listed" else Setting
+    return [
+        kind(
+            "approval",
+            file,
+            tuple(key.format(tool=tool) for key in approval.path),
+            approval.value.format(tool=tool),
+        )
+        for tool in APPROVED_TOOLS
+    ]
+
+
+def _elements(document: Document, keys: Keys) -> list[Keys]:
+    items = document.get(keys)
+    return [(*keys, index) for index in range(len(items))] if isinstance(items, list) else []

@@ -1,0 +1,186 @@
+"""`atticd hook start|capture --app A [--dir D]`, which coding apps run.
+
+A chat waits for it, so it loads little. It always exits 0, because some apps take a failure as a veto.
+"""
+
+import fcntl
+import getopt
+import json
+import os
+import select
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TextIO
+
+from atticd import home
+from atticd.agent.apps.catalog import APPS, App, Json
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+
+LOG = "hook.log"
+NOT_LOADED = "atticd could not load memory"
+_RECENT = "hook.recent"
+_USAGE = f"""\
+Usage: atticd hook start|capture --app APP [--dir FOLDER]
+
+Coding apps run this, with the event as JSON on stdin; `atticd setup` registers it.
+APP is one of {", ".join(name for name, app in APPS.items() if app.hooks)}."""
+
+
+class _Overdue(BaseException):
+    """Not an `Exception`, so that nothing on the way up retries."""
+
+
+def main(argv: list[str]) -> int:
+    try:
+        pairs, verbs = getopt.gnu_getopt(argv, "h", ["app=", "dir=", "help"])
+    except getopt.GetoptError as error:
+        return _usage(str(error))
+    options = dict(pairs)
+    if "-h" in options or "--help" in options:
+        print(_USAGE)
+        return 0
+    if verbs not in (["start"], ["capture"]):
+        return _usage("say start or capture")
+    app = APPS.get(options.get("--app", ""))
+    if not (app and app.hooks):
+        return _usage("--app must name an app that has hooks")
+
+    folder = home.store_folder(options.get("--dir"))
+    payload = _read_payload()
+    if "cursor_version" in payload:  # Cursor also runs the hooks of Claude Code
+        app = APPS["cursor"]
+    reply = _start(app, payload, folder) if verbs == ["start"] else _capture(app, payload, folder)
+    with suppress(OSError), open(1, "w", closefd=False) as output:
+        output.write(json.dumps(reply) + "\n")
+    return 0
+
+
+def chat_id(payload: Json) -> str | None:
+    return _first_text(payload, "session_id", "sessionId", "conversation_id", "taskId")
+
+
+def chat_folder(payload: Json) -> str:
+    """Apps run hooks from various places, so the event's own folder counts first."""
+    return _first_text(payload, "cwd", "workspace_roots", "workspaceRoots") or os.getcwd()
+
+
+def _start(app: App, payload: Json, folder: Path) -> Json:
+    assert app.hooks
+    try:
+        with _time_limit():
+            from atticd.agent.chat import start_block
+            from atticd.client import Client
+
+            with Client(
+                folder, timeout=limits.HOOK_SILENCE_SECONDS_MAX, start_timeout=limits.HOOK_START_SECONDS_MAX
+            ) as client:
+                text = start_block(client, chat_folder(payload), session=chat_id(payload))
+            if _is_repeat(payload, text, folder):
+                return {}
+    except (Exception, _Overdue) as error:
+        _log(folder, f"start --app {app.name}", error)
+        text = (
+            f"{NOT_LOADED} for this chat, so the person's rules may be missing. Try its session_start tool; "
+            "if that fails too, tell them to run `atticd doctor`."
+        )
+    return app.hooks.reply(text)
+
+
+def _capture(app: App, payload: Json, folder: Path) -> Json:
+    try:
+        with _time_limit():
+            raise Refused("this release cannot capture chats")
+    except (Exception, _Overdue) as error:
+        _log(folder, f"capture --app {app.name}", error)
+    return {}
+
+
+def _read_payload() -> Json:
+    """The event, or nothing. An app may leave stdin open, so this stops at a whole object or a silence."""
+    received = bytearray()
+    with suppress(OSError, RecursionError):
+        while not os.isatty(0) and select.select([0], [], [], limits.HOOK_INPUT_SECONDS_MAX)[0]:
+            piece = os.read(0, limits.MIB)
+            received += piece
+            if not piece or len(received) > limits.HOOK_INPUT_BYTES_MAX:
+                break
+            if piece.rstrip().endswith(b"}"):
+                with suppress(ValueError):
+                    return dict(json.loads(received.decode("utf-8-sig", "replace")))
+    return {}
+
+
+def _first_text(payload: Json, *names: str) -> str | None:
+    for name in names:
+        value: Any = payload.get(name)
+        value = value[0] if isinstance(value, list) and value else value
+        if isinstance(value, str) and value:
+            return value
+    return None
+
+
+def _is_repeat(payload: Json, text: str, folder: Path) -> bool:
+    """Whether this chat has just been given this block, as when an editor runs two apps' hooks."""
+    import xxhash
+
+    chat = chat_id(payload)
+    if not chat or payload.get("source") in ("compact", "clear", "resume"):
+        return False
+    key = xxhash.xxh3_64_hexdigest(ascii((chat, text)).encode())
+    now = time.time()
+    with suppress(OSError), _open_private(folder / _RECENT) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        recent = {}
+        with suppress(ValueError, AttributeError, TypeError):
+            recent = {
+                k: at for k, at in json.load(file).items() if 0 <= now - at < limits.HOOK_REPEAT_SECONDS
+            }
+        if key in recent:
+            return True
+        file.truncate(0)
+        json.dump(recent | {key: now}, file)
+    return False
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    def give_up(*_: object) -> None:
+        raise _Overdue(f"gave up after {limits.HOOK_SECONDS_MAX} s")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(limits.HOOK_SECONDS_MAX)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+
+
+def _log(folder: Path, what: str, error: BaseException) -> None:
+    reason = str(error)
+    if not isinstance(error, Refused | OSError):
+        import traceback
+
+        reason = "".join(traceback.format_exception(error)).rstrip()
+    with suppress(OSError):
+        print(f"atticd: hook {what}: {error}", file=sys.stderr)
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _open_private(folder / LOG) as log:
+            log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {what}: {reason}\n")
+            if log.tell() > limits.HOOK_LOG_BYTES_MAX:
+                os.replace(folder / LOG, folder / f"{LOG}.1")
+
+
+def _open_private(path: Path) -> TextIO:
+    return open(path, "a+", errors="replace", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def _usage(problem: str) -> int:
+    print(f"atticd: {problem}\n{_USAGE}", file=sys.stderr)
+    return 0

@@ -1,0 +1,208 @@
+"""The verbs that connect coding apps."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from atticd import home
+from atticd.agent.apps.catalog import APPS, App
+from atticd.cli.options import Dir, Json, examples, family
+from atticd.cli.output import confirm, say, say_json, warn
+from atticd.engine.errors import Refused
+
+if TYPE_CHECKING:
+    from atticd.agent.apps.connect import Change, Connection
+    from atticd.agent.apps.entries import Feature
+
+app = family("Coding apps")
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes and make none.")]
+
+_NAMES = ", ".join(APPS)
+_ASK_APPROVAL = (
+    "Let agents read memory and save notes without asking each time? Setting a rule will still ask."
+)
+_ABOUT_CAPTURE = (
+    "Capture stores what you and the assistant say in every chat in {store}, on this machine only, "
+    "so that it can be searched later."
+)
+
+
+@app.command(
+    epilog=examples("atticd setup", "atticd setup --app codex --dry-run", "atticd setup --yes --capture")
+)
+def setup(
+    names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--app", metavar="APP", help=f"Repeatable; by default, all that are installed. {_NAMES}."
+        ),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing. It never turns capture on.")] = False,
+    dry_run: DryRun = False,
+    capture: Annotated[
+        bool | None,
+        typer.Option("--capture/--no-capture", help="Store the chats themselves, on this machine."),
+    ] = None,
+    approve: Annotated[
+        bool | None,
+        typer.Option(
+            "--approve/--no-approve", help="Let the reading and note-saving tools run without asking."
+        ),
+    ] = None,
+    folder: Dir = None,
+) -> None:
+    """Connect your coding apps to memory. It is safe to run again."""
+    from atticd.agent.apps.launcher import is_temporary
+
+    if is_temporary():
+        raise Refused(
+            "this copy runs from a cache, where apps would lose it; use `uv tool install` or `pipx install`"
+        )
+    store = home.store_folder(folder)
+    connections = [each for each in _connections(names or APPS, store) if names or each.is_installed()]
+    if not connections:
+        raise Refused(f"no coding app was found; name one with --app: {_NAMES}")
+
+    if not (yes or dry_run):
+        say(f"Found {', '.join(each.app.title for each in connections)}.")
+        if not sys.stdin.isatty():
+            confirm("", yes)
+        connections = [
+            each for each in connections if typer.confirm(f"Connect {each.app.title}?", default=True)
+        ]
+        if approve is None and any(each.app.approval for each in connections):
+            approve = typer.confirm(
+                _ASK_APPROVAL, default=_has(connections, "approval") or not _has(connections, "server")
+            )
+        if capture is None and any(each.app.hooks for each in connections):
+            say(_ABOUT_CAPTURE.format(store=store))
+            capture = typer.confirm("Capture chats?", default=_has(connections, "capture"))
+    elif capture:
+        say(_ABOUT_CAPTURE.format(store=store))
+
+    failed = False
+    for connection in connections:
+        try:
+            _connect(connection, {"approval": approve, "capture": capture}, dry_run)
+        except (Refused, OSError) as error:
+            warn(f"{connection.app.title} was not connected: {error}")
+            failed = True
+    if failed:
+        raise typer.Exit(1)
+    if connections and not dry_run:
+        say("\nNew chats now start with your rules. Set one in a repository, and check with `atticd doctor`:")
+        say('  atticd fact set --key tests --content "Run tests with make test."')
+
+
+@app.command(epilog=examples("atticd disconnect cursor", "atticd disconnect --all"))
+def disconnect(
+    names: Annotated[list[str] | None, typer.Argument(metavar="APP", help=f"{_NAMES}.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Undo every app, and stop the server.")] = False,
+    dry_run: DryRun = False,
+    folder: Dir = None,
+) -> None:
+    """Remove what setup added to an app. Your memory stays."""
+    if bool(names) == everything:
+        raise typer.BadParameter(f"pass --all, or name apps: {_NAMES}")
+    store = home.store_folder(folder)
+    connections = _connections(names or APPS, store)
+    leaving = [each.app for each in connections]
+    failed = False
+    for connection in connections:
+        try:
+            changes = (connection.plan if dry_run else connection.apply)((), leaving)
+        except (Refused, OSError) as error:
+            warn(f"{connection.app.title} was not disconnected: {error}")
+            failed = True
+            continue
+        if changes or names:
+            _report(connection.app, "disconnected", "was not connected", changes, dry_run)
+    if everything and not dry_run:
+        _stop_and_say_what_remains(store)
+    raise typer.Exit(failed)
+
+
+@app.command(epilog=examples("atticd doctor", "atticd doctor --json"))
+def doctor(folder: Dir = None, json: Json = False) -> None:
+    """Check the store, and really run each app's hook and handshake. It exits 1 if one fails."""
+    from atticd.agent.apps.doctor import CHECKS
+
+    results = []
+    for check in CHECKS:
+        for result in check(home.store_folder(folder)):
+            results.append(result)
+            if not json:
+                color = {"ok": "green", "warn": "yellow", "fail": "red"}[result.status]
+                say(f"{result.status:<4}", end="  ", color=color, bold=True)
+                say(f"{result.subject}: {result.message}")
+                if result.fix:
+                    say(f"      {result.fix}")
+    if json:
+        say_json([result._asdict() for result in results])
+    raise typer.Exit(any(result.status == "fail" for result in results))
+
+
+@app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
+)
+def hook(context: typer.Context) -> None:
+    """Give a chat its memory (`start`) or store it (`capture`). Coding apps run this."""
+    from atticd.agent.hook import main
+
+    main(context.args)
+
+
+def _connections(names: Sequence[str] | dict[str, App], store: Path) -> list["Connection"]:
+    from atticd.agent.apps.connect import Connection
+    from atticd.agent.apps.launcher import find_launcher
+
+    for name in names:
+        if name.lower() not in APPS:
+            raise typer.BadParameter(f"there is no app named {name!r}; the apps are {_NAMES}")
+    return [Connection(APPS[name], find_launcher(store)) for name in dict.fromkeys(map(str.lower, names))]
+
+
+def _has(connections: list["Connection"], feature: "Feature") -> bool:
+    return any(each.is_connected() and each.has(feature) for each in connections)
+
+
+def _connect(connection: "Connection", choices: dict["Feature", bool | None], dry_run: bool) -> None:
+    """What was not chosen stays as it is; a first setup approves, and does not capture."""
+    is_first = not connection.is_connected()
+    wanted: set[Feature] = {"server", "start"}
+    for feature, choice in choices.items():
+        if choice or (choice is None and (connection.has(feature) or (is_first and feature == "approval"))):
+            wanted.add(feature)
+    changes = (connection.plan if dry_run else connection.apply)(wanted)
+    _report(connection.app, "connected", "is already connected", changes, dry_run)
+    if dry_run:
+        return
+    if any(change.before is not None for change in changes):
+        say(f"  Backups are in {connection.backups}", dim=True)
+    for file in connection.hooks_not_ours(wanted):
+        say(f"  {file} is your own hook, so it was left alone and atticd's was not added.", color="yellow")
+    if changes and connection.app.next_step:
+        say(f"  {connection.app.next_step}", color="yellow")
+
+
+def _report(target: App, outcome: str, unchanged: str, changes: list["Change"], dry_run: bool) -> None:
+    state = unchanged if not changes else f"would be {outcome}" if dry_run else f"is {outcome}"
+    say(f"{target.title} {state}.", bold=True)
+    for change in changes:
+        if dry_run:
+            for line in change.diff():
+                say(line, color={"+": "green", "-": "red"}.get(line[0]))
+        else:
+            action = "Created" if change.before is None else "Removed" if change.after is None else "Edited"
+            say(f"  {action} {change.file}", dim=True)
+
+
+def _stop_and_say_what_remains(store: Path) -> None:
+    from atticd.cli.server import stop
+
+    stop(folder=store)
+    say(f"Your memory and the search model remain in {store}. Delete that folder to remove them.")
