@@ -15,10 +15,13 @@ UNAUTHENTICATED_SECONDS_MAX = 10
 # Connections
 CLIENTS_MAX = 10_000
 UNAUTHENTICATED_CLIENTS_MAX = 1_000  # past it the oldest is closed, so a flood locks nobody out
-UNREAD_REPLY_BYTES_MAX = 1 * MIB  # past it a client's further requests wait until it reads
+UNREAD_REPLY_BYTES_MAX = 128 * KIB  # past it a client's further requests wait until it reads
 CLIENT_BUFFER_BYTES_MAX = 512 * MIB  # one client's waiting requests, or one reply
 ALL_CLIENT_BUFFERS_BYTES_MAX = 1024 * MIB  # past it the client that holds most is closed
+READ_AHEAD_BYTES_MAX = 1 * MIB  # of a client that sends faster than its commands run
 COMMANDS_PER_TURN_MAX = 1_000  # then other clients get their turn
+TURN_SECONDS_MAX = 0.005
+STORE_FILES_MAX = 2048  # descriptors that clients may not take
 SHUTDOWN_SECONDS_MAX = 5
 
 # Facts and notes
@@ -30,8 +33,11 @@ META_BYTES_MAX = 64 * KIB
 META_DEPTH_MAX = 32
 AT_MS_MAX = 253_402_300_799_999  # the end of the year 9999
 RECORDS_PER_REPLY_MAX = 10_000
+LATEST_COUNT_DEFAULT = 20
 ONCE_SECONDS = 24 * 60 * 60
 RECORD_CACHE_BYTES_MAX = 16 * MIB
+FACT_CACHE_BYTES_MAX = 64 * MIB
+REVISION_MAX = 2**53
 
 # The Redis keyspace
 DATABASES = 16
@@ -46,7 +52,11 @@ ARCHIVE_BYTES_MAX = 8 * MIB
 PACK_BYTES_MAX = 32 * KIB
 COMPRESS_BYTES_MIN = 1 * KIB
 COMPACT_AFTER_LOG_BYTES = 192 * MIB  # or the size of the keyspace, if that is more
-COMPACT_AFTER_MEMORY_BYTES = 48 * MIB
+COMPACT_AFTER_MEMORY_RECORDS = 50_000
+COMPACT_CHECK_SECONDS = 0.2
+COMPACT_RETRY_SECONDS = 30
+RESERVE_BYTES_MIN = 512 * KIB
+LOCK_WAIT_SECONDS = 1
 SLOW_SYNC_SECONDS = 0.001  # slower disks are synced off the event loop
 
 # Search

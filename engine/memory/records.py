@@ -95,7 +95,7 @@ class Receipt(Record, tag=6):
 
     token: bytes  # digests, both
     request: bytes
-    expires_at: int
+    expires_at: int  # Unix seconds
     outcome: Any
 
 

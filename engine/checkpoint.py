@@ -1,0 +1,43 @@
+"""A checkpoint spares a start the reading of every memory record. It is only a cache."""
+
+import secrets
+
+from msgspec import DecodeError, Raw, Struct, msgpack
+from zstandard import ZstdCompressor, ZstdDecompressor
+
+from atticd.engine.disk import Disk
+from atticd.engine.errors import Damaged, UnknownFormat
+from atticd.engine.log import envelope
+from atticd.engine.log.manifest import Manifest
+from atticd.engine.log.segments import Tables
+from atticd.engine.memory.catalog import Catalog, CatalogState
+
+# The digits change with the catalog's layout, which makes older checkpoints count as missing.
+_MAGIC = b"ATTICK01"
+
+
+class _Checkpoint(Struct):
+    name: str
+    tables: dict[str, tuple[bytes, bytes, bytes]]
+    catalog: Raw
+
+
+def save(disk: Disk, catalog: Catalog, tables: Tables) -> str:
+    """Returns the new file's name. It counts once a manifest names it."""
+    name = f"checkpoint-{secrets.token_hex(8)}"
+    body = msgpack.encode(_Checkpoint(name, dict(tables), Raw(msgpack.encode(catalog.dump()))))
+    disk.write_file(name, envelope.wrap(_MAGIC, ZstdCompressor(level=1).compress(body)))
+    return name
+
+
+def load(disk: Disk, manifest: Manifest) -> tuple[Catalog, Tables] | None:
+    if manifest.checkpoint is None:
+        return None
+    try:
+        body = envelope.unwrap(_MAGIC, disk.read_file(manifest.checkpoint), manifest.checkpoint)
+        checkpoint = msgpack.decode(ZstdDecompressor().decompress(body), type=_Checkpoint)
+        if checkpoint.name != manifest.checkpoint:
+            return None
+        return Catalog.restore(msgpack.decode(checkpoint.catalog, type=CatalogState)), checkpoint.tables
+    except (OSError, Damaged, UnknownFormat, DecodeError):
+        return None

@@ -1,0 +1,18 @@
+"""Values that carry their own checksum while they are held in RAM."""
+
+from xxhash import xxh3_64_digest
+
+from atticd.engine.errors import Corrupt
+
+SEAL_BYTES = 8
+
+
+def seal(value: bytes) -> bytes:
+    return value + xxh3_64_digest(value)
+
+
+def unseal(sealed: bytes) -> bytes:
+    value = sealed[:-SEAL_BYTES]
+    if not sealed.endswith(xxh3_64_digest(value)):
+        raise Corrupt("a value in memory no longer matches its checksum; restart to load it from disk")
+    return value

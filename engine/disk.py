@@ -1,0 +1,203 @@
+"""All of the store's file I/O, so that tests can put a simulated disk under the real engine."""
+
+import errno
+import fcntl
+import mmap
+import os
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+from atticd.engine import limits
+from atticd.engine.errors import Locked
+
+BLOCK_BYTES = 4096
+TEMPORARY_SUFFIX = ".partial"
+_STAGE_BYTES = 256 * limits.KIB
+
+Bytes = bytes | bytearray | memoryview
+
+
+def is_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # fsync there leaves data in the drive's cache
+    else:
+        os.fdatasync(descriptor)
+
+
+class File:
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    def size(self) -> int:
+        return os.fstat(self._descriptor).st_size
+
+    def read(self, offset: int, size: int) -> bytes:
+        """Fewer bytes than asked for only at the end of the file."""
+        return os.pread(self._descriptor, size, offset)
+
+    def write(self, offset: int, data: Bytes) -> None:
+        done = os.pwrite(self._descriptor, data, offset)
+        while done < len(data):
+            done += os.pwrite(self._descriptor, memoryview(data)[done:], offset + done)
+
+    def sync(self) -> None:
+        _sync(self._descriptor)
+
+    def allocate(self, size: int) -> None:
+        """Makes the file take up exactly `size` bytes of the disk."""
+        present = self.size()
+        if size <= present:
+            os.ftruncate(self._descriptor, size)
+        elif sys.platform == "darwin":
+            for offset in range(present, size, _STAGE_BYTES):
+                self.write(offset, bytes(min(_STAGE_BYTES, size - offset)))
+        else:
+            os.posix_fallocate(self._descriptor, present, size - present)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+
+class DirectFile(File):
+    """Appends past the page cache, which takes whole blocks from aligned memory.
+
+    A write repeats the start of its first block and fills its last with zeros.
+    """
+
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(descriptor)
+        self._stage = memoryview(mmap.mmap(-1, _STAGE_BYTES + BLOCK_BYTES))
+        self._end = 0  # the stage starts with the block that holds this offset
+
+    def write(self, offset: int, data: Bytes) -> None:
+        if len(data) > _STAGE_BYTES:
+            for start in range(0, len(data), _STAGE_BYTES):
+                self.write(offset + start, memoryview(data)[start : start + _STAGE_BYTES])
+            return
+        stage = self._stage
+        kept = offset % BLOCK_BYTES
+        if kept and offset != self._end:
+            os.preadv(self._descriptor, [stage[:BLOCK_BYTES]], offset - kept)
+        self._end = 0
+        used = kept + len(data)
+        padding = -used % BLOCK_BYTES
+        stage[kept:used] = data
+        stage[used : used + padding] = bytes(padding)
+        File.write(self, offset - kept, stage[: used + padding])
+        if padding and used > BLOCK_BYTES:
+            stage[:BLOCK_BYTES] = stage[used + padding - BLOCK_BYTES : used + padding]
+        self._end = offset + len(data)
+
+
+class Disk:
+    """One store's folder. Names are those of files directly in it."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.lock_descriptor: int | None = None
+
+    def lock(self) -> None:
+        """Makes the folder if need be, and becomes its one writer.
+
+        The lock is on the folder itself, so there is no file whose deletion would defeat it.
+        """
+        missing = [folder for folder in (self.folder, *self.folder.parents) if not folder.exists()]
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for folder in missing:
+            Disk(folder.parent).sync_folder()
+        descriptor = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)
+        # A writer that was just killed takes a moment to let go.
+        deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    os.close(descriptor)
+                    raise Locked(f"another atticd is already using {self.folder}") from None
+                time.sleep(0.02)
+        self.lock_descriptor = descriptor
+        with suppress(OSError):  # a read-only folder can still be served
+            os.fchmod(descriptor, 0o700)
+
+    def unlock(self) -> None:
+        if self.lock_descriptor is not None:
+            os.close(self.lock_descriptor)
+            self.lock_descriptor = None
+
+    def names(self) -> list[str]:
+        return sorted(os.listdir(self.folder))
+
+    def open(self, name: str) -> File:
+        """For reading."""
+        return File(os.open(self.folder / name, os.O_RDONLY))
+
+    def edit(self, name: str) -> File:
+        """For reading and writing. A missing file is created."""
+        return File(os.open(self.folder / name, os.O_RDWR | os.O_CREAT, 0o600))
+
+    def appender(self, name: str) -> File:
+        """For writing front to back, with nothing but zeros after the place being written."""
+        descriptor = os.open(self.folder / name, os.O_RDWR | os.O_CREAT, 0o600)
+        if sys.platform == "linux":
+            with suppress(OSError):  # not every file system has direct I/O
+                fcntl.fcntl(descriptor, fcntl.F_SETFL, os.O_DIRECT)
+                return DirectFile(descriptor)
+        return File(descriptor)
+
+    def rename(self, name: str, new_name: str) -> None:
+        os.replace(self.folder / name, self.folder / new_name)
+
+    def remove(self, name: str) -> None:
+        (self.folder / name).unlink(missing_ok=True)
+
+    def sync_folder(self) -> None:
+        descriptor = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            if sys.platform == "darwin":
+                _sync(descriptor)
+            else:
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def free_bytes(self) -> int:
+        usage = os.statvfs(self.folder)
+        return usage.f_bavail * usage.f_frsize
+
+    # The rest is built on the calls above, and a simulated disk inherits it.
+
+    def path(self, name: str) -> str:
+        return str(self.folder / name)
+
+    def remove_all(self, names: list[str]) -> None:
+        """Durably. Some file systems free the space only then, too."""
+        for name in names:
+            self.remove(name)
+        if names:
+            self.sync_folder()
+
+    def read_file(self, name: str) -> bytes:
+        with closing(self.open(name)) as file:
+            return file.read(0, file.size())
+
+    def write_file(self, name: str, data: Bytes) -> None:
+        """The content is durable before the name appears. The name is durable after `sync_folder`."""
+        temporary = name + TEMPORARY_SUFFIX
+        self.remove(temporary)
+        try:
+            with closing(self.edit(temporary)) as file:
+                file.write(0, data)
+                file.sync()
+            self.rename(temporary, name)
+        except OSError:
+            with suppress(OSError):
+                self.remove(temporary)
+            raise

@@ -1,0 +1,79 @@
+"""Decides what the end of the log means after a stop, and makes it safe to write after.
+
+What follows the last valid group          Meaning
+-----------------------------------------  ------------------------------------------
+less than the manifest says was durable    damage: refuse to start
+a valid group, further on                  damage: refuse to start
+other bytes that are not zero              a torn group, never acknowledged: cut it
+zeros                                      the end
+"""
+
+from contextlib import closing
+from typing import NamedTuple
+
+from xxhash import xxh3_64_hexdigest
+
+from atticd.engine.disk import Disk
+from atticd.engine.errors import Damaged
+from atticd.engine.log import frames
+from atticd.engine.log.cursor import Cursor
+from atticd.engine.log.manifest import Manifest
+from atticd.engine.log.segment import HEADER_BYTES, Segment
+
+TORN_PREFIX = "torn-"
+
+
+class TornTail(NamedTuple):
+    segment: Segment
+    offset: int
+    data: bytes
+
+    @property
+    def kept_as(self) -> str:
+        return f"{TORN_PREFIX}{self.segment.info.salt:016x}-{self.offset}-{xxh3_64_hexdigest(self.data)}"
+
+    def __str__(self) -> str:
+        return (
+            f"cut an unfinished write of {len(self.data)} bytes at offset {self.offset} of "
+            f"{self.segment.path}; its bytes are kept as {self.kept_as}"
+        )
+
+
+def find_torn_tails(cursor: Cursor, manifest: Manifest) -> list[TornTail]:
+    """Looks past a cursor that has read all it can. Raises Damaged, and changes nothing."""
+    if cursor.lsn < manifest.settled_lsn:
+        raise cursor.damage(f"records {cursor.lsn + 1} to {manifest.settled_lsn} cannot be read")
+    if cursor.segment is None:
+        return []
+    tails = []
+    places = [(cursor.segment, cursor.offset), *((later, HEADER_BYTES) for later in cursor.later_segments())]
+    for segment, offset in places:
+        rest = segment.file.read(offset, segment.info.size - offset)
+        if rest.count(0) == len(rest):
+            continue
+        used = frames.padded(len(rest.rstrip(b"\0")))
+        for start in range(0, used, frames.SECTOR_BYTES):
+            if frames.checked_group(rest, start, segment.info.salt, offset + start):
+                raise Damaged(segment.path, offset, "a group cannot be read, and valid ones follow it")
+        tails.append(TornTail(segment, offset, rest[:used]))
+    return tails
+
+
+def settle(disk: Disk, cursor: Cursor, tails: list[TornTail]) -> None:
+    """Cuts the torn tails, and writes the last group again.
+
+    After a failed sync the page cache can hold that group, marked clean, while the disk does not.
+    """
+    for tail in tails:
+        disk.write_file(tail.kept_as, tail.data)
+        disk.sync_folder()
+        _overwrite(disk, tail.segment, tail.offset, bytes(len(tail.data)))
+    if cursor.segment and cursor.offset > cursor.last_offset:
+        last_group = cursor.segment.file.read(cursor.last_offset, cursor.offset - cursor.last_offset)
+        _overwrite(disk, cursor.segment, cursor.last_offset, last_group)
+
+
+def _overwrite(disk: Disk, segment: Segment, offset: int, data: bytes) -> None:
+    with closing(disk.edit(segment.info.name)) as file:
+        file.write(offset, data)
+        file.sync()

@@ -1,0 +1,244 @@
+"""The in-RAM index of memory. `apply` is the only way it changes, whether live or in replay."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable
+from sys import intern
+
+from msgspec import Raw, Struct, msgpack
+from sortedcontainers import SortedList
+
+from atticd.engine.memory import names
+from atticd.engine.memory.entries import FactEntry, NoteEntry, SpaceState, Timelines
+from atticd.engine.memory.records import (
+    ErasedFact,
+    Fact,
+    MemoryRecord,
+    Note,
+    Receipt,
+    Setting,
+    Space,
+    Tombstone,
+)
+
+_NOTES_PER_CHUNK = 2000  # loading in chunks reuses the memory of each chunk's repeated strings
+_HOUR_SECONDS = 3600
+
+
+class CatalogState(Struct):
+    """A catalog as a checkpoint holds it."""
+
+    lsn: int
+    tombstone_lsn: int
+    highest_version: str
+    spaces: list[SpaceState]
+    notes: list[Raw]
+    erased_notes: set[str]
+    doomed: set[int]
+    receipts: dict[int, dict[int, int]]
+
+
+class Catalog:
+    def __init__(self) -> None:
+        self.lsn = 0  # all memory records up to here are applied
+        self.tombstone_lsn = 0
+        self.highest_version = ""
+        self.spaces: dict[str, SpaceState] = {}  # by id
+        self.spaces_by_name: dict[str, SpaceState] = {}
+        self.spaces_by_binding: dict[str, SpaceState] = {}
+        self.timelines: dict[str, Timelines] = {}  # by space id, for spaces that have had notes
+        self.notes: dict[str, NoteEntry] = {}
+        self.keys = SortedList()  # of the facts that have a value
+        self.erased_notes: set[str] = set()
+        self.doomed: set[int] = set()  # the LSNs of records that compaction is to drop
+        self._receipts: dict[int, dict[int, int]] = {}  # LSNs, by hour of expiry and the token's start
+        # Tells a cache that this key's text changed; None means that anything may have.
+        self.on_change: Callable[[str | None], None] = lambda key: None
+
+    def apply(self, lsn: int, record: MemoryRecord) -> None:
+        self.lsn = lsn
+        if isinstance(record, Note):
+            self._apply_note(lsn, record)
+        elif isinstance(record, Receipt):
+            of_hour = self._receipts.setdefault(record.expires_at // _HOUR_SECONDS, {})
+            of_hour[int.from_bytes(record.token[:7])] = lsn
+            return
+        elif isinstance(record, Fact):
+            self._apply_fact(lsn, record)
+        elif isinstance(record, Tombstone):
+            self._apply_tombstone(lsn, record)
+        elif isinstance(record, Setting):
+            self._apply_setting(lsn, record)
+            return
+        else:
+            self._apply_space(record)
+            return
+        if record.version > self.highest_version:
+            self.highest_version = record.version
+
+    def fact(self, key: str) -> FactEntry | None:
+        space_name, name = names.split_key(key)
+        space = self.spaces_by_name.get(space_name)
+        return space.facts.get(name) if space else None
+
+    def receipt_lsn(self, token: bytes) -> int | None:
+        key = int.from_bytes(token[:7])
+        lsns = [of_hour[key] for of_hour in self._receipts.values() if key in of_hour]
+        return max(lsns) if lsns else None
+
+    def drop_receipts(self, now_ms: int) -> None:
+        hour = now_ms // 1000 // _HOUR_SECONDS
+        self._receipts = {expiry: lsns for expiry, lsns in self._receipts.items() if expiry >= hour}
+
+    def _apply_note(self, lsn: int, note: Note) -> None:
+        entry = self.notes.get(note.id)
+        if entry is not None and note.outdated:
+            entry.older = [*(entry.older or ()), lsn]
+            return
+        session = None if note.session is None else intern(note.session)
+        new = NoteEntry(
+            note.id,
+            lsn,
+            note.at,
+            intern(note.space),
+            intern(note.kind),
+            session,
+            intern(note.state),
+            note.importance,
+            names.text_hash(note.text),
+        )
+        if entry is None:
+            self._add_note(new)
+            return
+        older = sorted((*(entry.older or ()), entry.lsn))
+        if (entry.at, entry.space, entry.kind, entry.session) == (new.at, new.space, new.kind, new.session):
+            entry.lsn, entry.older, entry.state, entry.importance = lsn, older, new.state, new.importance
+            self.timelines[entry.space].set_hash(entry, new.text_hash)
+        else:
+            self.timelines[entry.space].remove([entry])
+            new.older = older
+            self._add_note(new)
+
+    def _add_note(self, entry: NoteEntry) -> None:
+        self.notes[entry.id] = entry
+        timelines = self.timelines.get(entry.space)
+        if timelines is None:
+            timelines = self.timelines[entry.space] = Timelines()
+        timelines.add(entry)
+
+    def _apply_fact(self, lsn: int, fact: Fact) -> None:
+        space = self.spaces[fact.space]
+        entry = space.facts.get(fact.name)
+        if entry is None:
+            entry = space.facts[fact.name] = FactEntry(fact.id)
+        was_live, key = entry.live, space.name + fact.name
+        entry.add(lsn, fact)
+        space.last_at = max(space.last_at, fact.at)
+        if entry.live and not was_live:
+            self.keys.add(key)
+        elif was_live and not entry.live:
+            self.keys.remove(key)
+        self.on_change(key)
+
+    def _apply_space(self, record: Space) -> None:
+        space = self.spaces.get(record.id)
+        if space is None:
+            space = self.spaces[record.id] = SpaceState(record.id, record.name)
+        else:
+            self._unlist_space(space)
+            self.on_change(None)
+        space.name, space.bindings = record.name, list(record.bindings)
+        self._list_space(space)
+
+    def _list_space(self, space: SpaceState) -> None:
+        self.spaces_by_name[space.name] = space
+        self.spaces_by_binding.update(dict.fromkeys(space.bindings, space))
+        self.keys.update(space.name + name for name, entry in space.facts.items() if entry.live)
+
+    def _unlist_space(self, space: SpaceState) -> None:
+        del self.spaces_by_name[space.name]
+        for binding in space.bindings:
+            if self.spaces_by_binding.get(binding) is space:
+                del self.spaces_by_binding[binding]
+        for name, entry in space.facts.items():
+            if entry.live:
+                self.keys.remove(space.name + name)
+
+    def _apply_setting(self, lsn: int, setting: Setting) -> None:
+        settings = self.spaces[setting.space].settings
+        if setting.name in settings:
+            self.doomed.add(settings[setting.name][0])
+        settings[setting.name] = (lsn, setting.value)
+
+    def _apply_tombstone(self, lsn: int, tombstone: Tombstone) -> None:
+        self.tombstone_lsn = lsn
+        self.erased_notes.update(tombstone.notes)
+        by_space = defaultdict(list)
+        for note_id in tombstone.notes:
+            if entry := self.notes.pop(note_id, None):
+                self.doomed.update(entry.lsns)
+                by_space[entry.space].append(entry)
+        for space_id, entries in by_space.items():
+            self.timelines[space_id].remove(entries)
+        if tombstone.facts:
+            space = self.spaces[tombstone.space]
+            by_digest = {names.digest(name): name for name in space.facts}
+            for erased in tombstone.facts:
+                self._erase_fact(space, by_digest.get(erased.digest), erased)
+        self.on_change(None)
+
+    def _erase_fact(self, space: SpaceState, name: str | None, erased: ErasedFact) -> None:
+        before = space.erased_facts.get(erased.digest, erased)
+        space.erased_facts[erased.digest] = ErasedFact(
+            erased.digest, max(before.version, erased.version), max(before.rev, erased.rev)
+        )
+        if name is None or name not in space.facts:
+            return
+        entry = space.facts[name]
+        count = bisect_right(entry.versions, erased.version)
+        self.doomed.update(entry.lsns[:count])
+        del entry.versions[:count], entry.lsns[:count]
+        entry.heads = [head for head in entry.heads if head > erased.version]
+        if not entry.versions:
+            del space.facts[name]
+            if entry.live:
+                self.keys.remove(space.name + name)
+
+    def dump(self) -> CatalogState:
+        chunks = [
+            Raw(msgpack.encode(timelines.all[start : start + _NOTES_PER_CHUNK]))
+            for timelines in self.timelines.values()
+            for start in range(0, len(timelines.all), _NOTES_PER_CHUNK)
+        ]
+        spaces = list(self.spaces.values())
+        return CatalogState(
+            self.lsn,
+            self.tombstone_lsn,
+            self.highest_version,
+            spaces,
+            chunks,
+            self.erased_notes,
+            self.doomed,
+            self._receipts,
+        )
+
+    @classmethod
+    def restore(cls, state: CatalogState) -> "Catalog":
+        catalog = cls()
+        catalog.lsn, catalog.tombstone_lsn = state.lsn, state.tombstone_lsn
+        catalog.highest_version, catalog._receipts = state.highest_version, state.receipts
+        catalog.erased_notes, catalog.doomed = state.erased_notes, state.doomed
+        for space in state.spaces:
+            catalog.spaces[space.id] = space
+            catalog._list_space(space)
+        decode = msgpack.Decoder(list[NoteEntry]).decode
+        for chunk in state.notes:
+            entries = decode(chunk)
+            space_id = intern(entries[0].space)
+            for entry in entries:
+                entry.space, entry.kind, entry.state = space_id, intern(entry.kind), intern(entry.state)
+                if entry.session is not None:
+                    entry.session = intern(entry.session)
+                catalog.notes[entry.id] = entry
+            catalog.timelines.setdefault(space_id, Timelines()).extend_in_order(entries)
+        return catalog

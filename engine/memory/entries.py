@@ -1,0 +1,178 @@
+"""What is kept in RAM about each note, fact and space. Texts stay on disk, found by LSN."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from atticd.engine.memory.records import ErasedFact, Fact
+
+
+class NoteEntry(Struct, array_like=True, gc=False, eq=False):
+    id: str
+    lsn: int  # of the current revision
+    at: int
+    space: str  # id
+    kind: str
+    session: str | None
+    state: str
+    importance: int
+    text_hash: int
+    older: list[int] | None = None  # the LSNs of its other revisions; the first to arrive leads
+
+    @property
+    def lsns(self) -> list[int]:
+        return sorted((*(self.older or ()), self.lsn))
+
+
+def place(entry: NoteEntry) -> tuple[int, int]:
+    """A timeline is ordered by time, then by arrival."""
+    return entry.at, min(entry.older[0], entry.lsn) if entry.older else entry.lsn
+
+
+Timeline = list[NoteEntry]
+
+
+class FactEntry(Struct, array_like=True, gc=False, eq=False):
+    id: str
+    rev: int = 0  # the highest given, which a merged older revision can hold
+    live: bool = False
+    versions: list[str] = []  # ascending, so the last is current
+    lsns: list[int] = []  # beside `versions`
+    heads: list[str] = []  # the versions that nothing replaces; two or more are a conflict
+    awaited: list[str] = []  # replaced versions that have not arrived
+
+    @property
+    def lsn(self) -> int:
+        return self.lsns[-1]
+
+    def has(self, version: str) -> bool:
+        index = bisect_left(self.versions, version)
+        return self.versions[index : index + 1] == [version]
+
+    def add(self, lsn: int, fact: Fact) -> None:
+        for replaced in fact.replaces:
+            if replaced in self.heads:
+                self.heads.remove(replaced)
+            elif not self.has(replaced) and replaced not in self.awaited:
+                self.awaited.append(replaced)
+        if fact.version in self.awaited:
+            self.awaited.remove(fact.version)
+        else:
+            insort(self.heads, fact.version)
+        index = bisect_left(self.versions, fact.version)
+        self.versions.insert(index, fact.version)
+        self.lsns.insert(index, lsn)
+        self.rev = max(self.rev, fact.rev)
+        if index == len(self.versions) - 1:
+            self.id, self.live = fact.id, fact.text is not None
+
+
+class SpaceState(Struct, array_like=True, eq=False):
+    id: str
+    name: str
+    bindings: list[str] = []
+    facts: dict[str, FactEntry] = {}  # by name
+    erased_facts: dict[str, ErasedFact] = {}  # by digest
+    settings: dict[str, tuple[int, str | None]] = {}  # the LSN and value, by name
+    last_at: int = 0  # when a fact last changed
+
+
+class Timelines:
+    """One space's notes, oldest first: all of them, and those of each kind and session."""
+
+    __slots__ = ("_by_hash", "all", "by_kind", "by_session")
+
+    def __init__(self) -> None:
+        self.all: Timeline = []
+        self.by_kind: dict[str, Timeline] = {}
+        self.by_session: dict[str, Timeline] = {}
+        self._by_hash: dict[int, list[NoteEntry] | NoteEntry] | None = None  # built when first asked for
+
+    def add(self, entry: NoteEntry) -> None:
+        newest = not self.all or self.all[-1].at < entry.at or place(self.all[-1]) < place(entry)
+        for timeline in self._timelines(entry):
+            if newest:
+                timeline.append(entry)
+            else:
+                insort(timeline, entry, key=place)
+        if self._by_hash is not None:
+            self._hash(self._by_hash, entry)
+
+    def extend_in_order(self, entries: list[NoteEntry]) -> None:
+        """For loading: the entries are sorted, and newer than those already here."""
+        self.all += entries
+        for entry in entries:
+            self.by_kind.setdefault(entry.kind, []).append(entry)
+            if entry.session is not None:
+                self.by_session.setdefault(entry.session, []).append(entry)
+        self._by_hash = None
+
+    def remove(self, entries: list[NoteEntry]) -> None:
+        if len(entries) > len(self.all) // 100 + 10:  # one pass then beats one search for each
+            gone = set(map(id, entries))
+            kept = [entry for entry in self.all if id(entry) not in gone]
+            self.all, self.by_kind, self.by_session, self._by_hash = [], {}, {}, None
+            self.extend_in_order(kept)
+            return
+        for entry in entries:
+            for timeline in self._timelines(entry):
+                del timeline[bisect_left(timeline, place(entry), key=place)]
+            if not self.by_kind[entry.kind]:
+                del self.by_kind[entry.kind]
+            if entry.session is not None and not self.by_session[entry.session]:
+                del self.by_session[entry.session]
+            self._unhash(entry)
+
+    def set_hash(self, entry: NoteEntry, text_hash: int) -> None:
+        self._unhash(entry)
+        entry.text_hash = text_hash
+        if self._by_hash is not None:
+            self._hash(self._by_hash, entry)
+
+    def with_hash(self, text_hash: int) -> list[NoteEntry]:
+        if self._by_hash is None:
+            self._by_hash = {}
+            for entry in self.all:
+                self._hash(self._by_hash, entry)
+        found = self._by_hash.get(text_hash, [])
+        return found if isinstance(found, list) else [found]
+
+    def newest_first(
+        self, kind: str | None, session: str | None, state: str | None, before: NoteEntry | None
+    ) -> Iterator[NoteEntry]:
+        timeline = self.all if kind is None else self.by_kind.get(kind, [])
+        if session is not None:
+            timeline = min(self.by_session.get(session, []), timeline, key=len)
+        end = len(timeline) if before is None else bisect_left(timeline, place(before), key=place)
+        for index in range(end - 1, -1, -1):
+            entry = timeline[index]
+            if (
+                (kind is None or entry.kind == kind)
+                and (session is None or entry.session == session)
+                and (state is None or entry.state == state)
+            ):
+                yield entry
+
+    def _timelines(self, entry: NoteEntry) -> tuple[Timeline, ...]:
+        of_kind = self.by_kind.setdefault(entry.kind, [])
+        if entry.session is None:
+            return self.all, of_kind
+        return self.all, of_kind, self.by_session.setdefault(entry.session, [])
+
+    @staticmethod
+    def _hash(by_hash: dict[int, list[NoteEntry] | NoteEntry], entry: NoteEntry) -> None:
+        # A lone entry stands bare, which saves a list for nearly every note.
+        found = by_hash.setdefault(entry.text_hash, entry)
+        if isinstance(found, list):
+            found.append(entry)
+        elif found is not entry:
+            by_hash[entry.text_hash] = [found, entry]
+
+    def _unhash(self, entry: NoteEntry) -> None:
+        if self._by_hash is not None:
+            found = self._by_hash[entry.text_hash]
+            if isinstance(found, list) and len(found) > 1:
+                found.remove(entry)
+            else:
+                del self._by_hash[entry.text_hash]

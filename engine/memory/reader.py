@@ -1,0 +1,180 @@
+"""Every way to read spaces, facts and notes. The writer and followers read through the same code."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from atticd.engine import limits
+from atticd.engine.checksum import seal, unseal
+from atticd.engine.errors import NotFound, Refused
+from atticd.engine.log.segments import Segments
+from atticd.engine.memory import records, views
+from atticd.engine.memory.catalog import Catalog
+from atticd.engine.memory.entries import NoteEntry, SpaceState, Timelines
+from atticd.engine.memory.records import Fact, MemoryRecord, Note, Tombstone
+
+_CACHE_OVERHEAD_BYTES = 160  # a dict slot, and the headers of a key and a value
+
+
+class MemoryReader:
+    def __init__(self, segments: Segments, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._segments = segments
+        # Both caches hold sealed values, and start afresh when they are full.
+        self._json: dict[int, bytes] = {}
+        self._json_bytes = 0
+        self._fact_texts: dict[bytes, bytes] = {}
+        self._fact_text_bytes = 0
+        catalog.on_change = self._invalidate
+
+    # Records by LSN
+
+    def record(self, lsn: int) -> MemoryRecord:
+        record: MemoryRecord = records.decode(self._segments.read(lsn))
+        return record
+
+    def note_at(self, lsn: int) -> Note:
+        record = self.record(lsn)
+        assert isinstance(record, Note)
+        return record
+
+    def fact_at(self, lsn: int) -> Fact:
+        record = self.record(lsn)
+        assert isinstance(record, Fact)
+        return record
+
+    def view(self, record: Note | Fact | Tombstone) -> dict[str, Any]:
+        return views.view(record, self.catalog.spaces[record.space].name)
+
+    def json(self, lsn: int) -> bytes:
+        """A note's or fact's revision, as commands return it."""
+        sealed = self._json.get(lsn)
+        if sealed is not None:
+            return unseal(sealed)
+        record = self.record(lsn)
+        assert isinstance(record, Note | Fact)
+        encoded = views.encode(self.view(record))
+        self._json_bytes += len(encoded) + _CACHE_OVERHEAD_BYTES
+        if self._json_bytes > limits.RECORD_CACHE_BYTES_MAX:
+            self._json, self._json_bytes = {}, len(encoded)
+        self._json[lsn] = seal(encoded)
+        return encoded
+
+    def json_list(self, lsns: Iterable[int]) -> list[bytes]:
+        found, size = [], 0
+        for lsn in lsns:
+            encoded = self.json(lsn)
+            size += len(encoded)
+            if size > limits.CLIENT_BUFFER_BYTES_MAX:
+                raise Refused(f"the reply would be over {limits.CLIENT_BUFFER_BYTES_MAX} bytes; lower COUNT")
+            found.append(encoded)
+        return found
+
+    def is_readable(self, lsn: int) -> bool:
+        """False for a revision that has been forgotten since its LSN was noted."""
+        return lsn not in self.catalog.doomed and self._segments.find(lsn) is not None
+
+    def changes(self, after_lsn: int) -> Iterator[tuple[int, MemoryRecord]]:
+        """Each durable record after `after_lsn` that is not forgotten, in the order written."""
+        for lsn, payload in self._segments.memory_after(after_lsn):
+            if lsn not in self.catalog.doomed:
+                yield lsn, records.decode(payload)
+
+    # Spaces
+
+    def space(self, name: str) -> SpaceState | None:
+        return self.catalog.spaces_by_name.get(name)
+
+    def timelines(self, space_name: str) -> Timelines | None:
+        space = self.catalog.spaces_by_name.get(space_name)
+        return self.catalog.timelines.get(space.id) if space else None
+
+    def setting(self, space_name: str, name: str) -> str | None:
+        space = self.space(space_name)
+        return space.settings[name][1] if space and name in space.settings else None
+
+    # Facts
+
+    def fact_lsn(self, key: str) -> int | None:
+        """Of the current revision, if the key has a value."""
+        entry = self.catalog.fact(key)
+        return entry.lsn if entry and entry.live else None
+
+    def fact(self, key: str) -> Fact | None:
+        lsn = self.fact_lsn(key)
+        return None if lsn is None else self.fact_at(lsn)
+
+    def fact_text(self, key: bytes) -> bytes | None:
+        """UTF-8 in and out, which spares the commonest read two conversions."""
+        sealed = self._fact_texts.get(key)
+        if sealed is not None:
+            return unseal(sealed)
+        fact = self.fact(key.decode())
+        if fact is None or fact.text is None:
+            return None
+        text = fact.text.encode()
+        self._cache_fact_text(key, text)
+        return text
+
+    def keys(self, prefix: str, after: str | None = None) -> Iterator[str]:
+        """Of the facts that have a value, in order."""
+        resume = after is not None and after >= prefix
+        for key in self.catalog.keys.irange(after if resume else prefix, inclusive=(not resume, True)):
+            if not key.startswith(prefix):
+                return
+            yield key
+
+    def fact_history(self, key: str) -> Iterator[int]:
+        """LSNs, newest first."""
+        entry = self.catalog.fact(key)
+        return reversed(entry.lsns if entry else [])
+
+    # Notes
+
+    def note(self, note_id: str) -> Note | None:
+        entry = self.catalog.notes.get(note_id)
+        return self.note_at(entry.lsn) if entry else None
+
+    def note_entry(self, note_id: str) -> NoteEntry:
+        entry = self.catalog.notes.get(note_id)
+        if entry is None:
+            raise NotFound(f"there is no note with the id {note_id[:64]!r}")
+        return entry
+
+    def note_history(self, note_id: str) -> list[int]:
+        """LSNs, newest first."""
+        entry = self.catalog.notes.get(note_id)
+        return sorted(entry.lsns, key=lambda lsn: self.note_at(lsn).version, reverse=True) if entry else []
+
+    def latest(
+        self,
+        space_name: str,
+        count: int | None = None,
+        kind: str | None = None,
+        session: str | None = None,
+        state: str | None = None,
+        before: str | None = None,
+    ) -> list[NoteEntry]:
+        """Newest first."""
+        before_entry = None if before is None else self.note_entry(before)
+        timelines = self.timelines(space_name)
+        if timelines is None or count == 0:
+            return []
+        if kind is None and session is None and state is None and before is None and count is not None:
+            return timelines.all[: -count - 1 : -1]
+        return list(islice(timelines.newest_first(kind, session, state, before_entry), count))
+
+    def _cache_fact_text(self, key: bytes, text: bytes) -> None:
+        size = len(key) + len(text) + _CACHE_OVERHEAD_BYTES
+        self._fact_text_bytes += size
+        if self._fact_text_bytes > limits.FACT_CACHE_BYTES_MAX:
+            self._fact_texts, self._fact_text_bytes = {}, size
+        self._fact_texts[key] = seal(text)
+
+    def _invalidate(self, key: str | None) -> None:
+        if key is None:
+            self._json, self._json_bytes, self._fact_texts, self._fact_text_bytes = {}, 0, {}, 0
+        elif self._fact_texts:
+            encoded = key.encode()
+            if (sealed := self._fact_texts.pop(encoded, None)) is not None:
+                self._fact_text_bytes -= len(encoded) + len(sealed) + _CACHE_OVERHEAD_BYTES

@@ -1,0 +1,270 @@
+"""Every way to change spaces, facts and notes."""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+from xxhash import xxh3_64_digest, xxh3_128_digest
+
+from atticd.engine import limits
+from atticd.engine.errors import Conflict, Refused
+from atticd.engine.log.segments import Segments
+from atticd.engine.log.writer import LogWriter
+from atticd.engine.memory import checks, names, records
+from atticd.engine.memory.catalog import Catalog
+from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.memory.reader import MemoryReader
+from atticd.engine.memory.records import (
+    ErasedFact,
+    Fact,
+    MemoryRecord,
+    Note,
+    Receipt,
+    Setting,
+    Space,
+    Tombstone,
+)
+from atticd.engine.memory.redact import redact
+
+_RECEIPT_BYTES_MAX = 256
+_IDS_PER_TOMBSTONE = 10_000
+
+
+class FactChange(NamedTuple):
+    rev: int
+    lsn: int
+    replaced_lsn: int | None
+
+
+class Memory(MemoryReader):
+    def __init__(self, segments: Segments, catalog: Catalog, log: LogWriter) -> None:
+        super().__init__(segments, catalog)
+        self._log = log
+        self.versions = names.Versions(catalog.highest_version)
+        self._random = random.Random()  # seeded by the system, and apart from a host program's own
+
+    def write(self, changes: Sequence[MemoryRecord], freeing: bool = False) -> int:
+        """Logs and applies checked records, all or none. Returns the LSN of the last."""
+        payloads = [records.encode(record) for record in changes]
+        self._log.reserve(sum(map(len, payloads)) + _RECEIPT_BYTES_MAX, len(payloads) + 1, freeing)
+        for record, payload in zip(changes, payloads, strict=True):
+            self.catalog.apply(self._log.append_memory(payload, freeing), record)
+        return self._log.lsn
+
+    def once(self, token: bytes, request: bytes, write: Callable[[], Any]) -> Any:
+        """Runs `write` unless this token already has, and returns the outcome of that one run.
+
+        The outcome is stored, so it must be small, and hold no text that could need forgetting.
+        """
+        token, request, now = xxh3_128_digest(token), xxh3_64_digest(request), names.now_ms() // 1000
+        if (lsn := self.catalog.receipt_lsn(token)) is not None:
+            receipt = self.record(lsn)
+            if isinstance(receipt, Receipt) and receipt.token == token and receipt.expires_at > now:
+                if receipt.request != request:
+                    raise Refused("this ONCE token was already used for a different request")
+                return receipt.outcome
+        before = self._log.lsn
+        outcome = write()
+        receipt = Receipt(token, request, now + limits.ONCE_SECONDS, outcome)
+        # A write has reserved room for its receipt, if need be in the headroom.
+        self.catalog.apply(self._log.append_memory(records.encode(receipt), self._log.lsn > before), receipt)
+        return outcome
+
+    def new_id(self) -> str:
+        return self._random.randbytes(names.ID_DIGITS // 2).hex()
+
+    # Spaces
+
+    def space_id(self, name: str, changes: list[MemoryRecord]) -> str:
+        """Adds the record that creates the space to `changes`, if it is new."""
+        space = self.catalog.spaces_by_name.get(name)
+        if space is not None:
+            return space.id
+        checks.check_name("the space", name)
+        created = Space(self.new_id(), name)
+        changes.append(created)
+        return created.id
+
+    def bind_space(self, name: str, bindings: list[str]) -> None:
+        """Creates the space if need be, and replaces its bindings, which no other space may have."""
+        space_id = self.space_id(name, [])
+        if len(bindings) > limits.LIST_ITEMS_MAX:
+            raise Refused(f"a space has at most {limits.LIST_ITEMS_MAX} bindings")
+        for binding in bindings:
+            checks.check_name("a binding", binding, limits.PATH_BYTES_MAX)
+            holder = self.catalog.spaces_by_binding.get(binding)
+            if holder is not None and holder.id != space_id:
+                raise Refused(f"{binding} is already bound to the space {holder.name}")
+        self.write([Space(space_id, name, bindings)])
+
+    def set_setting(self, space_name: str, name: str, value: str | None) -> bool:
+        """False if it had that value already."""
+        checks.check_name("the setting's name", name)
+        if value is not None:
+            checks.check_size("the setting's value", value, limits.META_BYTES_MAX)
+            value = redact(value)
+        if value == self.setting(space_name, name):
+            return False
+        changes: list[MemoryRecord] = []
+        setting = Setting(self.space_id(space_name, changes), name, value)
+        self.write([*changes, setting], freeing=value is None)
+        return True
+
+    # Facts
+
+    def set_fact(
+        self,
+        key: str,
+        text: str | None,
+        if_rev: int | None = None,
+        agent: str | None = None,
+        files: Sequence[str] = (),
+        meta: dict[str, Any] | None = None,
+    ) -> FactChange | None:
+        """A text of None deletes the key, and gives None if it had no value."""
+        entry, replaced_lsn = self.catalog.fact(key), self.fact_lsn(key)
+        if if_rev is not None:
+            _check_revision(if_rev, 0 if replaced_lsn is None else self.fact_at(replaced_lsn).rev)
+        if text is None and replaced_lsn is None:
+            return None
+        if entry is None:
+            checks.check_name("the key", key)
+        space_name, name = names.split_key(key)
+        changes: list[MemoryRecord] = []
+        fact = Fact(
+            id=entry.id if entry else self.new_id(),
+            space=self.space_id(space_name, changes),
+            rev=self.next_fact_rev(key),
+            version=self.versions.next(),
+            at=names.now_ms(),
+            name=name,
+            text=text,
+            replaces=entry.heads[-limits.LIST_ITEMS_MAX :] if entry else [],
+            agent=agent,
+            files=list(files),
+            meta=meta,
+        )
+        checks.clean_fact(fact)
+        lsn = self.write([*changes, fact], freeing=text is None)
+        if fact.text is not None:
+            self._cache_fact_text(key.encode(), fact.text.encode())
+        return FactChange(fact.rev, lsn, replaced_lsn)
+
+    def next_fact_rev(self, key: str) -> int:
+        space_name, name = names.split_key(key)
+        space = self.space(space_name)
+        if space is None:
+            return 1
+        entry = space.facts.get(name)
+        erased = space.erased_facts.get(names.digest(name)) if space.erased_facts else None
+        return max(entry.rev if entry else 0, erased.rev if erased else 0) + 1
+
+    # Notes
+
+    def add_note(self, space_name: str, note: Note, unique: bool = False) -> str | None:
+        """Fills in the note's id, space and version, and saves it.
+
+        Gives its id, that of an equal open note if `unique`, or None if its source is known already.
+        """
+        note.id = self.new_id() if note.source is None else names.digest(note.source)
+        checks.clean_note(note)
+        if note.source is not None and (
+            note.id in self.catalog.notes or note.id in self.catalog.erased_notes
+        ):
+            return None
+        changes: list[MemoryRecord] = []
+        note.space = self.space_id(space_name, changes)
+        twin = self._open_twin(note) if unique else None
+        if note.supersedes:
+            kept_id = twin.id if twin else note.id
+            note.supersedes = [old for old in dict.fromkeys(note.supersedes) if old != kept_id]
+            changes += self._superseded(note.supersedes, note.space, kept_id)
+        if twin is None:
+            note.version = self.versions.next()
+            changes.append(note)
+        elif added := [old for old in note.supersedes if old not in twin.supersedes]:
+            changes.append(
+                self.revised(twin.id, supersedes=[*twin.supersedes, *added][-limits.LIST_ITEMS_MAX :])
+            )
+        if changes:
+            self.write(changes)
+        return twin.id if twin else note.id
+
+    def update_note(self, note_id: str, if_rev: int | None = None, **fields: Any) -> int:
+        """Returns the new revision."""
+        if if_rev is not None:
+            _check_revision(if_rev, self.note_at(self.note_entry(note_id).lsn).rev)
+        if fields.get("state", "superseded") != "superseded":
+            fields["superseded_by"] = None
+        note = self.revised(note_id, **fields)
+        checks.clean_note(note)
+        self.write([note])
+        return note.rev
+
+    def revised(self, note_id: str, **fields: Any) -> Note:
+        """The next revision of a note, not yet checked or written."""
+        entry = self.note_entry(note_id)
+        current = self.note_at(entry.lsn)
+        return replace(
+            current,
+            rev=self.next_note_rev(entry),
+            version=self.versions.next(),
+            replaces=[current.version],
+            **fields,
+        )
+
+    def next_note_rev(self, entry: NoteEntry) -> int:
+        return self.note_at(entry.lsns[-1]).rev + 1
+
+    def _superseded(self, note_ids: list[str], space_id: str, by_id: str) -> list[Note]:
+        revisions = []
+        for note_id in note_ids:
+            entry = self.note_entry(note_id)
+            if entry.space != space_id:
+                raise Refused(f"note {note_id} is in another space, so this note cannot supersede it")
+            if self.note_at(entry.lsn).superseded_by != by_id:
+                revisions.append(self.revised(note_id, state="superseded", superseded_by=by_id))
+        return revisions
+
+    def _open_twin(self, note: Note) -> Note | None:
+        timelines = self.catalog.timelines.get(note.space)
+        for entry in timelines.with_hash(names.text_hash(note.text)) if timelines else ():
+            if entry.state == "open" and entry.kind == note.kind:
+                twin = self.note_at(entry.lsn)
+                if twin.text == note.text:
+                    return twin
+        return None
+
+    # Forgetting
+
+    def forget(self, note_ids: Iterable[str] = (), keys: Iterable[str] = (), everyone: bool = False) -> int:
+        """Makes notes and facts unreadable, with their history, and counts those that existed.
+
+        Their bytes go in the next compaction, which this makes due.
+        """
+        by_space: dict[str, list[Tombstone]] = {}
+
+        def tombstone_for(space_id: str) -> Tombstone:
+            stones = by_space.setdefault(space_id, [])
+            if not stones or len(stones[-1].notes) + len(stones[-1].facts) >= _IDS_PER_TOMBSTONE:
+                stones.append(Tombstone(space_id, self.versions.next(), everyone=everyone))
+            return stones[-1]
+
+        for note_id in dict.fromkeys(note_ids):
+            if note := self.catalog.notes.get(note_id):
+                tombstone_for(note.space).notes.append(note_id)
+        for key in dict.fromkeys(keys):
+            if fact := self.catalog.fact(key):
+                space_name, name = names.split_key(key)
+                tombstone = tombstone_for(self.catalog.spaces_by_name[space_name].id)
+                tombstone.facts.append(ErasedFact(names.digest(name), tombstone.version, fact.rev))
+        tombstones = [stone for stones in by_space.values() for stone in stones]
+        if tombstones:
+            self.write(tombstones, freeing=True)
+        return sum(len(stone.notes) + len(stone.facts) for stone in tombstones)
+
+
+def _check_revision(expected: int, current: int) -> None:
+    if expected != current:
+        raise Conflict(f"the current revision is {current}")

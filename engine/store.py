@@ -1,0 +1,197 @@
+"""A store, opened by its one writer."""
+
+import secrets
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
+
+from atticd.engine import checkpoint, compaction, limits
+from atticd.engine.compaction import Job, Outcome
+from atticd.engine.disk import Disk, is_full
+from atticd.engine.errors import DiskFull, Refused, SyncFailed
+from atticd.engine.keyspace.keyspace import Keyspace
+from atticd.engine.log import manifest, recovery
+from atticd.engine.log.manifest import Manifest, SegmentInfo
+from atticd.engine.log.segment import HEADER_BYTES
+from atticd.engine.log.supply import Supply
+from atticd.engine.log.writer import LogWriter
+from atticd.engine.memory.writer import Memory
+from atticd.engine.replay import Replay
+
+
+class Store:
+    """Changes show at once, and are durable after `log.commit()`. Not for two threads at once."""
+
+    def __init__(
+        self, disk: Disk, maxmemory: int = limits.MAXMEMORY_BYTES_DEFAULT, background: Executor | None = None
+    ) -> None:
+        self.disk = disk
+        self._background = background or ThreadPoolExecutor(1, "atticd-supply")
+        disk.lock()
+        try:
+            replay = Replay(disk, manifest.load(disk) or self._create())
+        except BaseException:
+            disk.unlock()
+            raise
+        self.segments = replay.segments
+        self._checkpoint_lsn = replay.catalog.lsn if replay.from_checkpoint else 0
+        try:
+            self._recover(replay, maxmemory)
+        except BaseException:
+            self.segments.close()
+            disk.unlock()
+            raise
+
+    def _create(self) -> Manifest:
+        # The manifest comes before any segment, so a segment without one always means damage.
+        created = Manifest(store_id=secrets.token_hex(8))
+        manifest.save(self.disk, created)
+        return created
+
+    def _recover(self, replay: Replay, maxmemory: int) -> None:
+        segments, cursor = self.segments, replay.cursor
+        self.keyspace = Keyspace(maxmemory)
+        for effect in segments.snapshot_effects():
+            self.keyspace.replay(effect)
+        replay.read_log(on_effect=self.keyspace.replay)
+        self.torn_tails = recovery.find_torn_tails(cursor, segments.manifest)
+
+        offset = HEADER_BYTES if cursor.later_segments() else cursor.offset
+        self.log = LogWriter(segments, Supply(self.disk, self._background), cursor.lsn, offset)
+        self.keyspace.attach(self.log)
+        self.memory = Memory(segments, replay.catalog, self.log)
+        try:
+            try:
+                self._make_writable(replay)
+            except OSError as error:
+                if not is_full(error):
+                    raise
+                self.log.supply.release_reserve()
+                self._make_writable(replay)
+        except OSError as error:
+            self.log.read_only = f"cannot write in {self.disk.folder}: {error.strerror}"
+            self.torn_tails = []
+
+    def _make_writable(self, replay: Replay) -> None:
+        recovery.settle(self.disk, replay.cursor, self.torn_tails)
+        # Like the last group, the manifest may so far be in the page cache alone.
+        try:
+            manifest.save(self.disk, self.segments.manifest)
+        except OSError as error:
+            if not is_full(error):
+                raise
+            self.disk.sync_folder()
+        self.disk.remove_all(manifest.unlisted(self.disk, self.segments.manifest))
+        self.log.start()
+
+    def close(self) -> None:
+        """Commits, marks the stop as clean, and saves a checkpoint. No compaction may be running."""
+        try:
+            if not self.log.read_only and not self.log.failure:
+                self.log.commit()
+                with suppress(OSError, Refused):  # all is durable, and the next start can do without
+                    self._mark_clean()
+        finally:
+            self.log.supply.wait()
+            self._background.shutdown()
+            self.log.close()
+            self.segments.close()
+            self.disk.unlock()
+
+    def _mark_clean(self) -> None:
+        self.log.supply.drop_spare()
+        self.log.swap_manifest({}, freeing=True)
+        if self.memory.catalog.lsn > self._checkpoint_lsn:
+            name = checkpoint.save(self.disk, self.memory.catalog, self.segments.archive_tables())
+            self.log.swap_manifest({}, checkpoint=name)
+        self.disk.remove_all(manifest.unlisted(self.disk, self.segments.manifest))
+
+    # Compaction: begin, commit, `compaction.run` anywhere, then finish or abandon
+
+    @property
+    def erasure_pending(self) -> bool:
+        return self.memory.catalog.tombstone_lsn > self.segments.manifest.erased_lsn
+
+    @property
+    def compaction_due(self) -> bool:
+        if self.log.read_only:
+            return False
+        current = self.segments.manifest
+        unfolded = self.log.lsn > current.folded_lsn
+        return (
+            self.erasure_pending
+            or (unfolded and self.log.starved)
+            or (bool(current.archives) and not self._checkpoint_lsn)
+            or self.log.log_bytes() > max(limits.COMPACT_AFTER_LOG_BYTES, self.keyspace.used_bytes)
+            or sum(len(log.table.lsns) for log in self.segments.logs) > limits.COMPACT_AFTER_MEMORY_RECORDS
+        )
+
+    def begin_compaction(self, shrink: bool = False, tight: bool = False) -> Job:
+        """Between two commands. `shrink` goes on in a small segment; `tight` gives up the reserve."""
+        supply = self.log.supply
+        tight = tight or self.log.starved
+        try:
+            if shrink:
+                supply.drop_spare()
+            self.log.roll()
+            if tight or self.log.starved:
+                tight = supply.lent = True
+                supply.release_reserve()
+        except OSError as error:
+            supply.lent = False
+            raise Refused(f"could not start compacting: {error.strerror}") from error
+        return compaction.job_for(self.segments.manifest, self.log.lsn, tight)
+
+    def finish_compaction(self, job: Job, outcome: Outcome) -> Future[None]:
+        """The future is done once the replaced files are gone from the disk."""
+        before = self.segments.manifest
+        if outcome.erased_lsn > before.erased_lsn:
+            # A torn group may hold a copy of anything, and cannot be decoded to find out.
+            self.disk.remove_all(
+                [name for name in self.disk.names() if name.startswith(recovery.TORN_PREFIX)]
+            )
+        self.log.swap_manifest(
+            outcome.tables,
+            freeing=True,
+            folded_lsn=job.lsn,
+            erased_lsn=outcome.erased_lsn,
+            archives=outcome.archives,
+            snapshot=outcome.snapshot,
+            logs=before.logs[len(job.manifest.logs) :],
+            checkpoint=outcome.checkpoint,
+        )
+        self.memory.catalog.doomed -= outcome.dropped_lsns
+        self._checkpoint_lsn = job.lsn
+        return self._discard_unlisted(job.manifest.logs)
+
+    def abandon_compaction(self) -> Future[None]:
+        """Once `compaction.run` has stopped, removes whatever it left."""
+        return self._discard_unlisted(())
+
+    def compact(self) -> None:
+        """Compacts on this thread, until no erasure is pending."""
+        tight = False
+        while True:
+            job = self.begin_compaction(shrink=True, tight=tight)
+            self.log.commit()
+            try:
+                self.finish_compaction(job, compaction.run(self.disk, job)).result()
+            except SyncFailed:
+                raise
+            except Exception as error:
+                self.abandon_compaction().result()
+                if not (isinstance(error, OSError) and is_full(error)):
+                    raise
+                if job.tight:
+                    raise DiskFull from error
+                tight = True
+                continue
+            if not self.erasure_pending:
+                return
+
+    def _discard_unlisted(self, folded: tuple[SegmentInfo, ...]) -> Future[None]:
+        current, folded_names = self.segments.manifest, {info.name for info in folded}
+        # Any other unlisted log segment is the spare.
+        names = [
+            n for n in manifest.unlisted(self.disk, current) if n in folded_names or not n.startswith("log-")
+        ]
+        return self.log.supply.discard(names, current)
