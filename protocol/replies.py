@@ -1,0 +1,92 @@
+"""Replies to bytes, in RESP2 or RESP3."""
+
+from typing import Any
+
+from atticd.protocol.values import Encoded, Pairs, SetOf
+
+
+class ReplyTooLarge(Exception):
+    pass
+
+
+def format_double(value: float) -> bytes:
+    """The shortest digits that read back as `value`, with no ".0" on a whole number."""
+    return repr(value).removesuffix(".0").encode()
+
+
+class ReplyWriter:
+    """Gathers replies in one buffer."""
+
+    def __init__(self, bytes_max: int) -> None:
+        self.resp3 = False
+        self.bytes_max = bytes_max
+        self._buffer = bytearray()
+
+    def size(self) -> int:
+        return len(self._buffer)
+
+    def take(self) -> bytes:
+        data = bytes(self._buffer)
+        self._buffer.clear()
+        return data
+
+    def write(self, reply: Any) -> None:
+        """Raises ReplyTooLarge, having written none of it, if the buffer would pass `bytes_max`."""
+        start = len(self._buffer)
+        try:
+            self._write(reply)
+        except BaseException:
+            del self._buffer[start:]
+            raise
+
+    def _write(self, reply: Any) -> None:
+        kind = type(reply)
+        if kind is bytes:
+            self._bulk(reply)
+        elif kind is Encoded:
+            self._raw(reply.resp3 if self.resp3 else reply.resp2)
+        elif kind is int or kind is bool:
+            self._raw(b":%d\r\n" % reply)
+        elif reply is None:
+            self._raw(b"_\r\n" if self.resp3 else b"$-1\r\n")
+        elif kind is list or kind is tuple:
+            self._all(b"*", len(reply), reply)
+        elif kind is str:
+            self._bulk(reply.encode())
+        elif kind is float:
+            if self.resp3:
+                self._raw(b",%b\r\n" % format_double(reply))
+            else:
+                self._bulk(format_double(reply))
+        elif kind is dict:
+            self._flat(b"%" if self.resp3 else b"*", len(reply) * (1 if self.resp3 else 2), reply.items())
+        elif kind is SetOf:
+            self._all(b"~" if self.resp3 else b"*", len(reply.members), reply.members)
+        elif kind is Pairs:
+            if self.resp3:
+                self._all(b"*", len(reply.pairs), reply.pairs)
+            else:
+                self._flat(b"*", 2 * len(reply.pairs), reply.pairs)
+        else:
+            raise TypeError(f"{kind.__name__} is not a reply")
+
+    def _all(self, marker: bytes, count: int, items: Any) -> None:
+        self._raw(b"%b%d\r\n" % (marker, count))
+        for item in items:
+            self._write(item)
+
+    def _flat(self, marker: bytes, count: int, pairs: Any) -> None:
+        self._raw(b"%b%d\r\n" % (marker, count))
+        for first, second in pairs:
+            self._write(first)
+            self._write(second)
+
+    def _bulk(self, data: bytes) -> None:
+        self._raw(b"$%d\r\n" % len(data))
+        self._raw(data)
+        self._raw(b"\r\n")
+
+    def _raw(self, data: bytes) -> None:
+        if len(self._buffer) + len(data) > self.bytes_max:
+            raise ReplyTooLarge
+        self._buffer += data

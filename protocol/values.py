@@ -1,0 +1,60 @@
+"""Replies that no built-in type stands for.
+
+Of the built-in types, bytes and str are bulk strings; int, float and None are themselves; a list or
+tuple is an array; and a dict is a map.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+
+class Encoded:
+    """Bytes that are already RESP."""
+
+    __slots__ = ("resp2", "resp3")
+
+    def __init__(self, resp2: bytes, resp3: bytes | None = None) -> None:
+        self.resp2 = resp2
+        self.resp3 = resp2 if resp3 is None else resp3
+
+
+class SetOf:
+    """A set in RESP3, and an array in RESP2."""
+
+    __slots__ = ("members",)
+
+    def __init__(self, members: Collection[Any]) -> None:
+        self.members = members
+
+
+class Pairs:
+    """An array of pairs in RESP3, and one flat array in RESP2."""
+
+    __slots__ = ("pairs",)
+
+    def __init__(self, pairs: Collection[tuple[Any, Any]]) -> None:
+        self.pairs = pairs
+
+
+def status(text: str) -> Encoded:
+    return Encoded(b"+%b\r\n" % _one_line(text))
+
+
+def error(text: str) -> Encoded:
+    """`text` starts with its code, such as ERR."""
+    return Encoded(b"-%b\r\n" % _one_line(text))
+
+
+def verbatim(text: str) -> Encoded:
+    """Text that redis-cli prints as it is."""
+    data = text.encode()
+    return Encoded(b"$%d\r\n%b\r\n" % (len(data), data), b"=%d\r\ntxt:%b\r\n" % (len(data) + 4, data))
+
+
+def _one_line(text: str) -> bytes:
+    # A line break from an echoed argument would let it pose as a reply of its own.
+    return text.replace("\r", " ").replace("\n", " ").encode(errors="backslashreplace")
+
+
+OK = status("OK")
+NULL_ARRAY = Encoded(b"*-1\r\n", b"_\r\n")
