@@ -1,0 +1,43 @@
+"""Revisions out of one store and into another, for export, import and sync."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from atticd.engine import limits
+from atticd.engine.memory import merge, views
+from atticd.engine.memory.records import Fact, Note, Tombstone
+from atticd.server.commands.facts import checked_count
+from atticd.server.session import Session
+from atticd.server.table import memory_command
+
+
+@memory_command(
+    "CHANGES",
+    "readonly",
+    "lsn [IN space]... [COUNT n]",
+    "Gives a cursor, then the revisions and tombstones among the next COUNT records after the given cursor. "
+    "Start from 0. The same cursor comes back at the end.",
+)
+def changes(session: Session, after_lsn: int, in_: Sequence[str] = (), count: int = 1000) -> list[Any]:
+    memory, found, size = session.memory, [], 0
+    wanted = {space.id for name in in_ if (space := memory.space(name))}
+    cursor = after_lsn
+    for lsn, record in islice(memory.changes(after_lsn), max(checked_count(count), 1)):
+        cursor = lsn
+        if isinstance(record, Note | Fact | Tombstone) and (not in_ or record.space in wanted):
+            found.append(views.encode(memory.view(record)))
+            size += len(found[-1])
+            if size > limits.TEXT_BYTES_MAX:
+                break
+    return [cursor, found]
+
+
+@memory_command(
+    "MERGE",
+    "write denyoom",
+    "record [ONCE token]",
+    "Takes in one revision or tombstone as CHANGES gives it. Gives 1, or 0 if it is known or was forgotten.",
+)
+def merge_record(session: Session, record: bytes) -> int:
+    return int(merge.merge(session.memory, record))

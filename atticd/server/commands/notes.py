@@ -1,0 +1,129 @@
+"""Notes: each space's timeline."""
+
+from collections.abc import Sequence
+from heapq import nlargest
+from typing import Any
+
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.engine.memory import views
+from atticd.engine.memory.entries import place
+from atticd.engine.memory.names import now_ms
+from atticd.engine.memory.records import IMPORTANCE_DEFAULT, STATES, Note
+from atticd.server.commands.facts import checked_count
+from atticd.server.session import Session
+from atticd.server.table import memory_command
+
+STATE = f"[STATE {'|'.join(STATES)}]"
+
+
+@memory_command(
+    "NOTE ADD",
+    "write denyoom",
+    "space text [KIND word] [SESSION id] [AGENT name] [ROLE role] [IMPORTANCE n] [TAG tag]... [FILE path]... "
+    "[META json] [AT ms] [SUPERSEDES id]... [SOURCE id] [UNIQUE] [ONCE token]",
+    "Adds a note and gives its id. With UNIQUE it gives that of an open note of the same kind and text, "
+    "if there is one. With a SOURCE that is already stored, or was forgotten, it gives null.",
+    scoped=True,
+)
+def note_add(
+    client: Session,
+    space: str,
+    text: str,
+    kind: str = "note",
+    session: str | None = None,
+    agent: str | None = None,
+    role: str | None = None,
+    importance: int = IMPORTANCE_DEFAULT,
+    tag: Sequence[str] = (),
+    file: Sequence[str] = (),
+    meta: dict[str, Any] | None = None,
+    at: int | None = None,
+    supersedes: Sequence[str] = (),
+    source: str | None = None,
+    unique: bool = False,
+) -> str | None:
+    when = now_ms() if at is None else at
+    note = Note(
+        "",
+        "",
+        1,
+        "",
+        when,
+        text,
+        kind,
+        session,
+        role,
+        agent,
+        "open",
+        importance,
+        [*tag],
+        [*file],
+        meta,
+        source,
+    )
+    note.supersedes = [*supersedes]
+    return client.memory.add_note(space, note, unique)
+
+
+@memory_command("NOTE GET", "readonly fast", "id", "Gives a note's record, or null.")
+def note_get(client: Session, note_id: str) -> bytes | None:
+    entry = client.memory.catalog.notes.get(note_id)
+    return client.memory.json(entry.lsn) if entry else None
+
+
+@memory_command("NOTE HISTORY", "readonly", "id", "Gives a note's revisions, newest first.")
+def note_history(client: Session, note_id: str) -> list[bytes]:
+    return client.memory.json_list(client.memory.note_history(note_id))
+
+
+@memory_command(
+    "NOTE UPDATE",
+    "write denyoom",
+    f"id [TEXT text] {STATE} [IMPORTANCE n] [TAG tag]... [META json] [IFREV n] [ONCE token]",
+    "Changes what is given and gives the new revision. TAG and META replace what was there.",
+)
+def note_update(client: Session, note_id: str, ifrev: int | None = None, **fields: Any) -> int:
+    if not fields:
+        raise Refused("there is nothing to change: give TEXT, STATE, IMPORTANCE, TAG or META")
+    if "tag" in fields:
+        fields["tags"] = [tag for tag in fields.pop("tag") if tag]  # so that one empty TAG clears them
+    return client.memory.update_note(note_id, ifrev, **fields)
+
+
+@memory_command(
+    "LATEST",
+    "readonly",
+    f"space [COUNT n] [SESSION id] [KIND word] {STATE} [BEFORE id]",
+    f"Gives a space's notes, newest first; {limits.LATEST_COUNT_DEFAULT} by default.",
+    scoped=True,
+)
+def latest(
+    client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT, **filters: str
+) -> list[bytes]:
+    entries = client.memory.latest(space, checked_count(count), **filters)
+    return client.memory.json_list([entry.lsn for entry in entries])
+
+
+@memory_command(
+    "SESSIONS",
+    "readonly",
+    "space [COUNT n]",
+    "Gives a space's chats, the last active first, as JSON: session, notes, first_at, last_at and agent.",
+    scoped=True,
+)
+def sessions(client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT) -> list[bytes]:
+    timelines = client.memory.timelines(space)
+    chats = timelines.by_session.values() if timelines else ()
+    return [
+        views.encode(
+            {
+                "session": chat[0].session,
+                "notes": len(chat),
+                "first_at": chat[0].at,
+                "last_at": chat[-1].at,
+                "agent": client.memory.note_at(chat[-1].lsn).agent,
+            }
+        )
+        for chat in nlargest(checked_count(count), chats, key=lambda chat: place(chat[-1]))
+    ]

@@ -1,0 +1,91 @@
+"""Transactions. All that one writes goes in one group, so a crash keeps all of it or none."""
+
+from collections.abc import Coroutine
+from types import CoroutineType
+from typing import Any
+
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.protocol.replies import ReplyTooLarge, ReplyWriter
+from atticd.protocol.values import OK, Encoded, error
+from atticd.server.session import Session, Transaction
+from atticd.server.table import MEMORY, command
+
+_RECORD_BYTES = 1024  # more than a command's records add to its arguments
+_TOO_LARGE = error(f"ERR this ran, but its reply would be longer than {limits.CLIENT_BUFFER_BYTES_MAX} bytes")
+
+
+@command("MULTI", 1, "no_queue fast", "", "Starts a transaction.")
+def multi(session: Session, args: list[bytes]) -> Encoded:
+    if session.transaction is not None:
+        raise Refused("MULTI calls can not be nested")
+    session.transaction = Transaction()
+    return OK
+
+
+@command("DISCARD", 1, "no_queue fast", "", "Drops the commands queued since MULTI.")
+def discard(session: Session, args: list[bytes]) -> Encoded:
+    _end(session, "DISCARD")
+    return OK
+
+
+@command("EXEC", 1, "no_queue write", "", "Runs the commands queued since MULTI, as one write.")
+def execute(session: Session, args: list[bytes]) -> Any:
+    transaction = _end(session, "EXEC")
+    if transaction.failed:
+        return error("EXECABORT Transaction discarded because of previous errors.")
+    try:
+        _reserve(session, transaction)
+    except Refused as refusal:
+        return error(f"EXECABORT Transaction discarded because of: {refusal.code} {refusal}")
+    # Each reply is encoded at once, since a later command may change the value that it shows.
+    writer = ReplyWriter(limits.CLIENT_BUFFER_BYTES_MAX - limits.MIB)
+    replies: list[Any] = []
+    for found, queued in transaction.commands:
+        reply = session.run(found, queued)
+        replies.append(reply if type(reply) is CoroutineType else _encoded(session, writer, reply))
+    return _await_all(session, replies) if any(type(reply) is CoroutineType for reply in replies) else replies
+
+
+def _end(session: Session, name: str) -> Transaction:
+    transaction, session.transaction = session.transaction, None
+    if transaction is None:
+        raise Refused(f"{name} without MULTI")
+    return transaction
+
+
+def _reserve(session: Session, transaction: Transaction) -> None:
+    """A full disk refuses the whole transaction, not its second half."""
+    writes = [(found, args) for found, args in transaction.commands if found.writes]
+    if not writes:
+        return
+    size = transaction.size + _RECORD_BYTES * len(writes)
+    for found, args in writes:
+        if found.touches == MEMORY:
+            # A revision repeats the note that it revises, and an argument that names a note may revise it.
+            named = (session.memory.catalog.notes.get(arg.decode("latin-1")) for arg in args if len(arg) < 64)
+            size += sum(
+                len(session.store.segments.read(entry.lsn)) + _RECORD_BYTES for entry in named if entry
+            )
+    session.log.reserve(size, freeing=not any("denyoom" in found.flags for found, _ in writes))
+
+
+def _encoded(session: Session, writer: ReplyWriter, reply: Any) -> Encoded:
+    if type(reply) is Encoded:
+        return reply
+    writer.resp3 = session.replies.resp3
+    try:
+        writer.write(reply)
+    except ReplyTooLarge:
+        return _TOO_LARGE
+    writer.bytes_max -= writer.size()
+    return Encoded(writer.take())
+
+
+async def _await_all(session: Session, replies: list[Any]) -> list[Any]:
+    waiting: list[Coroutine[Any, Any, Any]] = [reply for reply in replies if type(reply) is CoroutineType]
+    try:
+        return [await session.finish(reply) if type(reply) is CoroutineType else reply for reply in replies]
+    finally:
+        for coroutine in waiting:
+            coroutine.close()

@@ -1,0 +1,61 @@
+"""The child process that compacts: one job on stdin, and reports on stdout. It ends when its stdin does."""
+
+import gc
+import os
+import sys
+import threading
+
+from msgspec import Struct, msgpack
+
+from atticd.engine import compaction
+from atticd.engine.disk import Disk, is_full
+from atticd.engine.errors import Refused
+
+SIZE_BYTES = 8
+_NICENESS = 10
+
+
+class Report(Struct):
+    percent: int = 100
+    outcome: compaction.Outcome | None = None
+    error: str = ""
+    disk_full: bool = False
+
+
+def frame(message: Struct) -> bytes:
+    body = msgpack.encode(message)
+    return len(body).to_bytes(SIZE_BYTES) + body
+
+
+def _report(report: Report) -> None:
+    sys.stdout.buffer.write(frame(report))
+    sys.stdout.buffer.flush()
+
+
+def _end_with_server() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main() -> None:
+    os.nice(_NICENESS)
+    gc.disable()  # it builds large structures without cycles, and is soon gone
+    size = int.from_bytes(sys.stdin.buffer.read(SIZE_BYTES))
+    if not size:
+        return
+    job = msgpack.decode(sys.stdin.buffer.read(size), type=compaction.Job)
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    try:
+        outcome = compaction.run(
+            Disk(sys.argv[1]), job, lambda done, total: _report(Report(100 * done // total))
+        )
+    except Refused as error:
+        _report(Report(error=str(error)))
+    except OSError as error:
+        _report(Report(error=f"could not compact: {error}", disk_full=is_full(error)))
+    else:
+        _report(Report(outcome=outcome))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,157 @@
+"""Decides when to compact, and has a low-priority child process do it, so that writes do not notice."""
+
+import asyncio
+import logging
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from msgspec import msgpack
+
+from atticd.engine import limits
+from atticd.engine.compaction import Job, Outcome
+from atticd.engine.errors import DiskFull, Refused, SyncFailed
+from atticd.engine.memory.names import now_ms
+from atticd.server import compaction_worker
+from atticd.server.service import Service
+
+if TYPE_CHECKING:
+    from atticd.server.server import Server
+
+logger = logging.getLogger("atticd")
+
+
+class Compactor(Service):
+    section = "persistence"
+
+    def __init__(self, server: "Server") -> None:
+        super().__init__(server)
+        self._store = server.store
+        self._task: asyncio.Task[None] | None = None
+        self._requests: list[asyncio.Future[None]] = []
+        self._check_timer: asyncio.TimerHandle | None = None
+        self._retry_at = 0.0
+        self._percent = 0
+        self._count = 0
+        self._last_error = ""
+
+    def start(self) -> None:
+        self.check_soon()
+
+    async def stop(self) -> None:
+        self._retry_at = float("inf")
+        if self._check_timer:
+            self._check_timer.cancel()
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    def check_soon(self) -> None:
+        """Writes call for this, so an idle server runs no timer."""
+        if self._check_timer is None and self._retry_at != float("inf"):
+            delay = max(limits.COMPACT_CHECK_SECONDS, self._retry_at - time.monotonic())
+            self._check_timer = asyncio.get_running_loop().call_later(delay, self._check)
+
+    async def compact(self) -> None:
+        """Returns once all that is written so far is compacted, and all that is forgotten is erased."""
+        tombstone_lsn = self._store.memory.catalog.tombstone_lsn
+        self._requests.append(request := asyncio.get_running_loop().create_future())
+        self._ensure_running()
+        await request
+        for service in self.server.services.values():
+            await service.erased(tombstone_lsn)
+
+    def info(self) -> dict[str, object]:
+        return {
+            "compacting": int(self._task is not None),
+            "compaction_percent": self._percent if self._task else 0,
+            "compactions": self._count,
+            "compaction_error": self._last_error,
+            "erasure_pending": int(self._store.erasure_pending),
+        }
+
+    def _check(self) -> None:
+        self._check_timer = None
+        self._store.memory.catalog.drop_receipts(now_ms())
+        if time.monotonic() < self._retry_at:
+            self.check_soon()
+        elif self._store.compaction_due:
+            self._ensure_running()
+
+    def _ensure_running(self) -> None:
+        if self._task is None:
+            self._task = asyncio.get_running_loop().create_task(self._run())
+
+    async def _run(self) -> None:
+        requests, self._requests = self._requests, []
+        failure: Exception | None = None
+        try:
+            await self._compact(asked=bool(requests))
+        except SyncFailed as error:
+            self.server.fail(error)
+            return
+        except (Refused, OSError) as error:
+            failure = error if isinstance(error, Refused) else Refused(f"compaction failed: {error}")
+            logger.error("compaction failed: %s", error)
+        finally:
+            self._task = None
+        self._last_error = str(failure or "")
+        if failure or self._store.log.starved:
+            self._retry_at = time.monotonic() + limits.COMPACT_RETRY_SECONDS
+        for request in requests:
+            if not request.done():
+                request.set_exception(failure) if failure else request.set_result(None)
+        if self._requests:
+            self._ensure_running()
+        else:
+            self.check_soon()
+
+    async def _compact(self, asked: bool) -> None:
+        store, tight = self._store, False
+        tombstone_lsn = store.memory.catalog.tombstone_lsn
+        while True:
+            self._percent = 0
+            job = store.begin_compaction(shrink=asked, tight=tight)
+            try:
+                await self.server.committer.settled()
+                removed = store.finish_compaction(job, await self._in_child(job))
+            except (Refused, OSError) as error:
+                await asyncio.wrap_future(store.abandon_compaction())
+                if job.tight or not isinstance(error, DiskFull):
+                    raise
+                tight = True
+                continue
+            await asyncio.wrap_future(removed)
+            self._count += 1
+            if store.segments.manifest.erased_lsn >= tombstone_lsn:
+                return
+
+    async def _in_child(self, job: Job) -> Outcome:
+        disk = self._store.disk
+        assert disk.lock_descriptor is not None
+        child = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", compaction_worker.__name__, disk.folder),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            pass_fds=[disk.lock_descriptor],  # so that no new server starts while it can still write
+            start_new_session=True,  # Ctrl-C is for the server, which then ends the child
+        )
+        assert child.stdin and child.stdout
+        try:
+            child.stdin.write(compaction_worker.frame(job))
+            while True:
+                size = int.from_bytes(await child.stdout.readexactly(compaction_worker.SIZE_BYTES))
+                report = msgpack.decode(await child.stdout.readexactly(size), type=compaction_worker.Report)
+                self._percent = report.percent
+                if report.outcome:
+                    return report.outcome
+                if report.error:
+                    raise DiskFull() if report.disk_full else Refused(report.error)
+        except asyncio.IncompleteReadError:
+            raise Refused("the compaction process ended early; the server's log may say why") from None
+        finally:
+            child.stdin.close()
+            with suppress(ProcessLookupError):
+                child.kill()
+            await child.wait()

@@ -1,0 +1,112 @@
+"""The parts of a running server, and the order in which they start and stop."""
+
+import asyncio
+import logging
+import secrets
+import socket
+import ssl
+import time
+from typing import Any, TypeVar, cast
+
+from atticd.engine import limits
+from atticd.engine.errors import SyncFailed
+from atticd.engine.store import Store
+from atticd.server import commands
+from atticd.server.clients import Clients, raise_file_limit
+from atticd.server.commit import Committer
+from atticd.server.compactor import Compactor
+from atticd.server.connection import Connection
+from atticd.server.service import Service
+from atticd.server.settings import Settings
+
+S = TypeVar("S", bound=Service)
+
+SERVICES: tuple[type[Service], ...] = (Compactor,)
+
+logger = logging.getLogger("atticd")
+
+
+class Stats:
+    def __init__(self) -> None:
+        self.started_at = time.monotonic()
+        self.run_id = secrets.token_hex(20)
+        self.commands = 0
+
+
+class Server:
+    def __init__(self, settings: Settings, store: Store, password: bytes | None) -> None:
+        commands.load()
+        self.settings = settings
+        self.store = store
+        self.password = password
+        self.address: tuple[str, int] = ("", 0)
+        self.stats = Stats()
+        self.clients = Clients(raise_file_limit())
+        self.committer = Committer(store.log, self.fail, self._committed)
+        self.services: dict[type[Service], Service] = {kind: kind(self) for kind in SERVICES}
+        self.failure: SyncFailed | None = None
+        self._compactor = self.service(Compactor)
+        store.log.on_starved = self._compactor.check_soon
+        self._stopping = asyncio.Event()
+
+    def service(self, kind: type[S]) -> S:
+        return cast(S, self.services[kind])
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def fail(self, failure: SyncFailed) -> None:
+        """Nothing more is sent to anyone: any reply might rest on a write that the disk has lost."""
+        self.failure = self.store.log.failure = self.failure or failure
+        self.clients.abort_all()
+        self.clients.count_max = 0
+        self.stop()
+
+    async def run(
+        self, unix: socket.socket | None, tcp: socket.socket | None, tls: ssl.SSLContext | None
+    ) -> None:
+        loop = asyncio.get_running_loop()
+        listeners = []
+        if tcp:
+            self.address = tcp.getsockname()[:2]
+            handshake: dict[str, Any] = (
+                {"ssl_handshake_timeout": limits.UNAUTHENTICATED_SECONDS_MAX} if tls else {}
+            )
+            listeners.append(
+                await loop.create_server(
+                    lambda: self._protocol(self.settings.no_auth),
+                    sock=tcp,
+                    ssl=tls,
+                    backlog=socket.SOMAXCONN,
+                    **handshake,
+                )
+            )
+        if unix:
+            listeners.append(
+                await loop.create_unix_server(
+                    lambda: self._protocol(True), sock=unix, backlog=socket.SOMAXCONN
+                )
+            )
+        for service in self.services.values():
+            service.start()
+        await self._stopping.wait()
+
+        for listener in listeners:
+            listener.close()
+        await self.clients.close_all()
+        for service in reversed(self.services.values()):
+            await service.stop()
+        if self.failure is None:
+            settling = loop.create_task(self.committer.settled())
+            while not (settling.done() or self.failure):
+                await asyncio.wait([settling], timeout=limits.POLL_SECONDS)
+        self.committer.close()
+
+    def _protocol(self, authenticated: bool) -> asyncio.Protocol:
+        return cast(asyncio.Protocol, Connection(self, authenticated))
+
+    def _committed(self, memory_lsn: int) -> None:
+        self._compactor.check_soon()
+        if memory_lsn:
+            for service in self.services.values():
+                service.memory_committed(memory_lsn)

@@ -1,0 +1,65 @@
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.server import Server, running
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+# Settled before HOME changes, so that the model is downloaded once and not for each test.
+os.environ.setdefault(
+    "HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface"))
+)
+
+_APP_FOLDERS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "CLINE_DIR")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test sees the real home folder or store, and none loads the model unless it asks to."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("ATTICD_MODEL", "off")
+    for name in ("ATTICD_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", *_APP_FOLDERS):
+        monkeypatch.delenv(name, raising=False)
+    return home
+
+
+@pytest.fixture
+def store_folder():
+    """Not yet made. Its path is short enough for any client to name the socket in it."""
+    with tempfile.TemporaryDirectory(prefix="atticd-") as parent:
+        yield Path(parent, "store")
+
+
+@pytest.fixture
+def start_server(store_folder):
+    with ExitStack() as stack:
+        yield lambda *options, folder=store_folder, **named: stack.enter_context(
+            running(Server(folder, *options, **named))
+        )
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture
+def outside_data():
+    """Finds a file of outside data, or skips the test."""
+
+    def find(name):
+        path = Path(os.environ.get("ATTICD_DATA") or Path(__file__).parents[2] / "shared" / "data", name)
+        if not path.exists():
+            pytest.skip(f"{name} is not in the folder that ATTICD_DATA names")
+        return path
+
+    return find
