@@ -212,12 +212,16 @@ class Memory(ABC):
 
     # The store
 
-    def changes(self, after_lsn: int = 0, *, space: str | None = None) -> Iterator[dict[str, Any]]:
-        """Every revision after the given one, oldest first."""
-        while page := self._read("CHANGES", after_lsn, spaces=space, count=_PAGE):
-            for change in map(json.loads, page):
-                after_lsn = change["lsn"]
-                yield change
+    def changes(self, cursor: int = 0, *, spaces: Sequence[str] = ()) -> Iterator[tuple[int, list[bytes]]]:
+        """Every revision and tombstone after the cursor as JSON, oldest first, in pages with their cursor."""
+        while (page := self._read("CHANGES", cursor, spaces=spaces, count=_PAGE))[0] != cursor:
+            cursor = page[0]
+            yield cursor, page[1]
+
+    def merge(self, records: Iterable[bytes]) -> list[bool | Refused]:
+        """Takes in what `changes` gave elsewhere. For each: whether it was new, or why it was refused."""
+        replies = self.pipeline([("MERGE", record) for record in records], resend=True)
+        return [reply if isinstance(reply, Refused) else bool(reply) for reply in replies]
 
     def compact(self) -> None:
         """Compacts the store, and waits for that."""
