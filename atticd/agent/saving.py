@@ -98,9 +98,9 @@ def set_rule(
         )
 
 
-def delete_rule(memory: Memory, key: str, if_rev: int | None) -> None:
+def delete_rule(memory: Memory, key: str, *, agent: str, if_rev: int | None) -> None:
     with _showing_current(memory, key):
-        if not memory.fact_delete(key, if_rev=if_rev):
+        if not memory.fact_delete(key, if_rev=if_rev, agent=agent):
             raise NotFound(f"there is no rule {key}")
 
 

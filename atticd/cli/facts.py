@@ -90,14 +90,19 @@ def get(key: Key, space: Space = None, folder: Dir = None, json: Json = False) -
 
 @fact.command("del", epilog=examples("atticd fact del --key tests"))
 def delete(
-    key: Key, if_rev: IfRev = None, space: Space = None, folder: Dir = None, json: Json = False
+    key: Key,
+    if_rev: IfRev = None,
+    agent: Agent = "cli",
+    space: Space = None,
+    folder: Dir = None,
+    json: Json = False,
 ) -> None:
     """Delete a rule. Its history stays; `atticd forget` erases that too."""
     from atticd.agent.saving import delete_rule
 
     with here.opened(folder, space) as (client, place):
         key = _real_key(place, key, space)
-        delete_rule(client, key, if_rev)
+        delete_rule(client, key, agent=agent, if_rev=if_rev)
     if json:
         say_json({"key": key, "deleted": True})
     else:

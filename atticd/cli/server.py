@@ -1,14 +1,20 @@
 """The verbs that run and inspect the server."""
 
+import os
 import re
+from collections.abc import Iterator
 from contextlib import nullcontext
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 
 import typer
 
 from atticd import home
-from atticd.cli.options import Dir, examples, family
+from atticd.cli.options import Dir, Json, examples, family
+from atticd.cli.output import say, say_json
+from atticd.client import Client, NotRunning
 from atticd.engine import limits
 
 app = family("Server")
@@ -43,7 +49,8 @@ def serve(
         typer.Option(
             parser=_size,
             metavar="SIZE",
-            help="Memory for Redis keys, such as 500mb. Past it, writes are refused.",
+            help="Memory for Redis keys, such as 500mb. Default: 2gb.",
+            show_default=False,
         ),
     ] = limits.MAXMEMORY_BYTES_DEFAULT,
     report_to: Annotated[int | None, typer.Option(hidden=True)] = None,
@@ -67,3 +74,92 @@ def serve(
                 maxmemory=maxmemory,
             )
         )
+
+
+@app.command(epilog=examples("atticd stop"))
+def stop(
+    force: Annotated[bool, typer.Option("--force", help="Kill it if it does not stop by itself.")] = False,
+    folder: Dir = None,
+) -> None:
+    """Stop the server. The next chat or verb starts it again."""
+    from atticd.client.stop import stop
+
+    folder = home.store_folder(folder)
+    say(
+        f"Stopped the server of {folder}."
+        if stop(folder, force=force)
+        else f"No server is running on {folder}."
+    )
+
+
+@app.command(epilog=examples('redis-cli -u "$(atticd url)"'))
+def url(folder: Dir = None, json: Json = False) -> None:
+    """Print the URL for Redis clients, with its password."""
+    with Client(folder) as client:
+        info = client.info()
+    password = None
+    if info["auth"] == "1" and info["tcp_port"] != "0":
+        password = (client.folder / home.PASSWORD).read_text("utf-8-sig").strip()
+    address = _url(client.folder, info, password)
+    if json:
+        say_json({"url": address})
+    else:
+        say(address)
+
+
+@app.command(epilog=examples("atticd status", "atticd status --json"))
+def status(folder: Dir = None, json: Json = False) -> None:
+    """Show the server's version, address, size and backlog. It starts none, and exits with 3 if none runs."""
+    with Client(folder, start=False, timeout=limits.STATUS_SILENCE_SECONDS_MAX) as client:
+        try:
+            info = client.info()
+        except NotRunning:
+            if json:
+                say_json({"running": False, "folder": str(client.folder)})
+            raise
+    if json:
+        fields = {name: _typed(name, value) for name, value in info.items()}
+        say_json({"running": True, "folder": str(client.folder), **fields})
+        return
+    for name, value in _status_rows(client.folder, info):
+        say(f"{name:<9}", end="", bold=True)
+        say(value)
+
+
+def _status_rows(folder: Path, info: dict[str, str]) -> Iterator[tuple[str, str]]:
+    from rich.filesize import decimal
+
+    build = "compiled" if info["compiled"] == "1" else "interpreted"
+    uptime = timedelta(seconds=int(info["uptime_in_seconds"]))
+    yield (
+        "server",
+        f"atticd {info['atticd_version']} ({build}), running as process {info['process_id']}, up {uptime}",
+    )
+    yield "address", _url(folder, info, password=None)
+    yield "store", f"{folder}, {decimal(int(info['segment_bytes']))}"
+    yield (
+        "holds",
+        f"{int(info['facts']):,} rules, {int(info['notes']):,} notes, {int(info['spaces']):,} spaces",
+    )
+    if "index_pending" in info:
+        yield "backlog", f"{info['index_pending']} to index, {info.get('embed_pending', 0)} to embed"
+    if info["disk_full"] == "1":
+        yield "warning", "the disk is full, so writes are refused until there is room"
+    if info["read_only"]:
+        yield "warning", f"read-only: {info['read_only']}"
+    if info["torn_tails_cut"] != "0":
+        yield "warning", f"an unfinished write was cut at the last start; see {home.SERVER_LOG}"
+
+
+def _typed(name: str, value: str) -> int | str:
+    is_number = name == "process_id" or (value.isdecimal() and not name.endswith("_id"))
+    return int(value) if is_number else value
+
+
+def _url(folder: Path, info: dict[str, str], password: str | None) -> str:
+    if info["tcp_port"] == "0":
+        return f"unix://{quote(os.fsencode(folder / home.SOCKET))}"
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(info["tcp_bind"], info["tcp_bind"])
+    scheme = "rediss" if info["tls"] == "1" else "redis"
+    login = f"default:{quote(password, safe='')}@" if password else ""
+    return f"{scheme}://{login}{f'[{host}]' if ':' in host else host}:{info['tcp_port']}"

@@ -13,7 +13,8 @@ from typing import BinaryIO
 
 from atticd import home
 from atticd.client.errors import Unavailable
-from atticd.client.wire import Wire, pack
+from atticd.client.stop import stop
+from atticd.client.wire import Wire
 from atticd.engine import limits
 from atticd.engine.errors import Locked, Refused
 
@@ -37,7 +38,8 @@ def launch(folder: Path, seconds: float, replacing: str | None = None) -> Wire:
             if wire := _try_connect(folder, deadline):
                 if wire.server_version != replacing or not _is_background(folder):
                     return wire
-                _shut_down(wire, deadline)
+                wire.close()
+                stop(folder, seconds=_seconds_left(deadline))
             return _start(folder, deadline)
     except Unavailable:
         raise
@@ -106,14 +108,6 @@ def _spawn(folder: Path) -> BinaryIO:
             start_new_session=True,
         )
     return open(reading, "rb", buffering=0)
-
-
-def _shut_down(wire: Wire, deadline: float) -> None:
-    try:
-        with suppress(ConnectionError):  # the reply to SHUTDOWN is the connection's end
-            wire.exchange(pack([("SHUTDOWN",)]), 2, _seconds_left(deadline))
-    finally:
-        wire.close()
 
 
 def _is_background(folder: Path) -> bool:

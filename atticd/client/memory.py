@@ -3,7 +3,7 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, Unpack
 
 from atticd.client.records import Block, NewNote, NoteOptions, Record
@@ -69,8 +69,8 @@ class Memory(ABC):
     def fact_get(self, key: str) -> Record | None:
         return _record(self._read("FACT", "GET", key, "FULL"))
 
-    def fact_delete(self, key: str, *, if_rev: int | None = None) -> bool:
-        return bool(self._write("FACT", "DEL", key, if_rev=if_rev))
+    def fact_delete(self, key: str, *, if_rev: int | None = None, agent: str | None = None) -> bool:
+        return bool(self._write("FACT", "DEL", key, if_rev=if_rev, agent=agent))
 
     def fact_list(
         self, prefix: str = "", *, after: str | None = None, count: int | None = None
@@ -212,16 +212,16 @@ class Memory(ABC):
 
     # The store
 
-    def changes(self, cursor: int = 0, *, spaces: Sequence[str] = ()) -> Iterator[tuple[int, list[bytes]]]:
-        """Every revision and tombstone after the cursor as JSON, oldest first, in pages with their cursor."""
-        while (page := self._read("CHANGES", cursor, spaces=spaces, count=_PAGE))[0] != cursor:
-            cursor = page[0]
-            yield cursor, page[1]
+    def changes(
+        self, cursor: int = 0, *, spaces: Sequence[str] = (), count: int | None = None
+    ) -> tuple[int, list[dict[str, Any]]]:
+        """The next cursor, and a page of revisions and tombstones. At the end the cursor stays the same."""
+        cursor, page = self._read("CHANGES", cursor, spaces=spaces, count=count)
+        return cursor, [json.loads(change) for change in page]
 
-    def merge(self, records: Iterable[bytes]) -> list[bool | Refused]:
-        """Takes in what `changes` gave elsewhere. For each: whether it was new, or why it was refused."""
-        replies = self.pipeline([("MERGE", record) for record in records], resend=True)
-        return [reply if isinstance(reply, Refused) else bool(reply) for reply in replies]
+    def merge_many(self, changes: Iterable[Mapping[str, Any]]) -> list[int | Refused]:
+        """Takes in what another store's `changes` gave. Gives 1 for each that was new, 0, or its refusal."""
+        return self.pipeline([("MERGE", json.dumps(change)) for change in changes], resend=True)
 
     def compact(self) -> None:
         """Compacts the store, and waits for that."""

@@ -270,7 +270,9 @@ class Tools:
     def fact_delete(self, key: Key, if_rev: IfRev = None) -> Deleted:
         """Delete a rule, only when the person asks."""
         real = self._place().key(key)
-        self._unless_changed(real, if_rev, lambda rev: saving.delete_rule(self.memory, real, rev))
+        self._unless_changed(
+            real, if_rev, lambda rev: saving.delete_rule(self.memory, real, agent=self._who(""), if_rev=rev)
+        )
         self._read_revs[real] = 0
         return Deleted(key=real, deleted=True)
 

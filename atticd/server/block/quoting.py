@@ -47,7 +47,8 @@ def line(item: Item, text_bytes_max: int, warning: str | None) -> str:
         if item["importance"] > IMPORTANCE_DEFAULT:
             details.append(f"importance {item['importance']}")
     flag = f" [check: {quote(warning, _WARNING_BYTES_MAX)}]" if warning else ""
-    return f"- {name} ({', '.join(details)}, id {label(item['id'])}): {quote(item['text'], text_bytes_max)}{flag}"
+    details.append(f"id {label(item['id'])}")
+    return f"- {name} ({', '.join(details)}): {quote(item['text'], text_bytes_max)}{flag}"
 
 
 def _escaped(text: str) -> str:

@@ -1,0 +1,80 @@
+"""Stopping a store's server."""
+
+import fcntl
+import os
+import signal
+import socket
+import struct
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from atticd import home
+from atticd.client.errors import Unavailable
+from atticd.client.wire import pack
+from atticd.engine import limits
+
+_SOL_LOCAL, _LOCAL_PEERPID = 0, 2  # macOS's, which the socket module does not name
+
+
+def stop(folder: Path, *, force: bool = False, seconds: float = limits.CLIENT_SILENCE_SECONDS_MAX) -> bool:
+    """Returns once the server has let go of the store, or False if none was running.
+
+    With `force`, one that is still there after a short wait is killed.
+    """
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(seconds)
+        try:
+            with home.socket_address(folder) as address:
+                connection.connect(address)
+            process = _peer_process(connection)
+            connection.sendall(pack([("SHUTDOWN",)]))
+        except (FileNotFoundError, ConnectionError):
+            return False
+        if _has_ended(folder, process, limits.CLIENT_FORCE_AFTER_SECONDS if force else seconds):
+            return True
+    if force and process:
+        with suppress(ProcessLookupError):
+            os.kill(process, signal.SIGKILL)
+        if _has_ended(folder, process, seconds):
+            return True
+    raise Unavailable(f"the server of {folder} has not stopped; `atticd stop --force` kills it")
+
+
+def _peer_process(connection: socket.socket) -> int:
+    """The kernel knows it even of a frozen server. It is 0 for one in another container."""
+    if sys.platform == "linux":
+        credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+        return int(struct.unpack("3i", credentials)[0])
+    else:
+        return connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+
+
+def _has_ended(folder: Path, process: int, seconds: float) -> bool:
+    """Either sign will do: a zombie still has its id, and a successor may already have the lock."""
+    deadline = time.monotonic() + seconds
+    while _is_locked(folder) and _exists(process):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(limits.POLL_SECONDS)
+    return True
+
+
+def _is_locked(folder: Path) -> bool:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False
+
+
+def _exists(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return False
+    return True
