@@ -124,6 +124,8 @@ class Compactor(Service):
                 continue
             await asyncio.wrap_future(removed)
             self._count += 1
+            for service in self.server.services.values():
+                service.compacted()
             if store.segments.manifest.erased_lsn >= tombstone_lsn:
                 return
 

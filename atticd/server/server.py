@@ -16,12 +16,18 @@ from atticd.server.clients import Clients, raise_file_limit
 from atticd.server.commit import Committer
 from atticd.server.compactor import Compactor
 from atticd.server.connection import Connection
+from atticd.server.search.indexing import Indexing
+from atticd.server.search.queries import Queries
 from atticd.server.service import Service
 from atticd.server.settings import Settings
 
 S = TypeVar("S", bound=Service)
 
-SERVICES: tuple[type[Service], ...] = (Compactor,)
+SERVICES: tuple[type[Service], ...] = (
+    Compactor,
+    Indexing,
+    Queries,
+)
 
 logger = logging.getLogger("atticd")
 

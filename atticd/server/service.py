@@ -23,6 +23,9 @@ class Service:
     def memory_committed(self, lsn: int) -> None:
         """Memory records up to `lsn` are durable. This is on the write path, so it must cost next to nothing."""
 
+    def compacted(self) -> None:
+        """Segments were replaced. Their room on the disk comes back once every follower has refreshed."""
+
     async def erased(self, lsn: int) -> None:
         """Returns once none of this service's files holds what the tombstones up to `lsn` name."""
 

@@ -11,6 +11,7 @@ from atticd.engine.memory.entries import place
 from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.records import IMPORTANCE_DEFAULT, STATES, Note
 from atticd.server.commands.facts import checked_count
+from atticd.server.search.queries import Queries
 from atticd.server.session import Session
 from atticd.server.table import memory_command
 
@@ -69,7 +70,10 @@ def note_add(
 @memory_command("NOTE GET", "readonly fast", "id", "Gives a note's record, or null.")
 def note_get(client: Session, note_id: str) -> bytes | None:
     entry = client.memory.catalog.notes.get(note_id)
-    return client.memory.json(entry.lsn) if entry else None
+    if entry is None:
+        return None
+    client.server.service(Queries).used(entry.id)
+    return client.memory.json(entry.lsn)
 
 
 @memory_command("NOTE HISTORY", "readonly", "id", "Gives a note's revisions, newest first.")

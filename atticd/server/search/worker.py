@@ -1,0 +1,110 @@
+"""A search process: requests and replies on a socket. It ends when its stdin does, and so with the server."""
+
+import ctypes
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from msgspec import msgpack
+
+from atticd.engine.disk import Disk
+from atticd.engine.errors import Refused
+from atticd.engine.follower import Follower
+from atticd.engine.memory import views
+from atticd.server.search.messages import SIZE_BYTES, Erase, Find, Found, Refresh, Reply, Request, Step, frame
+
+if TYPE_CHECKING:
+    from atticd.engine.search.indexer import Indexer
+    from atticd.engine.search.searcher import Searcher
+
+LOWEST_PRIORITY = 19
+
+
+class Worker:
+    """It imports and opens only what its requests need."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    @cached_property
+    def _follower(self) -> Follower:
+        gc.disable()  # the catalog is large, stays, and has no cycles
+        try:
+            return Follower(Disk(self._folder))
+        finally:
+            gc.freeze()
+            gc.enable()
+
+    @cached_property
+    def _searcher(self) -> "Searcher":
+        from atticd.engine.search.searcher import Searcher
+
+        return Searcher(self._follower)
+
+    @cached_property
+    def _indexer(self) -> "Indexer":
+        from atticd.engine.search.indexer import Indexer
+
+        return Indexer(self._follower)
+
+    def reply(self, request: Request) -> Reply[Any]:
+        try:
+            return Reply(self._run(request))
+        except Refused as refusal:
+            return Reply(refusal=(refusal.code, str(refusal)))
+        except Exception as error:
+            # An exception's message could quote stored text, which must stay out of the log.
+            detail = f": {error}" if isinstance(error, OSError | ImportError) else ""
+            return Reply(
+                fault="".join(traceback.format_tb(error.__traceback__)) + type(error).__name__ + detail
+            )
+
+    def _run(self, request: Request) -> object:
+        match request:
+            case Find(query, deadline):
+                return self._found(self._searcher.search(query, deadline))
+            case Refresh(rest):
+                self._searcher.refresh(rest)
+                if rest and sys.platform == "linux":
+                    with suppress(AttributeError):  # glibc keeps what is freed unless it is asked
+                        ctypes.CDLL(None).malloc_trim(0)
+                return True
+            case Step():
+                return self._indexer.step()
+            case Erase():
+                return self._indexer.erase()
+
+    def _found(self, hits: list[dict[str, Any]]) -> Found:
+        return Found([views.encode(hit) for hit in hits], [hit["id"] for hit in hits], self._searcher.behind)
+
+
+def _end_with_server() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def main() -> None:
+    folder, descriptor, niceness = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    os.umask(0o077)
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    os.nice(niceness)
+    if niceness == LOWEST_PRIORITY and sys.platform == "linux":
+        with suppress(OSError):  # unlike any niceness, this gives up the core the moment a write arrives
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    worker, decode = Worker(folder), msgpack.Decoder(Request).decode
+    with socket.socket(fileno=descriptor) as server, server.makefile("rb") as requests:
+        while size := int.from_bytes(requests.read(SIZE_BYTES)):
+            server.sendall(frame(worker.reply(decode(requests.read(size)))))
+
+
+if __name__ == "__main__":
+    main()

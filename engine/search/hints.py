@@ -1,0 +1,36 @@
+"""Small files beside the index that may be lost without harm."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import DecodeError, msgpack
+
+from atticd.engine.errors import Refused
+from atticd.engine.log import envelope
+
+USES = "uses"  # by id, how often a record was asked for, or was the best hit
+PROGRESS = "progress"  # the indexer's last report
+
+_MAGIC = b"ATTICHNT"
+
+T = TypeVar("T")
+
+
+def load(index_folder: Path, name: str, shape: type[T]) -> T | None:
+    try:
+        return msgpack.decode(envelope.unwrap(_MAGIC, (index_folder / name).read_bytes(), name), type=shape)
+    except (OSError, Refused, DecodeError):
+        return None
+
+
+def load_uses(index_folder: Path) -> dict[str, int]:
+    return load(index_folder, USES, dict[str, int]) or {}
+
+
+def save(index_folder: Path, name: str, hint: object) -> None:
+    with suppress(OSError):
+        index_folder.mkdir(mode=0o700, exist_ok=True)
+        partial = index_folder / f"{name}.partial"
+        partial.write_bytes(envelope.wrap(_MAGIC, msgpack.encode(hint)))
+        partial.replace(index_folder / name)

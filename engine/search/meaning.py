@@ -1,0 +1,160 @@
+"""Search by meaning: the stored vectors, and those of the newest records, made on the spot."""
+
+import time
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import numpy as np
+
+from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.memory.records import Fact
+from atticd.engine.search import model
+from atticd.engine.search.live import LiveRecords
+from atticd.engine.search.model import Model, Vectors
+from atticd.engine.search.query import Filter, labels_of
+from atticd.engine.search.settings import MODEL_OFF, SearchSettings
+from atticd.engine.search.shelf import Seal, Shelf
+from atticd.engine.search.vectors import Part
+
+_FRESH_RECORDS_MAX = 256
+_FRESH_CHARACTERS_MAX = 16_000
+_FRESH_SECONDS = 1.0
+_FRESH_SECONDS_IN_BACKLOG = 0.01  # a query cannot catch up with an import, so it does not try
+
+
+def embed_records(embedder: Model, live: LiveRecords, entries: Sequence[NoteEntry]) -> list[Part]:
+    """One part for each record, with a vector for every passage of it."""
+    texts: list[str] = []
+    layouts = []
+    for entry in entries:
+        record = live.record(entry.lsn)
+        text = record.text or ""
+        title = f"{record.name.replace('/', ' ')}: " if isinstance(record, Fact) and record.name else ""
+        spans = embedder.passages(text)
+        layouts.append((entry, labels_of(entry, record), spans, len(texts)))
+        texts += [title + text[start:end] for start, end in spans]
+    vectors = embedder.embed(texts)
+    return [
+        Part.of_record(entry, labels, spans, vectors[first : first + len(spans)])
+        for entry, labels, spans, first in layouts
+    ]
+
+
+class MeaningSearch:
+    def __init__(self, live: LiveRecords, shelf: Shelf, settings: SearchSettings) -> None:
+        self._live = live
+        self._shelf = shelf
+        self._settings = settings
+        self._model: Model | None = None
+        self.release()
+
+    def release(self, keep_model: bool = False) -> None:
+        """The next query loads again what it needs."""
+        if not keep_model:
+            self._model = None
+        self.stale = False  # the model or the stored vectors were missing, or of no use
+        self._seal: Seal | None = None
+        self._parts: list[Part] = []
+        self._fresh: dict[int, Part] = {}
+
+    def model(self) -> Model:
+        if self._model is None:
+            self.stale = self._settings.model != MODEL_OFF
+            self._model = Model(model.locate(self._settings))
+            self.stale = False
+        return self._model
+
+    def parts(self, wanted: Filter) -> list[Part]:
+        """All the vectors there are for the filter's spaces."""
+        while not self._open(seal := self._shelf.read()) and self._shelf.read() != seal:
+            pass  # the indexer swept it meanwhile
+        self.stale = self._seal is None
+        fresh = self._embed_fresh(wanted)
+        return [*self._parts, Part.join(fresh)] if fresh else self._parts
+
+    def match(self, text: str, wanted: Filter) -> "MeaningMatch":
+        return MeaningMatch(self._live, self.parts(wanted), self.model().embed([text])[0], wanted)
+
+    def _open(self, seal: Seal | None) -> bool:
+        loaded, self._parts, last, self._seal = self._parts, [], self._seal, None
+        if seal is None or seal.maker != self.model().fingerprint or not self._shelf.intact(seal):
+            return False
+        if seal is not last:
+            if seal.anchor.lsn > self._live.follower.lsn:
+                self._live.refresh()
+            if not self._live.continues(seal.anchor):
+                return False
+            try:
+                loaded = Part.load_all(self._shelf.folder(seal), list(seal.checksums), loaded)
+            except OSError:
+                return False
+        self._parts, self._seal = loaded, seal
+        return True
+
+    def _embed_fresh(self, wanted: Filter) -> list[Part]:
+        stored_lsn = self._seal.lsn if self._seal else 0
+        newest = list(islice(self._live.after(stored_lsn), 8 * _FRESH_RECORDS_MAX))
+        self._fresh = {entry.lsn: self._fresh[entry.lsn] for entry in newest if entry.lsn in self._fresh}
+        entries = [entry for entry in newest if wanted.admits(entry)]
+        seconds = _FRESH_SECONDS if len(entries) <= _FRESH_RECORDS_MAX else _FRESH_SECONDS_IN_BACKLOG
+        entries, deadline = entries[:_FRESH_RECORDS_MAX], time.monotonic() + seconds
+        for entry in entries:
+            if time.monotonic() > deadline:
+                break
+            if (
+                entry.lsn not in self._fresh
+                and len(self._live.record(entry.lsn).text or "") <= _FRESH_CHARACTERS_MAX
+            ):
+                (self._fresh[entry.lsn],) = embed_records(self.model(), self._live, [entry])
+        return [self._fresh[entry.lsn] for entry in entries if entry.lsn in self._fresh]
+
+
+class MeaningMatch:
+    """One vector's cosine with every passage that a filter lets through. A record counts by its best."""
+
+    def __init__(self, live: LiveRecords, parts: list[Part], vector: Vectors, wanted: Filter) -> None:
+        self._live = live
+        self._parts = parts
+        self._vector = vector
+        passing = [(part, np.flatnonzero(part.passing(wanted))) for part in parts]
+        self._scored = [(part, rows, part.cosines(vector, rows)) for part, rows in passing]
+        self.spans: dict[int, tuple[int, int]] = {}  # the best passage of each record asked about
+
+    def best(self, wanted: Filter, count: int, least: float) -> dict[int, float]:
+        """The `count` closest records, down to a cosine of `least`. `wanted` may narrow the first filter."""
+        lsns, cosines = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
+        for part, rows, scores in self._scored:
+            close = np.flatnonzero(scores >= least)
+            close = close[part.passing(wanted)[rows[close]]]
+            lsns.append(part.lsns[rows[close]])
+            cosines.append(scores[close])
+        all_lsns, all_cosines = np.concatenate(lsns), np.concatenate(cosines)
+        limit = 2 * count
+        while True:
+            cut = np.partition(all_cosines, -limit)[-limit] if limit < len(all_cosines) else least
+            top = np.flatnonzero(all_cosines >= cut)
+            found: dict[int, float] = {}
+            for cosine, lsn in sorted(
+                zip(all_cosines[top].tolist(), all_lsns[top].tolist(), strict=True), reverse=True
+            ):
+                if lsn in self._live.entries and lsn not in found:
+                    found[lsn] = cosine
+                    if len(found) == count:
+                        return found
+            if limit >= len(all_cosines):
+                return found
+            limit *= 4
+
+    def cosines(self, lsns: Iterable[int]) -> dict[int, float]:
+        """Of those that have a vector yet."""
+        wanted = np.fromiter(lsns, np.int64)
+        found: dict[int, float] = {}
+        for part in self._parts:
+            rows = part.rows_of(wanted)
+            for row, cosine in zip(
+                part.rows[rows].tolist(), part.cosines(self._vector, rows).tolist(), strict=True
+            ):
+                lsn, _, _, start, end, _ = row
+                if lsn not in found or cosine > found[lsn]:
+                    found[lsn], self.spans[lsn] = cosine, (start, end)
+        return found

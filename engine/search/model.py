@@ -1,0 +1,147 @@
+"""The embedding model: where it comes from, and text to vectors. Its libraries load on first use."""
+
+import itertools
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.engine.search.settings import MODEL_OFF, SearchSettings
+
+HUB_NAME = "Xenova/all-MiniLM-L6-v2"
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_PASSAGE_ENDS = (re.compile(r"\n\s*\n"), re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"))
+
+Vectors = NDArray[np.float32]
+
+
+class NoModel(Refused):
+    """Search by meaning is not available. The message says why."""
+
+
+class NotFetched(NoModel):
+    pass
+
+
+def locate(settings: SearchSettings) -> Path:
+    """The model's folder. This never touches the network."""
+    if settings.model == MODEL_OFF:
+        raise NoModel("search by meaning is turned off, by ATTICD_MODEL=off")
+    if settings.model is not None:
+        return Path(settings.model)
+    from huggingface_hub import try_to_load_from_cache
+
+    tokenizer, weights = (try_to_load_from_cache(HUB_NAME, name) for name in (_TOKENIZER, _WEIGHTS[0]))
+    if not isinstance(tokenizer, str) or not isinstance(weights, str):
+        raise NotFetched(f"the model {HUB_NAME} has not been downloaded yet; `atticd status` says more")
+    return Path(tokenizer).parent
+
+
+def fetch() -> None:
+    """Downloads the default model into the hub's usual cache, which all stores share."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        for name in (_TOKENIZER, _WEIGHTS[0]):
+            hf_hub_download(HUB_NAME, name, token=False)
+    except Exception as error:  # from the hub's client, its HTTP library, or the disk
+        cause = error.__cause__ or error
+        reason = " ".join(f"{type(cause).__name__}: {cause}".split())[:200]
+        raise NoModel(f"could not download {HUB_NAME} ({reason})") from error
+
+
+class Model:
+    """A sentence model with mean pooling, loaded from a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else importing it starts an uploader of usage events
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        weights = _weights(folder)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # a pool would spin, and take the core that writes need
+        options.enable_cpu_mem_arena = False
+        options.log_severity_level = 4
+        try:
+            self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER)).compile()
+            self._session = onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
+            self._inputs = [given.name for given in self._session.get_inputs()]
+            self.dimensions = len(self._run([self._tokens("a")])[0])
+        except Exception as error:  # both libraries raise classes of their own, with no common base
+            raise NoModel(f"the model in {folder} does not load: {error}") from error
+        self.fingerprint = xxhash.xxh3_64_hexdigest(weights.read_bytes() + (folder / _TOKENIZER).read_bytes())
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One unit vector for each text, from as much of it as the model reads at once."""
+        tokens = [self._tokens(text[: 8 * limits.PASSAGE_CHARACTERS_MAX]) for text in texts]
+        vectors = np.empty((len(texts), self.dimensions), np.float32)
+        # Batches of one length need no padding, which would be wasted work.
+        by_length = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
+        for length, group in itertools.groupby(by_length, key=lambda row: len(tokens[row])):
+            while rows := list(itertools.islice(group, max(1, limits.EMBED_BATCH_TOKENS // length))):
+                vectors[rows] = self._run([tokens[row] for row in rows])
+        return vectors
+
+    def passages(self, text: str) -> list[tuple[int, int]]:
+        """Start and end of pieces that cover the whole text, each short enough for the model to read."""
+        spans = []
+        start = 0
+        while start < len(text):
+            size = limits.PASSAGE_CHARACTERS_MAX
+            while True:
+                end = _passage_end(text, start, size)
+                if len(self._tokens(text[start:end])) < limits.PASSAGE_TOKENS_MAX:
+                    break
+                size = (end - start) * 2 // 3
+            if not text[start:end].isspace():
+                spans.append((start, end))
+            start = end
+        return spans or [(0, len(text))]
+
+    def reads(self, text: str) -> bool:
+        """False for a script that the model only spells out: all such texts look alike to it."""
+        foreign = "".join(c if c.isalpha() and c > "\u024f" else " " for c in text)
+        letters = len(foreign) - foreign.count(" ")
+        if letters * 2 <= sum(map(str.isalpha, text)):
+            return True
+        tokens = self._tokenizer.tokenize(foreign, add_special_tokens=False, padding=None, truncation=None)
+        return letters > 1.5 * len(tokens) and not any("unk" in token.lower() for token in tokens)
+
+    def _tokens(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text, padding=None, truncation=None).ids
+        return (
+            ids if len(ids) <= limits.PASSAGE_TOKENS_MAX else ids[: limits.PASSAGE_TOKENS_MAX - 1] + ids[-1:]
+        )
+
+    def _run(self, batch: list[list[int]]) -> Vectors:
+        ids = np.array(batch, np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        pooled = self._session.run(None, {name: inputs[name] for name in self._inputs})[0].mean(axis=1)
+        unit: Vectors = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
+        return unit
+
+
+def _passage_end(text: str, start: int, size: int) -> int:
+    if len(text) - start <= size:
+        return len(text)
+    for boundary in _PASSAGE_ENDS:
+        if ends := [match.end() for match in boundary.finditer(text, start + size // 2, start + size)]:
+            return ends[-1]
+    return start + size
+
+
+def _weights(folder: Path) -> Path:
+    found = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+    if found is None or not (folder / _TOKENIZER).is_file():
+        raise NoModel(f"{folder} must hold {_TOKENIZER} and one of {', '.join(_WEIGHTS)}")
+    return found

@@ -1,0 +1,71 @@
+"""The part of a long text that matched, and the places in it to highlight."""
+
+import re
+from collections.abc import Mapping
+
+from atticd.engine.search import words
+
+LONG_CHARACTERS = 400
+_WINDOW_CHARACTERS = 280
+_LEAD_CHARACTERS = 60
+_PLACES_PER_TERM_MAX = 12
+_START = re.compile(r"\n\s*|[.!?]\s+|[。！？]")
+
+
+def by_words(text: str, weights: Mapping[str, float]) -> tuple[int, int] | None:
+    """Start and end of the stretch that holds most of the terms' weight."""
+    places = (
+        sorted(_likely_places(text, weights))
+        or [(start, term) for start, _, held in words.occurrences(text, frozenset(weights)) for term in held][
+            : _PLACES_PER_TERM_MAX * len(weights)
+        ]
+    )
+    best, best_weight = None, 0.0
+    for index, (first, _) in enumerate(places):
+        held = set()
+        for start, term in places[index:]:
+            if start > first + _WINDOW_CHARACTERS - _LEAD_CHARACTERS:
+                break
+            held.add(term)
+        if (weight := sum([weights[term] for term in held])) > best_weight:
+            best, best_weight = first, weight
+    return None if best is None else _around(text, best)
+
+
+def marks(text: str, terms: frozenset[str]) -> list[tuple[int, int]]:
+    """Start and end, in characters, of each matching word. They are in order and do not overlap."""
+    found: list[tuple[int, int]] = []
+    for start, end, _ in words.occurrences(text, terms):
+        if found and start <= found[-1][1]:
+            start = found.pop()[0]
+        found.append((start, end))
+    return found
+
+
+def _likely_places(text: str, weights: Mapping[str, float]) -> list[tuple[int, str]]:
+    """A stem is nearly always the start of its word, and finding it is far quicker than analysing the text."""
+    lowered = text.lower()
+    if len(lowered) != len(text):
+        return []
+    places = []
+    for term in weights:
+        stem = term[:-1] if len(term) > 3 and term[-1] in "ie" else term
+        at = lowered.find(stem)
+        found = 0
+        while at >= 0 and found < _PLACES_PER_TERM_MAX:
+            if at == 0 or not (lowered[at - 1].isalpha() and text[at].islower()):
+                places.append((at, term))
+                found += 1
+            at = lowered.find(stem, at + len(stem))
+    return places
+
+
+def _around(text: str, first: int) -> tuple[int, int]:
+    earliest = max(first - _LEAD_CHARACTERS, 0)
+    starts = [match.end() for match in _START.finditer(text, earliest, first)]
+    start = starts[-1] if starts else earliest and (text.find(" ", earliest, first) + 1 or earliest)
+    end = first + _WINDOW_CHARACTERS
+    if end >= len(text):
+        return start, len(text)
+    space = max(text.rfind(" ", end - 30, end), text.rfind("\n", end - 30, end))
+    return start, space if space > 0 else end

@@ -1,0 +1,107 @@
+"""What a search asks for, and the labels by which its filters find records."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from msgspec import Struct, json
+from xxhash import xxh3_64_intdigest
+
+from atticd.engine import limits
+from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.memory.records import Fact, Note
+
+FACT = "fact"  # the kind under which facts are filtered
+TURN = "turn"
+
+Mode = Literal["hybrid", "words", "meaning"]
+Order = Literal["best", "newest"]
+
+
+class Query(Struct, frozen=True):
+    text: str
+    spaces: tuple[str, ...] = ()  # names; none means all
+    count: int = 10
+    offset: int = 0
+    mode: Mode = "hybrid"
+    order: Order = "best"
+    kinds: tuple[str, ...] = ()  # any of them
+    states: tuple[str, ...] = ()  # any of them; none means all but superseded
+    tags: tuple[str, ...] = ()  # all of them
+    where: tuple[tuple[str, str], ...] = ()  # all of them
+    since: int = 0
+    until: int = limits.AT_MS_MAX
+    turns: bool = True  # False leaves raw turns out
+    explain: bool = False
+    highlight: bool = False
+
+
+def label(field: str, value: str) -> int:
+    return xxh3_64_intdigest(f"{field}\0{value}".encode())
+
+
+def labels_of(entry: NoteEntry, record: Note | Fact) -> set[int]:
+    pairs = [("space", entry.space), ("kind", entry.kind), ("state", entry.state)]
+    fields: dict[str, Any] = {"agent": record.agent, "author": record.author, "file": record.files}
+    if isinstance(record, Note):
+        pairs += [("tag", tag) for tag in record.tags]
+        fields |= {"session": record.session, "role": record.role, "importance": record.importance}
+    for name, value in fields.items():
+        if value:
+            pairs += _fields(f"where {name}", value)
+    for name, value in (record.meta or {}).items():
+        pairs += _fields(f"where {name}", value)
+    return {label(*pair) for pair in pairs}
+
+
+def _fields(path: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _fields(f"{path}.{name}", inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _fields(path, inner)
+    else:
+        yield path, value if isinstance(value, str) else json.encode(value).decode()
+
+
+def searched_text(record: Note | Fact) -> str:
+    """A record is found by its text, its key or tags, and its files."""
+    names = [record.name] if isinstance(record, Fact) else record.tags
+    return " ".join([record.text or "", *names, *record.files])
+
+
+class Filter:
+    """A query's filters, for a catalog entry and as labels for an index."""
+
+    def __init__(self, query: Query, space_ids: frozenset[str] | None) -> None:
+        self.query = query
+        self.space_ids = space_ids
+        # What a catalog entry cannot tell.
+        self.record_labels = {label("tag", tag) for tag in query.tags} | {
+            label(f"where {field.removeprefix('meta.')}", value) for field, value in query.where
+        }
+        choices = {"space": space_ids or (), "kind": query.kinds, "state": query.states}
+        # A record needs one label of each tuple, and none of the excluded.
+        self.required = [
+            *(
+                tuple(label(field, value) for value in sorted(any_of))
+                for field, any_of in choices.items()
+                if any_of
+            ),
+            *((one,) for one in self.record_labels),
+        ]
+        self.excluded = [] if query.states else [label("state", "superseded")]
+        if not query.turns:
+            self.excluded.append(label("kind", TURN))
+        self.timed = query.since > 0 or query.until < limits.AT_MS_MAX
+
+    def admits(self, entry: NoteEntry) -> bool:
+        """All but `record_labels`."""
+        query = self.query
+        return (
+            (self.space_ids is None or entry.space in self.space_ids)
+            and (entry.state in query.states if query.states else entry.state != "superseded")
+            and (not query.kinds or entry.kind in query.kinds)
+            and (query.turns or entry.kind != TURN)
+            and query.since <= entry.at <= query.until
+        )

@@ -1,0 +1,149 @@
+"""From the two kinds of match to one order. Each step is a function, and each leaves its part on the hit."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from atticd.engine.memory.catalog import Catalog
+from atticd.engine.memory.entries import NoteEntry, place
+from atticd.engine.memory.records import IMPORTANCE_DEFAULT
+from atticd.engine.search.query import FACT, TURN
+
+RELATED_COSINE = 0.28  # below it, a record needs some of the query's words to count as related
+_WORDS_AS_COSINE = 0.5  # what having all of them is worth
+_UNRELATED_COSINE = 0.1  # what any two texts reach
+_WORDS_SHARE = 0.6
+
+# What a turn takes from the turn so many places away, and from the best turn of its chat.
+_NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.3, 1: 0.2, 2: 0.2}
+_CHAT_SHARE = 0.8
+_TURN_FACTOR = 0.9  # what someone chose to save beats an equal remark
+_KEPT_PLACE_SHARE = 0.3
+
+# Together these move a score by less than a sixth, so they settle near-ties only.
+_IMPORTANCE_STEP = 0.015
+_RECENCY_GAIN = 0.05
+_USE_GAIN = 0.02
+_ARCHIVED_LOSS = 0.02
+_DAY_MS = 86_400_000
+
+
+@dataclass(slots=True)
+class Hit:
+    entry: NoteEntry
+    bm25: float = 0.0
+    cosine: float | None = None
+    words: float = 0.0
+    meaning: float = 0.0
+    chat: float = 0.0
+    importance: float = 0.0
+    recency: float = 0.0
+    use: float = 0.0
+    moved: float = 0.0  # by the rules for near-twins and for turns
+    score: float = 0.0
+
+    def move_to(self, score: float) -> None:
+        self.moved += score - self.score
+        self.score = score
+
+    def explained(self) -> dict[str, float]:
+        """The parts add up to the score. `bm25` and `cosine` are what the first two were made from."""
+        parts = ("words", "meaning", "chat", "importance", "recency", "use", "moved", "bm25", "cosine")
+        return {name: round(value, 4) for name in parts if (value := getattr(self, name)) is not None}
+
+
+def is_related(cosine: float | None, coverage: float) -> bool:
+    return cosine is None or max(cosine, 0) + _WORDS_AS_COSINE * coverage >= RELATED_COSINE
+
+
+def fuse(hits: list[Hit]) -> None:
+    """Each kind of match counts as a share of the best of its kind."""
+    best_bm25 = max(hit.bm25 for hit in hits)
+    best_cosine = max(hit.cosine or 0.0 for hit in hits)
+    words_share = _WORDS_SHARE if best_bm25 else 0.0
+    span = max(best_cosine, RELATED_COSINE) - _UNRELATED_COSINE
+    for hit in hits:
+        words = hit.bm25 / best_bm25 if best_bm25 else 0.0
+        if hit.cosine is None:  # no vector yet, which must not count against it
+            hit.score = hit.words = words
+        else:
+            hit.words = words_share * words
+            hit.meaning = (1 - words_share) * max(hit.cosine - _UNRELATED_COSINE, 0) / span
+            hit.score = hit.words + hit.meaning
+
+
+def neighbours(catalog: Catalog, entry: NoteEntry) -> Iterator[tuple[int, NoteEntry]]:
+    """The turns just before and after a turn in its chat, with their distance."""
+    if entry.kind != TURN or entry.session is None:
+        return
+    chat = catalog.timelines[entry.space].by_session[entry.session]
+    here = bisect_left(chat, place(entry), key=place)
+    for distance in _NEIGHBOUR_SHARES:
+        if 0 <= here + distance < len(chat) and chat[here + distance].kind == TURN:
+            yield distance, chat[here + distance]
+
+
+def add_chat(hits: list[Hit], catalog: Catalog) -> None:
+    """An answer often shares no word with its question. This reorders turns, and lifts none past the best."""
+    turns = [hit for hit in hits if hit.entry.kind == TURN]
+    own = {hit.entry.lsn: hit.score for hit in turns}
+    best_of_chat: dict[tuple[str, str | int], float] = {}
+    for hit in turns:
+        best_of_chat[_chat(hit)] = max(best_of_chat.get(_chat(hit), 0.0), hit.score)
+    in_context = [
+        hit.score
+        + _CHAT_SHARE * best_of_chat[_chat(hit)]
+        + sum(_NEIGHBOUR_SHARES[at] * own.get(near.lsn, 0.0) for at, near in neighbours(catalog, hit.entry))
+        for hit in turns
+    ]
+    if any(in_context):
+        scale = _TURN_FACTOR * max(own.values()) / max(in_context)
+        for hit, score in zip(turns, in_context, strict=True):
+            hit.chat, hit.score = score * scale - hit.score, score * scale
+
+
+def add_standing(hits: list[Hit], now_ms: int, half_life_days: float, uses: Mapping[str, int]) -> None:
+    for hit in hits:
+        entry, score = hit.entry, hit.score
+        age_days = 0 if entry.kind == FACT else max(now_ms - entry.at, 0) // _DAY_MS  # rules do not decay
+        used = uses.get(entry.id, 0)
+        hit.importance = score * (
+            _IMPORTANCE_STEP * (entry.importance - IMPORTANCE_DEFAULT)
+            - _ARCHIVED_LOSS * (entry.state == "archived")
+        )
+        hit.recency = score * _RECENCY_GAIN * 0.5 ** (age_days / half_life_days)
+        hit.use = score * _USE_GAIN * used / (used + 3)
+        hit.score += hit.importance + hit.recency + hit.use
+
+
+def put_newer_twins_first(hits: list[Hit], replaces: Callable[[NoteEntry, NoteEntry], bool]) -> None:
+    """Moves each hit up to the first one that it `replaces`. The scores stay where they were."""
+    scores = [hit.score for hit in hits]
+    for later in range(1, len(hits)):
+        entry = hits[later].entry
+        for earlier in range(later):
+            older = hits[earlier].entry
+            if (older.at, older.lsn) < (entry.at, entry.lsn) and replaces(entry, older):
+                hits.insert(earlier, hits.pop(later))
+                break
+    for hit, score in zip(hits, scores, strict=True):
+        hit.move_to(score)
+
+
+def keep_places_from_turns(hits: list[Hit]) -> list[Hit]:
+    """Every other place goes to a rule or note, for as long as one is a fair match."""
+    saved = [hit for hit in reversed(hits) if hit.entry.kind != TURN]
+    ordered: list[Hit] = []
+    for turn in (hit for hit in hits if hit.entry.kind == TURN):
+        while saved and saved[-1].score >= turn.score:
+            ordered.append(saved.pop())
+        after_turn = ordered and ordered[-1].entry.kind == TURN
+        if after_turn and saved and saved[-1].score >= _KEPT_PLACE_SHARE * turn.score:
+            saved[-1].move_to(turn.score)
+            ordered.append(saved.pop())
+        ordered.append(turn)
+    return ordered + saved[::-1]
+
+
+def _chat(hit: Hit) -> tuple[str, str | int]:
+    return hit.entry.space, hit.entry.session or hit.entry.lsn

@@ -1,0 +1,219 @@
+"""Answers queries from a follower and whatever caches there are. It writes no file of its own."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.engine.follower import Follower
+from atticd.engine.memory import names
+from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.search import hints, passages, ranking, words
+from atticd.engine.search.live import LiveRecords
+from atticd.engine.search.meaning import MeaningMatch, MeaningSearch
+from atticd.engine.search.model import NoModel
+from atticd.engine.search.query import TURN, Filter, Query
+from atticd.engine.search.ranking import Hit
+from atticd.engine.search.settings import INDEX_FOLDER, SearchSettings
+from atticd.engine.search.shelf import Shelf
+from atticd.engine.search.twins import Statement
+from atticd.engine.search.word_index import BrokenIndex
+from atticd.engine.search.word_search import WordMatch, WordSearch
+
+_CANDIDATES = 100
+_CANDIDATES_WITHOUT_TURNS = 30  # nothing then lifts a record far
+_TWIN_PLACES = 10
+
+
+class Searcher:
+    """Sees every write acknowledged before the call. Not for two threads at once."""
+
+    def __init__(self, follower: Follower, settings: SearchSettings | None = None) -> None:
+        self.settings = settings or SearchSettings.from_environment()
+        self.live = LiveRecords(follower)
+        self._folder = folder = follower.segments.disk.folder / INDEX_FOLDER
+        self.words = WordSearch(self.live, Shelf(folder, "words"))
+        self.meaning = MeaningSearch(self.live, Shelf(folder, "vectors"), self.settings)
+        self.uses = hints.load_uses(folder)
+
+    @property
+    def behind(self) -> bool:
+        """Whether the last search met work that is the indexer's."""
+        return bool(self.live.entries) and (self.meaning.stale or any(self.live.after(self.words.lsn)))
+
+    def refresh(self, rest: bool = False) -> None:
+        """Lets go of replaced files. With `rest`, also of the model, which the next search loads again."""
+        self.words.refresh()
+        self.meaning.release(keep_model=not rest)
+        if rest:
+            self.uses = hints.load_uses(self._folder)
+            words.forget_known()
+
+    def search(self, query: Query, deadline: float | None = None) -> list[dict[str, Any]]:
+        """Records with their `score`. `deadline`, by `time.monotonic`, bounds a scan of what is not indexed."""
+        deadline = deadline or time.monotonic() + limits.SEARCH_SECONDS_MAX
+        if len(query.text) > limits.QUERY_CHARACTERS_MAX:
+            raise Refused(f"the query is longer than {limits.QUERY_CHARACTERS_MAX} characters")
+        self.words.refresh()
+        wanted = self.filter(query)
+        if wanted is None or not query.count:
+            return []
+        try:
+            return _Search(self, wanted, deadline).page()
+        except BrokenIndex:
+            self.words.discard_index()
+            return _Search(self, wanted, deadline).page()
+
+    def filter(self, query: Query) -> Filter | None:
+        """None if no space that it names exists."""
+        spaces = [space.id for name in query.spaces if (space := self.live.memory.space(name))]
+        return None if query.spaces and not spaces else Filter(query, frozenset(spaces) or None)
+
+
+class _Search:
+    """One query, from its words and vector to its page."""
+
+    def __init__(self, searcher: Searcher, wanted: Filter, deadline: float) -> None:
+        self._searcher = searcher
+        self._live = searcher.live
+        self._wanted = wanted
+        self._query = query = wanted.query
+        self._words = (words.query_words if query.order == "newest" else words.telling_words)(query.text)
+        self._words = self._words[: limits.QUERY_WORDS_MAX]
+        self._terms = frozenset(term for word in self._words for term in word.terms)
+        self._by_meaning = self._match_meaning() if self._words else None
+        self._by_words: WordMatch | None = None
+        if query.mode != "meaning" or not self._words:
+            self._by_words = searcher.words.match(self._words, wanted, deadline)
+        self._statement: Callable[[int], Statement] = cache(
+            lambda lsn: Statement.of(self._live.record(lsn).text or "")
+        )
+
+    def page(self) -> list[dict[str, Any]]:
+        query = self._query
+        end = query.offset + query.count
+        hits = self._newest(end) if query.order == "newest" else self._best()
+        page, size = [], 0
+        for hit in islice(hits, query.offset, end):
+            page.append(self._shown(hit))
+            if (size := size + len(page[-1]["text"])) > limits.SEARCH_REPLY_CHARACTERS_MAX:
+                raise Refused(
+                    f"the hits hold over {limits.SEARCH_REPLY_CHARACTERS_MAX} characters; lower COUNT"
+                )
+        return page
+
+    def _match_meaning(self) -> MeaningMatch | None:
+        query, meaning = self._query, self._searcher.meaning
+        if query.mode == "meaning":
+            return meaning.match(query.text, self._wanted)
+        if query.mode == "words" or query.order == "newest":
+            return None
+        try:
+            return meaning.match(query.text, self._wanted) if meaning.model().reads(query.text) else None
+        except NoModel:
+            return None
+
+    def _newest(self, count: int) -> Iterator[Hit]:
+        entries = self._live.entries
+        if self._by_meaning:
+            related = self._by_meaning.best(self._wanted, len(entries) + 1, ranking.RELATED_COSINE)
+            lsns = sorted(related, key=lambda lsn: (entries[lsn].at, lsn), reverse=True)
+        elif self._by_words and (self._words or not self._query.text.strip()):
+            lsns = self._by_words.newest(self._wanted, count)
+        else:
+            lsns = []
+        return (Hit(entries[lsn], words=1.0, score=1.0) for lsn in lsns)
+
+    def _best(self) -> Iterator[Hit]:
+        """Ranks ever more candidates, and gives each once, so that pages neither overlap nor leave gaps."""
+        records, turns = self._live.sizes(self._wanted.space_ids)
+        count = _CANDIDATES if turns or self._by_meaning else _CANDIDATES_WITHOUT_TURNS
+        given: set[int] = set()
+        lowest = float("inf")
+        while self._words:
+            hits, more = self._candidates(count, mixed=0 < turns < records)
+            hits = self._ranked(hits)
+            for hit in hits[: count // 2] if more else hits:  # lower down, one not yet seen may be better
+                if hit.entry.lsn not in given:
+                    given.add(hit.entry.lsn)
+                    hit.move_to(lowest := min(lowest, hit.score))
+                    yield hit
+            if not more:
+                return
+            count *= 4
+
+    def _candidates(self, count: int, mixed: bool) -> tuple[list[Hit], bool]:
+        """With whether a larger count would find more."""
+        filters = [self._wanted]
+        if mixed and self._query.turns:  # however many turns match, the others get their chance
+            filters.append(Filter(replace(self._query, turns=False), self._wanted.space_ids))
+        bm25: dict[int, float] = {}
+        close: dict[int, float] = {}
+        more = False
+        for wanted in filters:
+            by_words = self._by_words.best(wanted, count) if self._by_words else {}
+            by_meaning = (
+                self._by_meaning.best(wanted, count, ranking.RELATED_COSINE) if self._by_meaning else {}
+            )
+            bm25 |= by_words
+            close |= by_meaning
+            if max(len(by_words), len(by_meaning)) < count:
+                break
+            more = True
+        entries = self._live.entries
+        if self._by_meaning is None:
+            return [Hit(entries[lsn], score) for lsn, score in bm25.items()], more
+        cosines = self._by_meaning.cosines(bm25.keys() | close.keys())
+        doubtful = [lsn for lsn in bm25 if not ranking.is_related(cosines.get(lsn), 0)]
+        coverage = self._by_words.coverage(doubtful) if self._by_words else {}
+        unrelated = {lsn for lsn in doubtful if not ranking.is_related(cosines[lsn], coverage.get(lsn, 0))}
+        hits = [
+            Hit(entries[lsn], bm25.get(lsn, 0.0), cosines.get(lsn))
+            for lsn in bm25 | close
+            if lsn not in unrelated
+        ]
+        return hits, more and bool(hits)
+
+    def _ranked(self, hits: list[Hit]) -> list[Hit]:
+        if not hits:
+            return hits
+        ranking.fuse(hits)
+        ranking.add_chat(hits, self._live.memory.catalog)
+        ranking.add_standing(
+            hits, names.now_ms(), self._searcher.settings.half_life_days, self._searcher.uses
+        )
+        hits.sort(key=lambda hit: (hit.score, hit.entry.at, hit.entry.lsn), reverse=True)
+        top = hits[:_TWIN_PLACES]
+        ranking.put_newer_twins_first(top, self._replaces)
+        return ranking.keep_places_from_turns(top + hits[_TWIN_PLACES:])
+
+    def _replaces(self, newer: NoteEntry, older: NoteEntry) -> bool:
+        return (
+            newer.space == older.space
+            and (newer.kind != TURN or older.kind == TURN)
+            and self._statement(newer.lsn).answers_like(self._statement(older.lsn), self._terms)
+        )
+
+    def _shown(self, hit: Hit) -> dict[str, Any]:
+        record = self._live.record(hit.entry.lsn)
+        shown, text = self._live.memory.view(record), record.text or ""
+        shown["score"] = round(hit.score, 4)
+        if len(text) > passages.LONG_CHARACTERS:
+            start, end = self._passage(hit, text)
+            shown["passage_at"], shown["passage"] = start, (text := text[start:end])
+        if self._query.highlight:
+            shown["marks"] = passages.marks(text, self._terms)
+        if self._query.explain:
+            shown["explain"] = hit.explained()
+        return shown
+
+    def _passage(self, hit: Hit, text: str) -> tuple[int, int]:
+        close = self._by_meaning.spans.get(hit.entry.lsn) if self._by_meaning else None
+        if self._by_words and (close is None or hit.words >= hit.meaning):
+            close = passages.by_words(text, self._by_words.weights) or close
+        return close or (0, passages.LONG_CHARACTERS)

@@ -1,0 +1,114 @@
+"""Vectors on disk, in parts that never change. A row is one passage of one record, as 8-bit integers."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.search.model import Vectors
+from atticd.engine.search.query import Filter
+
+ROW = np.dtype(
+    [("lsn", "i8"), ("at", "i8"), ("text_hash", "i8"), ("start", "i4"), ("end", "i4"), ("scale", "f4")]
+)
+LABEL = np.dtype([("lsn", "i8"), ("label", "u8")])
+_FILES = ("rows", "labels", "codes")
+_MASKS_MAX = 32
+
+Table = NDArray[Any]
+Mask = NDArray[np.bool_]
+
+
+def quantise(vectors: Vectors) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Codes, and the scale of each row that brings its codes back to a unit vector."""
+    codes = np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True)))
+    return codes.astype(np.int8), (1 / np.linalg.norm(codes, axis=1)).astype(np.float32)
+
+
+@dataclass(eq=False)
+class Part:
+    rows: Table  # in LSN order
+    labels: Table
+    codes: NDArray[np.int8]
+    name: str = field(default_factory=lambda: secrets.token_hex(6))
+
+    def __post_init__(self) -> None:
+        self.lsns = np.ascontiguousarray(self.rows["lsn"])
+        self._scales = np.ascontiguousarray(self.rows["scale"])
+        self._masks: dict[tuple[int, ...], Mask] = {}
+
+    @classmethod
+    def of_record(
+        cls, entry: NoteEntry, labels: set[int], spans: Sequence[tuple[int, int]], vectors: Vectors
+    ) -> "Part":
+        codes, scales = quantise(vectors)
+        rows = [
+            (entry.lsn, entry.at, entry.text_hash, *span, s) for span, s in zip(spans, scales, strict=True)
+        ]
+        return cls(np.array(rows, ROW), np.array([(entry.lsn, one) for one in labels], LABEL), codes, "")
+
+    @classmethod
+    def join(cls, parts: Sequence["Part"]) -> "Part":
+        rows, labels, codes = (np.concatenate([getattr(part, name) for part in parts]) for name in _FILES)
+        order = np.argsort(rows["lsn"], kind="stable")
+        return cls(rows[order], labels, codes[order])
+
+    @classmethod
+    def load_all(cls, folder: Path, files: Sequence[str], loaded: Sequence["Part"] = ()) -> list["Part"]:
+        """Largest first. Those already `loaded` are used again."""
+        known = {part.name: part for part in loaded}
+        for name in (names := {file.partition(".")[0] for file in files}) - known.keys():
+            rows, labels, codes = (np.asarray(np.load(folder / f"{name}.{file}.npy", "r")) for file in _FILES)
+            known[name] = cls(rows, labels, codes, name)
+        return sorted((known[name] for name in names), key=lambda part: (-len(part.rows), part.name))
+
+    def save(self, folder: Path) -> None:
+        for file in _FILES:
+            np.save(folder / f"{self.name}.{file}.npy", getattr(self, file))
+
+    def keeping(self, lsns: NDArray[np.int64]) -> "Part":
+        kept = np.isin(self.lsns, lsns)
+        return Part(self.rows[kept], self.labels[np.isin(self.labels["lsn"], lsns)], self.codes[kept])
+
+    def vectors(self, rows: NDArray[np.intp]) -> Vectors:
+        return np.asarray(self.codes[rows] * self._scales[rows, None], np.float32)
+
+    def rows_of(self, lsns: NDArray[np.int64]) -> NDArray[np.intp]:
+        first = np.searchsorted(self.lsns, lsns)
+        counts = np.searchsorted(self.lsns, lsns, "right") - first
+        shifts = np.repeat(first - np.cumsum(counts) + counts, counts)
+        return np.asarray(shifts + np.arange(len(shifts)), np.intp)
+
+    def passing(self, wanted: Filter) -> Mask:
+        mask = np.ones(len(self.lsns), np.bool_)
+        for any_of in wanted.required:
+            mask &= self._labelled(any_of)
+        if wanted.excluded:
+            mask &= ~self._labelled(tuple(wanted.excluded))
+        if wanted.timed:
+            mask &= (self.rows["at"] >= wanted.query.since) & (self.rows["at"] <= wanted.query.until)
+        return mask
+
+    def cosines(self, vector: Vectors, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """Of every one of these rows with the vector: the search is exact."""
+        if not len(rows):
+            return np.empty(0, np.float32)
+        code, scale = quantise(vector[None])
+        few = len(rows) * 3 < len(self.codes)  # then copying them out beats going through all
+        dots = np.asarray(numkong.cdist(code, self.codes[rows] if few else self.codes, "dot"), np.float32)[0]
+        cosines: NDArray[np.float32] = dots * (self._scales[rows] if few else self._scales) * scale[0]
+        return cosines if few else cosines[rows]
+
+    def _labelled(self, any_of: tuple[int, ...]) -> Mask:
+        if any_of not in self._masks:
+            if len(self._masks) >= _MASKS_MAX:
+                self._masks.clear()
+            holders = self.labels["lsn"][np.isin(self.labels["label"], np.array(any_of, np.uint64))]
+            self._masks[any_of] = np.isin(self.lsns, holders)
+        return self._masks[any_of]
