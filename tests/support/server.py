@@ -61,12 +61,15 @@ class Raw:
 
 
 class Server:
-    """`prelude` is Python that runs in the server first, to lower a limit or to break the disk."""
+    """`prelude` is Python that runs in the server first, to lower a limit or to break the disk.
+
+    `tcp=None` leaves the port to the server.
+    """
 
     def __init__(self, folder, *options, tcp=False, prelude=""):
         self.folder = folder
         self.options = options
-        self.port = free_port() if tcp else 0
+        self.port = None if tcp is None else free_port() if tcp else 0
         self.prelude = prelude
         self.process = None
         self._log = folder.with_name(folder.name + ".log")
@@ -74,7 +77,8 @@ class Server:
 
     def start(self):
         program = f"{self.prelude}\nfrom atticd.__main__ import main\nmain()"
-        arguments = ["serve", "--dir", self.folder, "--port", self.port, *self.options]
+        port = [] if self.port is None else ["--port", self.port]
+        arguments = ["serve", "--dir", self.folder, *port, *self.options]
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-c", program, *map(str, arguments)], stdout=log, stderr=log
