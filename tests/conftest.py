@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from atticd import Client
+from atticd.client.stop import stop
+from support.projects import make_repository
 from support.server import Server, running
 
 settings.register_profile(
@@ -63,3 +66,21 @@ def outside_data():
         return path
 
     return find
+
+
+@pytest.fixture
+def memory(server):
+    with Client(server.folder, start=False) as client:
+        yield client
+
+
+@pytest.fixture
+def unserved(store_folder):
+    """A store whose server the test leaves to a client to start. It is stopped afterwards."""
+    yield store_folder
+    stop(store_folder, force=True)
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return make_repository(tmp_path / "shop")
