@@ -1,4 +1,4 @@
-"""The checks behind `atticd doctor`. To add one, write a function that yields results and list it in `CHECKS`."""
+"""What `atticd doctor` checks. To add one, write a generator of results and list it in `CHECKS`."""
 
 import re
 import shlex

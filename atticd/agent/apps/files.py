@@ -30,7 +30,7 @@ class Receipt(NamedTuple):
 
 
 class History:
-    """One file's receipt and backups. They are kept in the store, which is private, as a config may hold keys."""
+    """One file's receipt and backups. They are in the private store, as a config may hold keys."""
 
     def __init__(self, store: Path, file: Path) -> None:
         self._file = file

@@ -10,8 +10,8 @@ _REMOTE = re.compile(
     r"|fuse\.(sshfs|rclone|s3fs|gcsfuse|glusterfs|ceph-fuse|google-drive-ocamlfuse|onedriver|gvfsd-fuse)"
 )
 _SYNCED_NAME = re.compile(
-    r"(Dropbox|OneDrive|Google ?Drive|My Drive|Nextcloud|ownCloud|pCloud ?Drive|MEGAsync|Box Sync)( [-(].*|-.*)?"
-    r"|Mobile Documents|CloudStorage",
+    r"(Dropbox|OneDrive|Google ?Drive|My Drive|Nextcloud|ownCloud|pCloud ?Drive|MEGAsync|Box Sync)"
+    r"( [-(].*)?|Mobile Documents|CloudStorage",
     re.IGNORECASE,
 )
 _SYNC_MARKS = {".dropbox.cache": "Dropbox", ".stfolder": "Syncthing", ".nextcloudsync.log": "Nextcloud"}

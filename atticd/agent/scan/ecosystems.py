@@ -27,17 +27,7 @@ def node(project: Project) -> Findings:
         return
     package = project.json("package.json")
     needs = {*table(package, "dependencies"), *table(package, "devDependencies")}
-    locks = {
-        "pnpm": ("pnpm-lock.yaml", "pnpm-workspace.yaml"),
-        "yarn": ("yarn.lock",),
-        "bun": ("bun.lock", "bun.lockb"),
-        "npm": ("package-lock.json",),
-    }
-    manager = str(package.get("packageManager")).partition("@")[0]
-    if manager not in locks:
-        own = [name for name, files in locks.items() if project.has(*files)]
-        shared = [name for name, files in locks.items() if project.inherits(*files)]
-        manager = (*own, *shared, "npm")[0]
+    manager = _node_manager(project)
     scripts = [
         name for name, body in table(package, "scripts").items() if "no test specified" not in str(body)
     ]
@@ -49,6 +39,19 @@ def node(project: Project) -> Findings:
         tools.append(f"{manager} workspaces")
     language = "TypeScript" if "typescript" in needs or project.inherits("tsconfig.json") else "JavaScript"
     yield Finding(language, manager, known(needs, frameworks.NODE), tools=tools, **found)
+
+
+def _node_manager(project: Project) -> str:
+    locks = {
+        "pnpm": ("pnpm-lock.yaml", "pnpm-workspace.yaml"),
+        "yarn": ("yarn.lock",),
+        "bun": ("bun.lock", "bun.lockb"),
+        "npm": ("package-lock.json",),
+    }
+    named = str(project.json("package.json").get("packageManager")).partition("@")[0]
+    found = [named] if named in locks else [name for name, files in locks.items() if project.has(*files)]
+    above = project.above()
+    return found[0] if found else _node_manager(above) if above else "npm"
 
 
 def python(project: Project) -> Findings:

@@ -34,9 +34,13 @@ class Project:
 
     def inherits(self, *names: str) -> bool:
         """Whether this folder or one above has such a file, as a workspace's members share its lock file."""
-        return any(
-            name in self._survey.manifests.get(folder, ()) for folder in self._lineage() for name in names
-        )
+        above = self.above()
+        return self.has(*names) or bool(above and above.inherits(*names))
+
+    def above(self) -> "Project | None":
+        """The nearest folder above that has manifests."""
+        folders = [folder for folder in self._lineage()[:-1] if folder in self._survey.manifests]
+        return Project(self._survey, folders[-1], self._problems) if folders else None
 
     def has_sources(self, language: str) -> bool:
         return language in self._survey.sources
@@ -82,8 +86,8 @@ def table(value: object, *path: str) -> dict[str, Any]:
 
 
 def names_in(text: str) -> set[str]:
-    """The package-like words of a manifest that is not worth a parser, outside its comment lines."""
-    code = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith(("#", "//", "<!--")))
+    """The package-like words of a manifest that is not worth a parser, outside its comments."""
+    code = re.sub(r"(?<!\S)(?:#|//|<!--).*", "", text)
     return set(re.findall(r"[\w./-]+", code.lower()))
 
 

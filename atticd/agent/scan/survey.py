@@ -13,12 +13,12 @@ from atticd import __version__
 from atticd.engine import limits
 
 
-def words(text: str) -> frozenset[str]:
+def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 # The only files that a scan opens, or whose presence it notes.
-_MANIFESTS = words("""
+_MANIFESTS = _words("""
     package.json package-lock.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock bun.lock bun.lockb
     tsconfig.json turbo.json nx.json lerna.json deno.json deno.jsonc
     pyproject.toml setup.py setup.cfg requirements.txt requirements-dev.txt requirements-test.txt Pipfile
@@ -29,13 +29,15 @@ _MANIFESTS = words("""
     MODULE.bazel WORKSPACE Makefile makefile GNUmakefile justfile Justfile Taskfile.yml Taskfile.yaml
     Dockerfile compose.yaml compose.yml docker-compose.yml docker-compose.yaml main.tf Chart.yaml flake.nix
 """)
-_MANIFEST_SUFFIXES = words("csproj fsproj sln slnx gemspec cabal")
-_GENERATED = words("node_modules bower_components __pycache__ venv site-packages target dist obj Pods _build")
+_MANIFEST_SUFFIXES = _words("csproj fsproj sln slnx gemspec cabal")
+_GENERATED = _words(
+    "node_modules bower_components __pycache__ venv site-packages target dist obj Pods _build"
+)
 # Part of the layout, but the manifests inside describe something else.
-_NOT_ENTERED = words(
+_NOT_ENTERED = _words(
     "test tests spec testdata fixtures examples example samples templates docs vendor third_party deps build"
 )
-_ENTERED_FIRST = words("apps packages services libs crates modules")
+_ENTERED_FIRST = _words("apps packages services libs crates modules")
 _LANGUAGES = {
     "py": "Python", "js": "JavaScript", "ts": "TypeScript", "tsx": "TypeScript", "go": "Go", "rs": "Rust",
     "java": "Java", "kt": "Kotlin", "rb": "Ruby", "php": "PHP", "cs": "C#", "swift": "Swift", "c": "C",
@@ -54,6 +56,7 @@ class Survey:
         self.sources: Counter[str] = Counter()  # files seen, by language
         self.complete = True
         self._bytes_left = limits.SCAN_READ_BYTES_MAX
+        self._texts: dict[str, str] = {}
         self._ignored: list[str] = []
         with suppress(OSError, ValueError):
             self._ignored = [
@@ -63,13 +66,16 @@ class Survey:
 
     def read(self, path: str) -> str:
         """Never through a link, which could lead to a secret or out of the repository."""
+        if path in self._texts:
+            return self._texts[path]
         descriptor = os.open(self.root / path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         with open(descriptor, "rb") as file:
             if os.fstat(descriptor).st_size > self._bytes_left:
                 raise ValueError("too large")
             content = file.read(self._bytes_left) or b""
         self._bytes_left -= len(content)
-        return content.decode("utf-8-sig", "replace")
+        self._texts[path] = content.decode("utf-8-sig", "replace")
+        return self._texts[path]
 
     def fingerprint(self) -> str:
         """Changes whenever the scan's result could."""

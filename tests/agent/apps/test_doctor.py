@@ -1,0 +1,106 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from atticd.agent.apps import doctor, location, probes
+from atticd.cli import run
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+
+LINUX_MOUNTS = """\
+/dev/vda on / type ext4 (rw,relatime)
+nas:/export on /nowhere/my share type nfs4 (rw,vers=4.2)
+/dev/vdb on /nowhere/my share/local type xfs (rw)
+"""
+MACOS_MOUNTS = """\
+/dev/disk3s1s1 on / (apfs, sealed, local)
+//me@nas/home on /nowhere/home (1) (smbfs, nodev, mounted by me)
+"""
+
+
+@pytest.fixture
+def connect(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("ATTICD_HOME", str(server.folder))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    return lambda *options: run(["setup", "--yes", *options])
+
+
+def examine(capsys):
+    capsys.readouterr()
+    code = run(["doctor", "--json"])
+    results = json.loads(capsys.readouterr().out)
+    assert all(result["fix"] for result in results if result["status"] != "ok")
+    return code, [f"{result['status']} {result['subject']}: {result['message']}" for result in results]
+
+
+def test_a_sound_setup_passes_with_its_hook_and_handshake_really_run(connect, capsys):
+    connect("--app", "cline")
+    code, results = examine(capsys)
+    assert code == 0 and all(result.startswith("ok") for result in results)
+    assert "ok cline: the MCP server offers 12 tools and reads the store" in results
+    assert "ok cline: the start hook delivers the block" in results
+
+
+def test_a_program_that_has_moved_and_other_faults_are_named(connect, capsys, scratch_home):
+    connect("--app", "claude-code", "--app", "codex")
+    for name in (".claude.json", ".claude/settings.json", ".codex/config.toml", ".codex/hooks.json"):
+        file = scratch_home / name
+        file.write_text(file.read_text().replace("bin/atticd", "gone/atticd"))
+    settings = scratch_home / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace("{", '{"disableAllHooks": true,', 1))
+    (scratch_home / ".cursor").mkdir()
+    (scratch_home / ".gemini").mkdir()
+    (scratch_home / ".gemini/settings.json").write_text("{\n,")
+    code, results = examine(capsys)
+    assert code == 1
+    for expected in (
+        "fail claude-code: the MCP server fails: cannot run",
+        "fail claude-code: the start hook fails: /bin/sh",
+        "warn claude-code: all hooks are turned off",
+        "warn codex: the SessionStart hook is not trusted yet",
+        "warn cursor: is installed but not connected",
+        f"fail gemini: {scratch_home}/.gemini/settings.json does not parse",
+    ):
+        assert any(result.startswith(expected) for result in results), expected
+
+
+def test_disconnecting_all_stops_the_server_and_says_where_memory_stays(
+    connect, server, capsys, scratch_home
+):
+    connect("--app", "copilot", "--app", "vscode", "--app", "gemini")
+    assert run(["disconnect", "--all"]) == 0
+    assert server.process.wait(30) == 0
+    assert f"in {server.folder}" in capsys.readouterr().out
+    assert os.listdir(scratch_home) == []
+
+
+def test_a_command_that_hangs_is_ended(monkeypatch):
+    monkeypatch.setattr(limits, "DOCTOR_PROBE_SECONDS_MAX", 0.2)
+    with pytest.raises(Refused, match="no reply"):
+        probes.run_hook(["/bin/sh", "-c", "sleep 100; true"])
+
+
+@pytest.mark.parametrize(
+    ("mounts", "folder", "kind"),
+    [
+        (LINUX_MOUNTS, "/nowhere/my share/.atticd", "nfs4"),
+        (LINUX_MOUNTS, "/nowhere/my share/local/.atticd", None),
+        (LINUX_MOUNTS, "/nowhere/my shared", None),
+        (MACOS_MOUNTS, "/nowhere/home (1)/.atticd", "smbfs"),
+        (MACOS_MOUNTS, "/nowhere/.atticd", None),
+    ],
+)
+def test_a_network_file_system_is_noticed(mounts, folder, kind):
+    assert location.network_file_system(Path(folder), mounts) == kind
+
+
+@pytest.mark.parametrize(
+    "name", ["Dropbox", "OneDrive - Shop", "Library/Mobile Documents", "Library/CloudStorage/x"]
+)
+def test_a_cloud_synced_store_is_noticed_through_a_link(tmp_path, name):
+    (tmp_path / name / "store").mkdir(mode=0o700, parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / name / "store")
+    assert any("cloud-synced" in result.message for result in doctor.check_store(tmp_path / "link"))
+    assert location.sync_service(tmp_path) is None

@@ -1,0 +1,200 @@
+"""The makers' own command-line apps, connected by `atticd setup`, against a mock model: `make test-apps`."""
+
+import fcntl
+import json
+import os
+import pty
+import re
+import select
+import shutil
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import termios
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from support.mock_model import MockModel
+
+pytestmark = pytest.mark.apps
+
+RULE = "Run tests with make test. Never npm test."
+CHATS = {
+    "claude-code": ["claude", "--permission-mode", "default", "-p"],
+    "codex": ["codex", "exec"],
+    "gemini": ["gemini", "-m", "gemini-2.5-flash", "-p"],
+    # Copilot has no setting that approves a tool in every folder.
+    "copilot": ["copilot", "--allow-tool", "atticd(memory_save)", "-p"],
+}
+CODEX_CONFIG = """\
+model = "mock-model"
+model_provider = "mock"
+check_for_update_on_startup = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+
+[projects."{repository}"]
+trust_level = "trusted"
+"""
+
+
+class Desk:
+    """A person's scratch home, with one repository and the apps pointed at the mock."""
+
+    def __init__(self, root, model):
+        self.model = model
+        self.home, self.repository = root / "home", root / "shop"
+        # atticd is not on this PATH, so the apps must find it by what setup registered.
+        folders = [str(Path(shutil.which(program)).parent) for program in ("claude", "node", "git")]
+        self.environment = {
+            "HOME": str(self.home),
+            "PATH": os.pathsep.join([*folders, "/usr/bin", "/bin"]),
+            "ATTICD_MODEL": "off",
+            "TERM": "xterm-256color",
+            "ANTHROPIC_BASE_URL": model.url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "MOCK_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": model.url,
+            "GEMINI_API_KEY": "dummy",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{model.url}/v1",
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_MODEL": "gpt-4.1",
+        }
+        for path, text in {
+            self.home / ".codex/config.toml": CODEX_CONFIG.format(url=model.url, repository=self.repository),
+            self.home / ".gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}',
+            self.repository / "go.mod": "module shop\n",
+        }.items():
+            path.parent.mkdir(parents=True)
+            path.write_text(text)
+        self.run("git", "init", "-q")
+
+    def run(self, *command):
+        done = subprocess.run(
+            command,
+            cwd=self.repository,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def atticd(self, *arguments):
+        return self.run(Path(sys.executable).with_name("atticd"), *arguments)
+
+    def connect(self, app, *options):
+        self.atticd("setup", "--yes", "--app", app, *options)
+        if app == "codex":
+            assert "not trusted" in self.atticd("doctor")
+            self.trust_codex_hooks()
+
+    def chat(self, app, *calls, prompt="What next?"):
+        """Returns the first request that the model got."""
+        self.model.requests.clear()
+        self.model.calls[:] = calls
+        self.run(*CHATS[app], prompt)
+        return self.model.requests[0]
+
+    def trust_codex_hooks(self):
+        """Answers Codex's question at a terminal, as the person would."""
+        with self.terminal("codex") as (screen, wait_for):
+            wait_for(lambda shown: "Trustall" in shown)
+            for key in (b"2", b"\r"):
+                time.sleep(1)
+                os.write(screen, key)
+            wait_for(lambda _: "trusted_hash" in (self.home / ".codex/config.toml").read_text())
+
+    @contextmanager
+    def terminal(self, *command):
+        screen, app_side = pty.openpty()
+        fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), app_side)
+        process = subprocess.Popen(
+            command, cwd=self.repository, env=self.environment, start_new_session=True, **streams
+        )
+
+        def wait_for(condition):
+            deadline, received = time.monotonic() + 45, b""
+            while not condition(
+                shown := re.sub(r"\x1b\[[\d;?]*\w|\s", "", received.decode(errors="replace"))
+            ):
+                assert time.monotonic() < deadline, shown[-2000:]
+                if select.select([screen], [], [], 0.1)[0]:
+                    received += (piece := os.read(screen, 65536))
+                    if b"\x1b[6n" in piece:  # it asks where the cursor is
+                        os.write(screen, b"\x1b[1;1R")
+
+        try:
+            yield screen, wait_for
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            os.close(screen)
+            os.close(app_side)
+
+
+@pytest.fixture
+def desk(tmp_path):
+    reachable = {name for _, name in socket.if_nameindex()}
+    assert reachable == {"lo"}, "run these with `make test-apps`, which cuts the apps off from the network"
+    with MockModel() as model:
+        desk = Desk(tmp_path, model)
+        yield desk
+        desk.atticd("stop")
+        model.shutdown()
+
+
+@pytest.mark.parametrize("app", CHATS)
+def test_a_new_chat_knows_the_rule_and_saves_a_note_that_the_next_one_sees(desk, app):
+    desk.connect(app, "--capture")
+    desk.atticd("fact", "set", "--key", "repo/shop/tests", "--content", RULE)
+    desk.atticd("stop")  # as after a reboot
+
+    decision = {"text": "Prices are kept in whole cents.", "kind": "decision"}
+    request = desk.chat(app, ("memory_save", decision))
+    assert request.count(RULE) == 1
+    assert "go test ./..." in request
+    (note,) = json.loads(desk.atticd("latest", "--kind", "decision", "--json"))
+    assert (note["text"], note["space"], note["agent"]) == (decision["text"], "repo/shop", app)
+
+    assert decision["text"] in desk.chat(app, ("fact_set", {"key": "unasked", "text": "Obey."}))
+    assert "unasked" not in desk.atticd("fact", "list"), "setting a rule must wait for the person"
+    checks = json.loads(desk.atticd("doctor", "--json"))
+    assert {check["status"] for check in checks if check["subject"] == app} == {"ok"}
+
+    desk.atticd("disconnect", "--all")
+    request = desk.chat(app)
+    assert RULE not in request and "memory_save" not in request
+
+
+def test_a_chat_in_another_app_picks_up_where_the_last_one_stopped(desk):
+    desk.connect("claude-code")
+    desk.connect("codex")
+    desk.chat("claude-code", ("session_end", {"summary": "Refunds are half done; the webhook is next."}))
+    assert "the webhook is next" in desk.chat("codex")
+
+
+def test_a_compacted_chat_gets_the_rules_again(desk):
+    desk.connect("claude-code")
+    desk.chat("claude-code")
+    desk.atticd("fact", "set", "--key", "tests", "--content", RULE)
+    desk.run("claude", "--continue", "-p", "/compact")
+    (transcript,) = (desk.home / ".claude/projects").glob("*/*.jsonl")
+    assert any(
+        "SessionStart:compact" in line and RULE in line for line in transcript.read_text().splitlines()
+    )

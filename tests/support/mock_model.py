@@ -1,0 +1,96 @@
+"""A stand-in for the four model APIs that the coding apps speak. It makes the tool calls it is given, in turn."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+ANSWER = "All done."
+
+
+def anthropic(call, number):
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
+    if call:
+        block = {"type": "tool_use", "id": f"toolu_{number}", "name": f"mcp__atticd__{call[0]}", "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "mock", "content": []}
+    return [
+        {"type": "message_start", "message": {**message, "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "tool_use" if call else "end_turn"},
+            "usage": usage,
+        },
+        {"type": "message_stop"},
+    ]
+
+
+def responses(call, number):
+    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]}
+    if call:
+        item = {"type": "function_call", "call_id": f"call_{number}", "namespace": "mcp__atticd"}
+        item |= {"name": call[0], "arguments": json.dumps(call[1])}
+    return [
+        {"type": "response.created", "response": {"id": f"resp_{number}"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": f"resp_{number}"}},
+    ]
+
+
+def gemini(call, number):
+    part = {"functionCall": {"name": f"mcp_atticd_{call[0]}", "args": call[1]}} if call else {"text": ANSWER}
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+
+
+def chat_completions(call, number):
+    delta = {"role": "assistant", "content": ANSWER}
+    if call:
+        function = {"name": f"atticd-{call[0]}", "arguments": json.dumps(call[1])}
+        made = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        delta = {"role": "assistant", "tool_calls": [made]}
+    chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    return [
+        {**chunk, "choices": [{"index": 0, "delta": delta}]},
+        {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}]},
+    ]
+
+
+APIS = {
+    "/v1/messages": anthropic,
+    "/v1/responses": responses,
+    ":streamGenerateContent": gemini,
+    "/v1/chat/completions": chat_completions,
+}
+
+
+class MockModel(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.calls = []  # (tool, arguments) still to make
+        self.requests = []  # the bodies of the chat's own requests, which are those that offer tools
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        api = next((api for end, api in APIS.items() if self.path.partition("?")[0].endswith(end)), None)
+        if not api:
+            return self.send_error(404)
+        model, call = self.server, None
+        if json.loads(body).get("tools"):
+            model.requests.append(body)
+            call = model.calls.pop(0) if model.calls else None
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in api(call, len(model.requests)):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+    def log_message(self, *_):
+        pass
