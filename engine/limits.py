@@ -103,6 +103,7 @@ BLOCK_TEXT_BYTES_MIN = 60  # of one item
 BLOCK_SUMMARY_BYTES_MAX = 2_000
 BLOCK_CHATS_MAX = 50  # how far back to look for this branch's last chat
 BLOCK_CHAT_NOTES_MAX = 2_000  # the same, in notes
+BLOCK_RULES_READ_MAX = 500
 BLOCK_READ_CHARACTERS_MAX = 16 * MIB
 MCP_ROOTS_SECONDS_MAX = 2
 FILE_DIGEST_BYTES_MAX = 1 * MIB  # of a larger file, its start and its size are compared
