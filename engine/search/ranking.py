@@ -9,10 +9,11 @@ from atticd.engine.memory.entries import NoteEntry, place
 from atticd.engine.memory.records import IMPORTANCE_DEFAULT
 from atticd.engine.search.query import FACT, TURN
 
-RELATED_COSINE = 0.28  # below it, a record needs some of the query's words to count as related
-_WORDS_AS_COSINE = 0.5  # what having all of them is worth
+RELATED_COSINE = 0.24  # below it, a record needs some of the query's words to count as related
+_WORDS_AS_COSINE = 0.3  # what having all of them is worth
 _UNRELATED_COSINE = 0.1  # what any two texts reach
-_WORDS_SHARE = 0.6
+_WORDS_SHARE = 0.7
+_GOOD_WORDS_MATCH = 0.75
 
 # What a turn takes from the turn so many places away, and from the best turn of its chat.
 _NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.3, 1: 0.2, 2: 0.2}
@@ -56,18 +57,22 @@ def is_related(cosine: float | None, coverage: float) -> bool:
     return cosine is None or max(cosine, 0) + _WORDS_AS_COSINE * coverage >= RELATED_COSINE
 
 
-def fuse(hits: list[Hit]) -> None:
-    """Each kind of match counts as a share of the best of its kind."""
+def fuse(hits: list[Hit], full_bm25: float) -> None:
+    """Each kind of match counts as a share of the best of its kind, unless even that is poor.
+
+    `full_bm25` is what a text of the usual length gets for having every word once.
+    """
     best_bm25 = max(hit.bm25 for hit in hits)
     best_cosine = max(hit.cosine or 0.0 for hit in hits)
     words_share = _WORDS_SHARE if best_bm25 else 0.0
+    trust = min(best_bm25 / (_GOOD_WORDS_MATCH * full_bm25), 1.0) if best_bm25 else 0.0
     span = max(best_cosine, RELATED_COSINE) - _UNRELATED_COSINE
     for hit in hits:
         words = hit.bm25 / best_bm25 if best_bm25 else 0.0
         if hit.cosine is None:  # no vector yet, which must not count against it
-            hit.score = hit.words = words
+            hit.score = hit.words = words * (trust if best_cosine else 1)
         else:
-            hit.words = words_share * words
+            hit.words = words_share * words * trust
             hit.meaning = (1 - words_share) * max(hit.cosine - _UNRELATED_COSINE, 0) / span
             hit.score = hit.words + hit.meaning
 

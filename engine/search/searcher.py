@@ -182,7 +182,7 @@ class _Search:
     def _ranked(self, hits: list[Hit]) -> list[Hit]:
         if not hits:
             return hits
-        ranking.fuse(hits)
+        ranking.fuse(hits, self._by_words.full_score if self._by_words else 0.0)
         ranking.add_chat(hits, self._live.memory.catalog)
         ranking.add_standing(
             hits, names.now_ms(), self._searcher.settings.half_life_days, self._searcher.uses

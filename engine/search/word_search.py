@@ -132,6 +132,7 @@ class WordMatch:
             for term in one.counts:
                 holders[term] += 1
         self.weights = {term: word_index.rarity(count, total) for term, count in holders.items()}
+        self.full_score = sum(self.weights[part] for part in {part for word in needed for part in word.parts})
 
     def best(self, wanted: Filter, count: int) -> Scores:
         """The `count` best by BM25 of those with any word."""
@@ -176,8 +177,7 @@ class WordMatch:
         ]
         if self._index and lsns:
             sums += self._index.sums(self.weights, lsns)
-        whole = sum(self.weights[part] for part in {part for word in self._needed for part in word.parts})
-        return {lsn: min(held / whole, 1.0) for held, lsn in sums}
+        return {lsn: min(held / self.full_score, 1.0) for held, lsn in sums}
 
     def _widening(
         self, fetch: Callable[[int], list[tuple[float, int]]], wanted: Filter, count: int, exact: int = 10
