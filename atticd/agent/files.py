@@ -10,6 +10,7 @@ import xxhash
 from atticd.agent.place import Place
 from atticd.client import Record
 from atticd.engine import limits
+from atticd.engine.errors import Refused
 
 DIGESTS = "file_digests"  # the field of `meta` that holds them
 _ABSENT = "absent"
@@ -19,7 +20,11 @@ def name_files(place: Place, paths: Iterable[str], folder: Path) -> list[str]:
     """Paths given from the folder, as they are stored: from the repository's top, to hold in any clone."""
     names = []
     for given in paths:
+        if not given or not given.isprintable():
+            raise Refused(f"{given[:100]!r} is not a path")
         path = folder / os.path.expanduser(given)
+        if place.root and not os.path.exists(path) and os.path.exists(place.root / given):
+            path = place.root / given  # given from the top, as git prints paths
         path = Path(os.path.realpath(path.parent), path.name)
         inside = place.root and path.is_relative_to(place.root)
         names.append(os.path.relpath(path, place.root) if inside else os.path.normpath(path))

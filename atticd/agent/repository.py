@@ -1,6 +1,5 @@
 """Which repository a folder is in. It reads git's files and runs nothing, since hooks wait for it."""
 
-import configparser
 import os
 import re
 from contextlib import suppress
@@ -11,7 +10,14 @@ from urllib.parse import unquote, urlsplit
 CHECKOUT_ID = "atticd-id"  # in the git folder, so it follows a move and is never committed
 
 _SCP_LIKE = re.compile(r"(?:[^/]*@)?(\[[^/\]]+\]|[^/:@]+):(?!//)(.*)")
-_SSH_GATEWAYS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
+_SECTION = re.compile(r'\s*\[(?:remote\s+"(.*)")?', re.IGNORECASE)
+_URL = re.compile(r'\s*url\s*=\s*(?:"([^"]+)"|([^#;]+))', re.IGNORECASE)
+_LOGIN = re.compile(r"^(?:[^/]*:.*|[^/]*)@")
+_SSH_GATEWAYS = {
+    "ssh.dev.azure.com": "dev.azure.com",
+    "ssh.github.com": "github.com",
+    "altssh.gitlab.com": "gitlab.com",
+}
 
 
 class Repository(NamedTuple):
@@ -47,11 +53,13 @@ def normalise_remote(url: str) -> str | None:
         if not separator or scheme.lower() == "file":
             return None
         # Not urlsplit: a password may hold an unescaped "/" or "#", and would then land in the path.
-        host, _, path = re.split(r"[?#]", rest.rpartition("@")[2])[0].partition("/")
+        host, _, path = re.split(r"[?#]", _LOGIN.sub("", rest))[0].partition("/")
         host = re.sub(r":\d*$", "", host).strip("[]")
-    host = host.lower()
+    host = _SSH_GATEWAYS.get(host.lower(), host.lower())
     path = unquote(path).lower().strip("/").removesuffix(".git")
-    return f"{_SSH_GATEWAYS.get(host, host)}/{path}"
+    if host == "dev.azure.com":  # its SSH and HTTPS paths differ
+        path = path.removeprefix("v3/").replace("/_git/", "/")
+    return _printable(f"{host}/{path}")
 
 
 def _git_folder(root: Path) -> Path | None:
@@ -102,14 +110,14 @@ def _origin(common: Path, follow: bool = True) -> str | None:
 
 def _remote_url(common: Path) -> str | None:
     """That of `origin`, or else of the first remote."""
-    config = configparser.ConfigParser(
-        strict=False, allow_no_value=True, interpolation=None, delimiters="=", inline_comment_prefixes="#;"
-    )
-    with suppress(configparser.Error):  # what did parse is still there
-        config.read_file(line.strip() for line in _read(common / "config").splitlines())
-    remotes = [name for name in config if name.lower().startswith("remote ") and config[name].get("url")]
-    first = min(remotes, key=lambda name: not name.endswith('"origin"'), default=None)
-    return first and config[first]["url"].strip('"')
+    urls: dict[str, str] = {}
+    remote = None
+    for line in _read(common / "config").splitlines():
+        if section := _SECTION.match(line):
+            remote = section[1]
+        elif remote and (url := _URL.match(line)):
+            urls.setdefault(remote, url[1] or url[2].strip())  # git fetches from the first
+    return urls.get("origin") or next(iter(urls.values()), None)
 
 
 def _branch(git: Path) -> str | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Unpack
 
 from atticd.agent.files import digests
 from atticd.agent.place import Place
-from atticd.client import Memory, Record
+from atticd.client import Memory, Record, Unavailable
 from atticd.client.records import NoteOptions
 from atticd.engine import limits
 from atticd.engine.errors import Conflict, NotFound, Refused
@@ -43,7 +43,7 @@ def save_note(memory: Memory, place: Place, text: str, **fields: Unpack[NoteOpti
     started_ms = time.time_ns() // 1_000_000
     note = get_note(memory, memory.note_add(place.space, text, **fields))
     similar: list[Record] = []
-    with suppress(Refused):  # the note is stored, whatever state the index is in
+    with suppress(Refused, Unavailable):  # the note is stored, whatever state the index is in
         similar = [other for other in related(memory, note) if _shared_words(note, other) >= 0.5]
     return Saved(note, bool(fields.get("unique")) and note["at"] < started_ms, similar)
 

@@ -141,8 +141,11 @@ def _status_rows(folder: Path, info: dict[str, str]) -> Iterator[tuple[str, str]
         "holds",
         f"{int(info['facts']):,} rules, {int(info['notes']):,} notes, {int(info['spaces']):,} spaces",
     )
-    if "index_pending" in info:
-        yield "backlog", f"{info['index_pending']} to index, {info.get('embed_pending', 0)} to embed"
+    yield "backlog", f"{info['index_pending']} to index, {info['embed_pending']} to embed"
+    yield "model", ": ".join(filter(None, (info["model"], info["model_error"])))
+    for job in ("index", "compaction"):
+        if problem := info[f"{job}_error"]:
+            yield "warning", f"{job}: {problem}"
     if info["disk_full"] == "1":
         yield "warning", "the disk is full, so writes are refused until there is room"
     if info["read_only"]:

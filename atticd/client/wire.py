@@ -2,7 +2,7 @@
 
 import socket
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +74,8 @@ class Wire:
 
 
 def pack(commands: Sequence[Command]) -> bytes:
-    return b"".join([hiredis.pack_command(tuple(map(_encoded, command))) for command in commands])
+    pack_command: Callable[[Any], bytes] = hiredis.pack_command  # its stub allows only one word
+    return b"".join([pack_command(tuple(map(_encoded, command))) for command in commands])
 
 
 def _encoded(argument: Argument) -> Argument:

@@ -74,7 +74,7 @@ def item(
     """A record as an agent sees it."""
     files.flag(place, [record])
     fields = cast(dict[str, Any], record)
-    shown = {
+    shown: dict[str, Any] = {
         name: fields[name]
         for name in ("id", "type", "space", "rev", "importance", "redacted")
         if name in fields

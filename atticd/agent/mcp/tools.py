@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
@@ -312,7 +312,7 @@ class Tools:
             raise
 
     def _stored(self, place: Place, record: Record, *hints: str, chosen: bool = False) -> Stored:
-        stored = Stored(**results.item(place, record))
+        stored = cast(Stored, results.item(place, record))
         if record.get("redacted"):
             hints += ("A secret in the text was replaced before it was stored.",)
         if not place.repository and not chosen:

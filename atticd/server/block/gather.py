@@ -10,14 +10,13 @@ from atticd.engine.memory.entries import NoteEntry, Timelines, place
 from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, Note
-from atticd.server.block.layout import Contents, Section
+from atticd.server.block.layout import LINE_BYTES_MIN, Contents, Section
 from atticd.server.block.quoting import Item, label
 
 _OPEN_WORK = ("task", "bug")
 _KNOWLEDGE = ("decision", "lesson")
 _RETIRED = ("superseded", "archived")
 
-_LINE_BYTES_MIN = 70  # so a budget says how many items could fit
 _LAST_NOTES = 5
 _NEWNESS_WORTH = 1.5  # in points of importance, for a note saved just now
 _HALF_LIFE_MS = 69 * 24 * 3600 * 1000
@@ -30,7 +29,7 @@ class Gatherer:
         self._memory = memory
         self._space = space
         self._notes = memory.timelines(space) or Timelines()
-        self._count = budget // _LINE_BYTES_MIN + 1
+        self._count = budget // LINE_BYTES_MIN + 1
         self._taken: set[str] = set()  # a note stands in one section only
         self._unread_characters = limits.BLOCK_READ_CHARACTERS_MAX
 
@@ -52,15 +51,13 @@ class Gatherer:
     def _rules(self) -> tuple[list[Item], int]:
         """Newest first, with one of the user's for every two of the repository's."""
         ranked: list[tuple[int, int]] = []
-        total = 0
+        total, count = 0, max(self._count, limits.BLOCK_RULES_READ_MAX)
         for step, name in enumerate(dict.fromkeys((self._space, "user")), start=1):
             space = self._memory.space(name)
             lsns = [fact.lsn for fact in space.facts.values() if fact.live] if space else []
             total += len(lsns)
-            ranked += (
-                (rank * step, lsn) for rank, lsn in enumerate(heapq.nlargest(self._count, lsns), start=1)
-            )
-        return self._read(lsn for _, lsn in sorted(ranked)[: self._count]), total
+            ranked += ((rank * step, lsn) for rank, lsn in enumerate(heapq.nlargest(count, lsns), start=1))
+        return self._read(lsn for _, lsn in sorted(ranked)[:count]), total
 
     def _requests(self, session: str | None) -> Iterator[Section]:
         """What the person asked in this chat, which matters once a compaction has dropped it."""
@@ -73,21 +70,20 @@ class Gatherer:
         )
 
     def _last_chats(self, branch: str | None, session: str | None) -> Iterator[Section]:
-        """This branch's last chat, then the last of all if that is another."""
+        """At most two: this branch's last chat leads, and the last of all is always there."""
         ends = self._chat_ends()
         turns = self._notes.newest_first("turn", None, "open", None)
         turn = next((turn for turn in turns if turn.session != session or session is None), None)
-        if turn and (not ends or turn.at > ends[0].at + _SAME_CHAT_MS):
-            ends.insert(0, turn)
+        if turn and ends and turn.at <= ends[0].at + _SAME_CHAT_MS:
+            turn = None
         own = next((end for end in ends if self._branch(end) == branch), None) if branch else None
-        for number, end in enumerate(dict.fromkeys(filter(None, (own, *ends[:1])))):
-            which = (
-                "this chat"
-                if session and end.session == session
-                else "a later chat"
-                if number
-                else "the last chat"
-            )
+        chats: dict[str, NoteEntry] = {}
+        for end in filter(None, (own, turn, *ends[:1])):
+            chats.setdefault(end.session or end.id, end)
+        for number, end in enumerate(islice(chats.values(), 2)):
+            which = "another chat" if number else "the last chat"
+            if session and end.session == session:
+                which = "this chat"
             on_branch = f", on branch {label(name)}" if (name := self._branch(end)) else ""
             section = self._section(
                 "last chat", f"Where {which} stopped{on_branch}", 0.1 if number else 0.25, self._ending(end)

@@ -1,0 +1,125 @@
+import io
+import json
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from atticd.cli import run
+
+
+@pytest.fixture
+def cli(server, shop, monkeypatch, capsys):
+    monkeypatch.setenv("ATTICD_HOME", str(server.folder))
+    monkeypatch.chdir(shop)
+
+    def cli(*arguments, code=0, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        exit_code = run(list(arguments))
+        out, err = capsys.readouterr()
+        assert exit_code == code, err
+        return json.loads(out) if "--json" in arguments else SimpleNamespace(out=out, err=err)
+
+    return cli
+
+
+def test_a_rules_life(cli):
+    assert "repo/shop/tests" in cli("fact", "set", "--key", "tests", "--content", "npm test").out
+    assert "npm test" in cli("fact", "set", "--key", "repo/shop/tests", "--content", "make test").out
+    assert cli("fact", "get", "--key", "tests").out == "make test\n"
+    assert "make test" in cli("fact", "set", "--key", "tests", "--content", "x", "--if-rev", "1", code=5).err
+    cli("fact", "del", "--key", "tests")
+    assert "no rule repo/shop/tests" in cli("fact", "get", "--key", "tests", code=4).err
+    history = cli("fact", "history", "--key", "tests", "--json")
+    assert [rule["text"] for rule in history] == [None, "make test", "npm test"]
+    assert "(deleted)" in cli("fact", "history", "--key", "tests").out
+
+
+def test_the_list_holds_the_rules_that_apply_here(cli):
+    for key in ("user/style", "db/port", "repo/other/x"):
+        cli("fact", "set", "--key", key, "--content", "text")
+
+    def keys(*options):
+        return [rule["key"] for rule in cli("fact", "list", *options, "--json")]
+
+    assert keys() == ["repo/shop/db/port", "user/style"]
+    assert keys("db/") == ["repo/shop/db/port"]
+    assert keys("--space", "repo/other") == ["repo/other/x"]
+    assert len(keys("--all")) == 3
+
+
+def test_outside_a_repository_a_key_that_no_chat_would_see_gets_a_warning(cli, monkeypatch, scratch_home):
+    monkeypatch.chdir(scratch_home)
+    assert cli("fact", "set", "--key", "style", "--content", "x", "--json")["key"] == "user/style"
+    assert "no chat is told" in cli("fact", "set", "--key", "db/port", "--content", "x").err
+
+
+def test_a_notes_life(cli):
+    note = cli("note", "add", "Add an index", "--kind", "task", "--tag", "db", "--json")
+    assert (note["space"], note["tags"], note["meta"]["branch"]) == ("repo/shop", ["db"], "main")
+    assert f"Already saved as {note['id']}" in cli("note", "add", "Add an index", "--kind", "task").out
+    assert "Add an index" in cli("context").out
+    assert cli("note", "update", note["id"], "--state", "done", "--json")["rev"] == 2
+    assert "task (done)" in cli("note", "get", note["id"]).out
+    assert len(cli("note", "history", note["id"], "--json")) == 2
+    assert cli("latest", "--state", "open", "--json") == []
+    assert cli("spaces").out.split() == ["repo/shop", "rules", "0", "notes", "1"]
+    cli("note", "get", "nope", code=4)
+
+
+def test_search_looks_in_this_repository_unless_asked(cli):
+    ours = cli("note", "add", "Orders live in Postgres", "--kind", "decision", "--json")["id"]
+    other = cli("note", "add", "Postgres needs a vacuum", "--json")["id"]
+    theirs = cli("note", "add", "Postgres over there", "--space", "repo/other", "--json")["id"]
+
+    def found(*options):
+        return {hit["id"] for hit in cli("search", "postgres", *options, "--json")}
+
+    assert found() == found("--since", "1d", "--where", "agent=cli") == {ours, other}
+    assert found("--all") == {ours, other, theirs}
+    assert found("--kind", "decision") == {ours}
+    assert found("--until", "2001-01-01") == set()
+    assert [note["id"] for note in cli("note", "related", ours, "--json")] == [other]
+
+
+def test_stdin_as_windows_saves_it_gives_the_same_rule(cli):
+    rule = cli("fact", "set", "--key", "a", "--content", "-", "--json", stdin=b"\xef\xbb\xbfone\r\ntwo\r\n")
+    assert rule["text"] == "one\ntwo"
+    assert "not UTF-8" in cli("note", "add", "-", stdin=b"caf\xe9", code=1).err
+
+
+def test_stored_text_cannot_drive_the_terminal(cli):
+    text = "\x1b]0;title\x07 \x9b2J \u202e [bold]x[/bold]\rover"
+    assert cli("note", "add", text, "--agent", text, "--json")["text"] == text
+    cli("fact", "set", "--key", "a", "--content", text)
+    for verb in (["latest"], ["context"], ["fact", "get", "--key", "a"], ["fact", "list"]):
+        shown = cli(*verb).out
+        assert shown.replace("\n", "").isprintable()
+        assert "[bold]x" in shown
+
+
+def test_a_replaced_secret_is_reported(cli):
+    assert "secret" in cli("note", "add", "connect to postgres://me:hunter2pass@db.example.com/shop").err
+    assert "hunter2pass" not in cli("latest").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["note", "add", " "], 1, "empty"),
+        (["note", "add", "caf\udce9"], 1, "not UTF-8"),
+        (["note", "add", "x", "--importance", "9"], 2, "--importance"),
+        (["latest", "--state", "closed"], 1, "open, done"),
+        (["search", "x", "--since", "31/01/2026"], 1, "2026-01-31"),
+        (["search", "x", "--where", "agent"], 2, "FIELD=VALUE"),
+    ],
+)
+def test_bad_input_gets_its_cause(cli, arguments, code, words):
+    assert words in cli(*arguments, code=code).err
+
+
+def test_loading_the_verbs_loads_nothing_heavy():
+    program = "import sys, atticd.cli; atticd.cli.run(['--version']); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-P", "-c", program], text=True).split()
+    assert not {"asyncio", "mcp", "numpy", "psycopg", "rich", "starlette", "tantivy", "uvloop"} & set(loaded)
