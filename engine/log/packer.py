@@ -9,7 +9,6 @@ from atticd.engine.log import frames
 from atticd.engine.log.manifest import Role, SegmentInfo
 from atticd.engine.log.segment import HEADER_BYTES, Table, header
 
-_GROUP_BYTES = 128 * limits.KIB  # one write, which a commit may have to wait behind
 _LEVELS = {"archive": 6, "snapshot": 1}  # an archive is written once; a snapshot again and again
 
 
@@ -51,7 +50,7 @@ class Packer:
         frames.put_record(self._group, self._pack_lsn, frames.PACK, frames.ZSTD, self._compress(self._pack))
         self.table.add(self._pack_lsn, self.size + start, len(self._group) - start)
         self._pack = bytearray()
-        if len(self._group) >= _GROUP_BYTES:
+        if len(self._group) >= limits.ARCHIVE_GROUP_BYTES_MAX:
             self._close_group()
 
     def _close_group(self) -> None:
