@@ -4,6 +4,11 @@ from typing import Any
 
 from atticd.protocol.values import Encoded, Pairs, SetOf
 
+# Formatting a number costs more than all the rest of a short reply.
+_SMALL = 1024
+_BULK_HEADERS = tuple(b"$%d\r\n" % size for size in range(_SMALL))
+_INTEGERS = tuple(b":%d\r\n" % number for number in range(_SMALL))
+
 
 class ReplyTooLarge(Exception):
     pass
@@ -15,28 +20,29 @@ def format_double(value: float) -> bytes:
 
 
 class ReplyWriter:
-    """Gathers replies in one buffer."""
+    """Gathers replies, to be sent as one piece."""
 
     def __init__(self, bytes_max: int) -> None:
         self.resp3 = False
         self.bytes_max = bytes_max
-        self._buffer = bytearray()
+        self._parts: list[bytes] = []
+        self._size = 0
 
     def size(self) -> int:
-        return len(self._buffer)
+        return self._size
 
     def take(self) -> bytes:
-        data = bytes(self._buffer)
-        self._buffer.clear()
-        return data
+        parts, self._parts, self._size = self._parts, [], 0
+        return parts[0] if len(parts) == 1 else b"".join(parts)
 
     def write(self, reply: Any) -> None:
-        """Raises ReplyTooLarge, having written none of it, if the buffer would pass `bytes_max`."""
-        start = len(self._buffer)
+        """Raises ReplyTooLarge, having written none of it, if the whole would pass `bytes_max`."""
+        count, size = len(self._parts), self._size
         try:
             self._write(reply)
         except BaseException:
-            del self._buffer[start:]
+            del self._parts[count:]
+            self._size = size
             raise
 
     def _write(self, reply: Any) -> None:
@@ -44,9 +50,10 @@ class ReplyWriter:
         if kind is bytes:
             self._bulk(reply)
         elif kind is Encoded:
-            self._raw(reply.resp3 if self.resp3 else reply.resp2)
+            encoded = reply
+            self._raw(encoded.resp3 if self.resp3 else encoded.resp2)
         elif kind is int or kind is bool:
-            self._raw(b":%d\r\n" % reply)
+            self._raw(_INTEGERS[reply] if 0 <= reply < _SMALL else b":%d\r\n" % reply)
         elif reply is None:
             self._raw(b"_\r\n" if self.resp3 else b"$-1\r\n")
         elif kind is list or kind is tuple:
@@ -82,11 +89,13 @@ class ReplyWriter:
             self._write(second)
 
     def _bulk(self, data: bytes) -> None:
-        self._raw(b"$%d\r\n" % len(data))
+        size = len(data)
+        self._raw(_BULK_HEADERS[size] if size < _SMALL else b"$%d\r\n" % size)
         self._raw(data)
         self._raw(b"\r\n")
 
     def _raw(self, data: bytes) -> None:
-        if len(self._buffer) + len(data) > self.bytes_max:
+        self._size += len(data)
+        if self._size > self.bytes_max:
             raise ReplyTooLarge
-        self._buffer += data
+        self._parts.append(data)

@@ -63,7 +63,7 @@ class RequestParser:
         if not self._missing:
             if data[position] != _STAR:
                 return self._parse_inline()
-            count = self._length(data, position + 1, "multibulk")
+            count = self._length(data, size, position + 1, "multibulk")
             if not self._line_end:
                 return None
             if count > self.arguments_max:
@@ -76,7 +76,7 @@ class RequestParser:
         while position < size:
             if data[position] != _DOLLAR:
                 raise ProtocolError(f"expected '$', got {chr(data[position])!a}")
-            length = self._length(data, position + 1, "bulk")
+            length = self._length(data, size, position + 1, "bulk")
             start = self._line_end
             if not start:
                 return None
@@ -99,9 +99,9 @@ class RequestParser:
                 return arguments
         return None
 
-    def _length(self, data: bytes, start: int, what: str) -> int:
+    def _length(self, data: bytes, size: int, start: int, what: str) -> int:
         """Reads a number and its CRLF. `_line_end` is then the place after them, or 0 if they are not all here."""
-        size, position, value = len(data), start, 0
+        position, value = start, 0
         if position < size and data[position] == _MINUS:
             position += 1
         first = position

@@ -11,8 +11,6 @@ from typing import Any
 class Encoded:
     """Bytes that are already RESP."""
 
-    __slots__ = ("resp2", "resp3")
-
     def __init__(self, resp2: bytes, resp3: bytes | None = None) -> None:
         self.resp2 = resp2
         self.resp3 = resp2 if resp3 is None else resp3

@@ -56,6 +56,7 @@ class Command:
 
 # By name in upper and in lower case, which spares most requests a conversion
 COMMANDS: dict[bytes, Command] = {}
+_COMMANDS = COMMANDS  # compiled, this name needs no look-up
 
 
 def command(
@@ -126,20 +127,28 @@ def memory_command(
 
 def find(args: list[bytes]) -> Command:
     """The command that a request names, with the right number of arguments."""
-    found = COMMANDS.get(args[0]) or COMMANDS.get(args[0][:64].upper())
+    found = _COMMANDS.get(args[0]) or _COMMANDS.get(args[0][:64].upper())
     if found is None:
-        listed = "".join(f"{shown(arg)} " for arg in args[1:4])
-        raise Refused(f"unknown command {shown(args[0])}, with args beginning with: {listed}")
+        raise _unknown(args)
     count = len(args)
     if found.subcommands and count > 1:
         inner = found.subcommands.get(args[1]) or found.subcommands.get(args[1][:64].upper())
         if inner is None:
-            known = ", ".join(sub.name.partition(" ")[2] for sub in unique(found.subcommands))
-            raise Refused(f"unknown subcommand {shown(args[1])}. {found.name} takes {known}")
+            raise _unknown_in(found, args[1])
         found = inner
     if count != found.arity and (found.arity > 0 or count < -found.arity):
         raise wrong_arity(found.redis_name, found.syntax if found.touches == MEMORY else "")
     return found
+
+
+def _unknown(args: list[bytes]) -> Refused:
+    listed = "".join(f"{shown(arg)} " for arg in args[1:4])
+    return Refused(f"unknown command {shown(args[0])}, with args beginning with: {listed}")
+
+
+def _unknown_in(family: Command, word: bytes) -> Refused:
+    known = ", ".join(inner.name.partition(" ")[2] for inner in unique(family.subcommands))
+    return Refused(f"unknown subcommand {shown(word)}. {family.name} takes {known}")
 
 
 def wrong_arity(name: str, syntax: str = "") -> Refused:

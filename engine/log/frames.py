@@ -49,11 +49,13 @@ def checked_record(data: bytes, start: int) -> tuple[int, int, int, bytes] | Non
 
 def split_records(data: bytes, start: int, end: int) -> list[tuple[int, int, int, int, bytes]]:
     """The start, LSN, kind, codec and payload of each record in bytes that a checksum has covered."""
-    records = []
+    records, raw = [], data
     while start < end:
         _, size, lsn, kind, codec = _unpack_record(data, start)
         body = start + RECORD_HEADER_BYTES
-        records.append((start, lsn, kind, codec, data[body : body + size]))
+        if body + size > min(end, len(data)):
+            raise ValueError("a record runs past the end of its group")
+        records.append((start, lsn, kind, codec, raw[body : body + size]))
         start = body + size
     return records
 

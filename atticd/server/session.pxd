@@ -1,0 +1,19 @@
+cimport cython
+
+from atticd.engine.log.writer cimport LogWriter
+from atticd.protocol.replies cimport ReplyWriter
+from atticd.server.table cimport Command, find
+
+
+@cython.final
+cdef class Session:
+    cdef dict __dict__
+    cdef public object db, memory, transaction
+    cdef readonly LogWriter log
+    cdef readonly ReplyWriter replies
+    cdef public Command last_command
+    cdef public bint authenticated, closing
+
+    @cython.locals(found=Command)
+    cpdef execute(self, list args)
+    cpdef run(self, Command found, list args)

@@ -1,0 +1,16 @@
+cimport cython
+
+
+@cython.final
+cdef class Command:
+    cdef dict __dict__
+    cdef readonly object handler
+    cdef readonly Py_ssize_t arity
+    cdef readonly bint writes
+    cdef readonly dict subcommands
+
+
+cdef dict _COMMANDS
+
+@cython.locals(found=Command, inner=Command, count=Py_ssize_t)
+cpdef Command find(list args)

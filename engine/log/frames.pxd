@@ -1,0 +1,8 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+cpdef record_checksum(uint64_t lsn, uint64_t kind, uint64_t codec, bytes payload)
+cpdef put_record(bytearray buffer, uint64_t lsn, int kind, int codec, bytes payload)
+
+@cython.locals(records=list, raw=cython.p_const_char, body=Py_ssize_t, size=Py_ssize_t)
+cpdef list split_records(bytes data, Py_ssize_t start, Py_ssize_t end)

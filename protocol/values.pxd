@@ -1,0 +1,6 @@
+cimport cython
+
+
+@cython.final
+cdef class Encoded:
+    cdef readonly bytes resp2, resp3
