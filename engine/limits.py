@@ -144,3 +144,17 @@ DOCTOR_FREE_BYTES_MIN = 256 * MIB
 # The studio
 
 # Team sync
+VERSION_FOLLOWED_AHEAD_SECONDS_MAX = 2 * 24 * 3600  # more than any wrong time zone
+VERSION_AHEAD_YEARS_MAX = 100  # counted from now, so that there is always a later version to write
+TEAM_ROUND_SECONDS = 1.5
+TEAM_BACKOFF_SECONDS_MAX = 60
+TEAM_RESPAWN_SECONDS = 5
+TEAM_CONNECT_SECONDS_MAX = 10
+TEAM_EXCHANGE_SECONDS_MAX = 120  # for one page to go to or come from the hub
+TEAM_POLL_SECONDS_MAX = 15  # for the hub to say what is new
+TEAM_TRANSACTION_IDLE_SECONDS_MAX = 30  # then the hub drops a machine that fell asleep while sending
+TEAM_TRIES_MAX = 30  # of a transaction that others keep overtaking
+TEAM_PAGE_ROWS = 1_000
+TEAM_PAGE_BYTES = 4 * MIB  # a larger row goes alone
+TEAM_ROW_BYTES_MAX = 32 * MIB  # the largest record, with every character escaped
+TEAM_REJECTIONS_KEPT = 5  # for each space

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, Unpack
 
-from atticd.client.records import Block, NewNote, NoteOptions, Record
+from atticd.client.records import Block, NewNote, NoteOptions, Record, RuleConflict
 from atticd.engine.errors import Refused
 
 Argument = str | bytes | int | float
@@ -86,6 +86,11 @@ class Memory(ABC):
 
     def fact_history(self, key: str, *, count: int | None = None) -> list[Record]:
         return _records(self._read("FACT", "HISTORY", key, count=count))
+
+    def conflicts(self, *, spaces: Sequence[str] = ()) -> list[RuleConflict]:
+        """Rules that two stores changed unaware of each other. Setting or deleting one ends its conflict."""
+        found = map(_records, self._read("FACT", "CONFLICTS", spaces=spaces))
+        return [{"key": current["key"], "current": current, "lost": lost} for current, *lost in found]
 
     # Notes
 
@@ -175,18 +180,19 @@ class Memory(ABC):
         return block
 
     # Forgetting. Each returns how many records can no longer be read.
+    # Teammates' records are erased only in this store, unless `everyone`.
 
-    def forget_note(self, id: str) -> int:
-        return int(self._write("FORGET", "NOTE", id))
+    def forget_note(self, id: str, *, everyone: bool = False) -> int:
+        return int(self._write("FORGET", "NOTE", id, everyone=everyone))
 
-    def forget_fact(self, key: str) -> int:
-        return int(self._write("FORGET", "FACT", key))
+    def forget_fact(self, key: str, *, everyone: bool = False) -> int:
+        return int(self._write("FORGET", "FACT", key, everyone=everyone))
 
-    def forget_session(self, space: str, session: str) -> int:
-        return int(self._write("FORGET", "SESSION", space, session))
+    def forget_session(self, space: str, session: str, *, everyone: bool = False) -> int:
+        return int(self._write("FORGET", "SESSION", space, session, everyone=everyone))
 
-    def forget_space(self, space: str) -> int:
-        return int(self._write("FORGET", "SPACE", space))
+    def forget_space(self, space: str, *, everyone: bool = False) -> int:
+        return int(self._write("FORGET", "SPACE", space, everyone=everyone))
 
     # Spaces
 
@@ -203,6 +209,10 @@ class Memory(ABC):
     def setting_get(self, space: str, name: str) -> str | None:
         value = self._read("SPACE", "GET", space, name)
         return None if value is None else _text(value)
+
+    def setting_find(self, name: str) -> list[dict[str, Any]]:
+        """The `name`, `bindings` and the setting's `value` of each space that has it."""
+        return [json.loads(space) for space in self._read("SPACE", "FIND", name)]
 
     def setting_set(self, space: str, name: str, value: str) -> None:
         self._write("SPACE", "SET", space, name, value)

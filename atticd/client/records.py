@@ -19,7 +19,8 @@ class Record(TypedDict):
     importance: NotRequired[int]
     session: NotRequired[str]
     agent: NotRequired[str]
-    author: NotRequired[str]
+    author: NotRequired[str]  # a teammate; absent on one's own
+    editor: NotRequired[str]  # who wrote this revision of a note, if not its author: a teammate, or "me"
     role: NotRequired[str]
     tags: NotRequired[list[str]]
     files: NotRequired[list[str]]
@@ -30,6 +31,14 @@ class Record(TypedDict):
     score: NotRequired[float]
     changed_files: NotRequired[list[str]]  # these two are added by `atticd.agent.files`
     gone_files: NotRequired[list[str]]
+
+
+class RuleConflict(TypedDict):
+    """A revision's text is None if it deleted the rule."""
+
+    key: str
+    current: Record
+    lost: list[Record]  # newest first
 
 
 class NoteOptions(TypedDict, total=False):

@@ -1,6 +1,5 @@
 """The in-RAM index of memory. `apply` is the only way it changes, whether live or in replay."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from sys import intern
@@ -106,6 +105,7 @@ class Catalog:
             intern(note.state),
             note.importance,
             names.text_hash(note.text),
+            theirs=note.author is not None,
         )
         if entry is None:
             self._add_note(new)
@@ -113,6 +113,7 @@ class Catalog:
         older = sorted((*(entry.older or ()), entry.lsn))
         if (entry.at, entry.space, entry.kind, entry.session) == (new.at, new.space, new.kind, new.session):
             entry.lsn, entry.older, entry.state, entry.importance = lsn, older, new.state, new.importance
+            entry.theirs = new.theirs
             self.timelines[entry.space].set_hash(entry, new.text_hash)
         else:
             self.timelines[entry.space].remove([entry])
@@ -132,7 +133,8 @@ class Catalog:
         if entry is None:
             entry = space.facts[fact.name] = FactEntry(fact.id)
         was_live, key = entry.live, space.name + fact.name
-        entry.add(lsn, fact)
+        if (old_lsn := entry.add(lsn, fact)) is not None:
+            self.doomed.add(old_lsn)
         space.last_at = max(space.last_at, fact.at)
         if entry.live and not was_live:
             self.keys.add(key)
@@ -188,21 +190,21 @@ class Catalog:
         self.on_change(None)
 
     def _erase_fact(self, space: SpaceState, name: str | None, erased: ErasedFact) -> None:
-        before = space.erased_facts.get(erased.digest, erased)
-        space.erased_facts[erased.digest] = ErasedFact(
-            erased.digest, max(before.version, erased.version), max(before.rev, erased.rev)
+        by_author = {each.author: each for each in space.erased_facts.get(erased.digest, ())}
+        before = by_author.get(erased.author, erased)
+        by_author[erased.author] = ErasedFact(
+            erased.digest, max(before.version, erased.version), max(before.rev, erased.rev), erased.author
         )
+        space.erased_facts[erased.digest] = list(by_author.values())
         if name is None or name not in space.facts:
             return
         entry = space.facts[name]
-        count = bisect_right(entry.versions, erased.version)
-        self.doomed.update(entry.lsns[:count])
-        del entry.versions[:count], entry.lsns[:count]
-        entry.heads = [head for head in entry.heads if head > erased.version]
+        was_live = entry.live
+        self.doomed.update(entry.erase(erased))
+        if was_live and not entry.live:
+            self.keys.remove(space.name + name)
         if not entry.versions:
             del space.facts[name]
-            if entry.live:
-                self.keys.remove(space.name + name)
 
     def dump(self) -> CatalogState:
         chunks = [

@@ -5,7 +5,7 @@ from typing import Any
 
 from atticd.engine import limits
 from atticd.engine.errors import Refused
-from atticd.engine.memory.records import STATES, Fact, Note
+from atticd.engine.memory.records import ME, STATES, Fact, Note
 from atticd.engine.memory.redact import redact
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -27,6 +27,12 @@ def check_name(what: str, name: str, bytes_max: int = limits.NAME_BYTES_MAX) -> 
         raise Refused(f"{what} looks like it holds a secret")
 
 
+def check_author(author: str) -> None:
+    check_name("the author", author)
+    if author == ME:
+        raise Refused(f"no teammate can be called {ME!r}, which stands for a store's owner")
+
+
 def check_state(state: str) -> None:
     if state not in STATES:
         raise Refused(f"STATE must be one of {', '.join(STATES)}")
@@ -40,6 +46,8 @@ def clean_note(note: Note) -> None:
         check_name("SESSION", note.session)
     if note.role is not None:
         note.role = _clean(note, "ROLE", note.role, limits.NAME_BYTES_MAX)
+    if note.editor is not None:
+        check_name("the editor", note.editor)
     if note.source is not None:
         note.source = _clean(note, "SOURCE", note.source, limits.NAME_BYTES_MAX)
     if note.tags:
@@ -63,7 +71,7 @@ def _clean_shared(record: Note | Fact) -> None:
     if record.agent is not None:
         record.agent = _clean(record, "AGENT", record.agent, limits.NAME_BYTES_MAX)
     if record.author is not None:
-        check_name("the author", record.author)
+        check_author(record.author)
     if record.files:
         record.files = _clean_all(record, "FILE", record.files, limits.PATH_BYTES_MAX)
     if record.meta is not None:

@@ -19,6 +19,7 @@ class NoteEntry(Struct, array_like=True, gc=False, eq=False):
     importance: int
     text_hash: int
     older: list[int] | None = None  # the LSNs of its other revisions; the first to arrive leads
+    theirs: bool = False  # a teammate started it
 
     @property
     def lsns(self) -> list[int]:
@@ -41,6 +42,8 @@ class FactEntry(Struct, array_like=True, gc=False, eq=False):
     lsns: list[int] = []  # beside `versions`
     heads: list[str] = []  # the versions that nothing replaces; two or more are a conflict
     awaited: list[str] = []  # replaced versions that have not arrived
+    replaced: list[str] = []  # beside `versions`: those that each replaces, joined by spaces
+    authors: dict[str, str] | None = None  # by version, for teammates' revisions
 
     @property
     def lsn(self) -> int:
@@ -50,22 +53,59 @@ class FactEntry(Struct, array_like=True, gc=False, eq=False):
         index = bisect_left(self.versions, version)
         return self.versions[index : index + 1] == [version]
 
-    def add(self, lsn: int, fact: Fact) -> None:
-        for replaced in fact.replaces:
+    def author_of(self, version: str) -> str | None:
+        return self.authors.get(version) if self.authors else None
+
+    def latest_by_author(self) -> dict[str | None, str]:
+        if not self.authors:
+            return {None: self.versions[-1]}
+        return {self.authors.get(version): version for version in self.versions}
+
+    def add(self, lsn: int, fact: Fact) -> int | None:
+        """If the version is here already, this is its new place, and the old LSN is returned."""
+        index, old_lsn = bisect_left(self.versions, fact.version), None
+        if index < len(self.versions) and self.versions[index] == fact.version:
+            old_lsn, self.lsns[index] = self.lsns[index], lsn
+        else:
+            self._link(index, lsn, fact.version, fact.replaces, fact.author)
+        self.rev = max(self.rev, fact.rev)
+        if index == len(self.versions) - 1:
+            self.id, self.live = fact.id, fact.text is not None
+        return old_lsn
+
+    def erase(self, erased: ErasedFact) -> list[int]:
+        """Leaves the entry as if the erased revisions had never come, and returns their LSNs.
+
+        If the current one goes, the key has no value until the writer logs the next one again.
+        """
+        revisions = list(zip(self.versions, self.lsns, self.replaced, strict=True))
+        authors, dropped = self.authors or {}, []
+        self.versions, self.lsns, self.replaced, self.heads, self.awaited = [], [], [], [], []
+        self.authors = None
+        for version, lsn, replaced in revisions:
+            if erased.covers(version, authors.get(version)):
+                dropped.append(lsn)
+            else:
+                self._link(len(self.versions), lsn, version, replaced.split(), authors.get(version))
+        self.live &= self.versions[-1:] == [revisions[-1][0]]
+        return dropped
+
+    def _link(self, index: int, lsn: int, version: str, replaces: list[str], author: str | None) -> None:
+        for replaced in replaces:
             if replaced in self.heads:
                 self.heads.remove(replaced)
             elif not self.has(replaced) and replaced not in self.awaited:
                 self.awaited.append(replaced)
-        if fact.version in self.awaited:
-            self.awaited.remove(fact.version)
+        if version in self.awaited:
+            self.awaited.remove(version)
         else:
-            insort(self.heads, fact.version)
-        index = bisect_left(self.versions, fact.version)
-        self.versions.insert(index, fact.version)
+            insort(self.heads, version)
+        self.versions.insert(index, version)
         self.lsns.insert(index, lsn)
-        self.rev = max(self.rev, fact.rev)
-        if index == len(self.versions) - 1:
-            self.id, self.live = fact.id, fact.text is not None
+        self.replaced.insert(index, " ".join(replaces))
+        if author is not None:
+            self.authors = self.authors or {}
+            self.authors[version] = author
 
 
 class SpaceState(Struct, array_like=True, eq=False):
@@ -73,9 +113,12 @@ class SpaceState(Struct, array_like=True, eq=False):
     name: str
     bindings: list[str] = []
     facts: dict[str, FactEntry] = {}  # by name
-    erased_facts: dict[str, ErasedFact] = {}  # by digest
+    erased_facts: dict[str, list[ErasedFact]] = {}  # by digest, then one for each author
     settings: dict[str, tuple[int, str | None]] = {}  # the LSN and value, by name
     last_at: int = 0  # when a fact last changed
+
+    def has_erased(self, digest: str, version: str, author: str | None) -> bool:
+        return any(erased.covers(version, author) for erased in self.erased_facts.get(digest, ()))
 
 
 class Timelines:

@@ -12,7 +12,6 @@ ID_DIGITS = 20
 ID_FORM = re.compile(rf"[0-9a-f]{{{ID_DIGITS}}}")
 _CLOCK_DIGITS = 15
 VERSION_FORM = re.compile(rf"[0-9a-f]{{{_CLOCK_DIGITS}}}-[0-9a-f]{{8}}")
-CLOCK_MAX = limits.AT_MS_MAX * 1000
 
 
 def split_key(key: str) -> tuple[str, str]:
@@ -39,6 +38,10 @@ def clock_of(version: str) -> int:
     return int(version[:_CLOCK_DIGITS], 16)
 
 
+def seconds_ahead(version: str) -> int:
+    return (clock_of(version) // 1000 - now_ms()) // 1000
+
+
 class Versions:
     """Issues versions: a clock that never steps back, then this writer's origin.
 
@@ -47,11 +50,17 @@ class Versions:
 
     def __init__(self, highest: str) -> None:
         self._origin = secrets.token_hex(4)
-        self._clock = clock_of(highest) if highest else 0
+        self._clock = 0
+        if highest:
+            self.observe(highest)
 
-    def next(self) -> str:
+    def next(self, after: str = "") -> str:
+        """`after` is the latest version of the same note or fact, which may be far ahead of the clock."""
         self._clock = max(time.time_ns() // 1000, self._clock + 1)
-        return f"{self._clock:015x}-{self._origin}"
+        version = f"{self._clock:015x}-{self._origin}"
+        return version if version > after else f"{clock_of(after) + 1:015x}-{self._origin}"
 
     def observe(self, version: str) -> None:
-        self._clock = max(self._clock, clock_of(version))
+        """A version from far ahead is not followed, or one wrong clock would become the whole team's."""
+        if seconds_ahead(version) <= limits.VERSION_FOLLOWED_AHEAD_SECONDS_MAX:
+            self._clock = max(self._clock, clock_of(version))

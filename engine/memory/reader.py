@@ -1,5 +1,6 @@
 """Every way to read spaces, facts and notes. The writer and followers read through the same code."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -10,7 +11,7 @@ from atticd.engine.errors import NotFound, Refused
 from atticd.engine.log.segments import Segments
 from atticd.engine.memory import records, views
 from atticd.engine.memory.catalog import Catalog
-from atticd.engine.memory.entries import NoteEntry, SpaceState, Timelines
+from atticd.engine.memory.entries import FactEntry, NoteEntry, SpaceState, Timelines
 from atticd.engine.memory.records import Fact, MemoryRecord, Note, Tombstone
 
 _CACHE_OVERHEAD_BYTES = 160  # a dict slot, and the headers of a key and a value
@@ -128,6 +129,20 @@ class MemoryReader:
         """LSNs, newest first."""
         entry = self.catalog.fact(key)
         return reversed(entry.lsns if entry else [])
+
+    def rivals(self, entry: FactEntry) -> list[int]:
+        """The LSNs of edits that lost to the current one unseen, and say something else. Newest first."""
+        if len(entry.heads) < 2:
+            return []
+        text = self.fact_at(entry.lsn).text
+        lsns = [entry.lsns[bisect_left(entry.versions, head)] for head in reversed(entry.heads[:-1])]
+        return [lsn for lsn in lsns if self.fact_at(lsn).text != text]
+
+    def conflicts(self, space: SpaceState) -> Iterator[tuple[FactEntry, list[int]]]:
+        """Each fact that has rivals, with them, in key order."""
+        for name in sorted(name for name, entry in space.facts.items() if len(entry.heads) > 1):
+            if rivals := self.rivals(space.facts[name]):
+                yield space.facts[name], rivals
 
     # Notes
 

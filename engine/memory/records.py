@@ -6,6 +6,7 @@ from msgspec import Struct, field, msgpack
 
 STATES = ("open", "done", "superseded", "archived")
 IMPORTANCE_DEFAULT = 3
+ME = "me"  # the store's owner, where None would mean something else
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -35,8 +36,9 @@ class Note(Record, tag=1):
     supersedes: list[str] = []  # ids
     superseded_by: str | None = None
     redacted: bool = False
-    author: str | None = None  # set on what came from a teammate
+    author: str | None = None  # the teammate who started the note; None for one's own
     outdated: bool = False  # merged in after a newer version, so it is history only
+    editor: str | None = None  # who wrote this revision, if not the author: a teammate, or ME
 
 
 class Fact(Record, tag=2):
@@ -53,7 +55,7 @@ class Fact(Record, tag=2):
     agent: str | None = None
     files: list[str] = []
     redacted: bool = False
-    author: str | None = None
+    author: str | None = None  # the teammate who wrote this revision
     meta: dict[str, Any] | None = None
 
 
@@ -75,8 +77,12 @@ class Setting(Record, tag=4):
 
 class ErasedFact(Record):
     digest: str  # of the fact's name
-    version: str  # this version and all before it are erased
+    version: str  # the author's revisions up to this one are erased
     rev: int  # so that the key never reuses one
+    author: str | None = None
+
+    def covers(self, version: str, author: str | None) -> bool:
+        return author == self.author and version <= self.version
 
 
 class Tombstone(Record, tag=5):
@@ -88,6 +94,7 @@ class Tombstone(Record, tag=5):
     facts: list[ErasedFact] = field(default_factory=list)
     everyone: bool = False  # teammates' records are to be erased on their machines too
     merged: bool = False  # it came from another store
+    theirs: list[str] = field(default_factory=list)  # those of `notes` that are teammates'
 
 
 class Receipt(Record, tag=6):

@@ -8,7 +8,7 @@ from atticd.engine.memory.records import IMPORTANCE_DEFAULT, Fact, Note, Tombsto
 
 _NOTE_EXTRAS = (
     *("session", "agent", "role", "tags", "meta", "files", "source"),
-    *("supersedes", "superseded_by", "redacted", "author", "replaces"),
+    *("supersedes", "superseded_by", "redacted", "author", "editor", "replaces"),
 )
 _FACT_EXTRAS = ("agent", "files", "meta", "redacted", "author", "replaces")
 
@@ -22,8 +22,12 @@ def view(record: Note | Fact | Tombstone, space_name: str) -> dict[str, Any]:
             "space": space_name,
             "version": record.version,
             "notes": record.notes,
-            "facts": [{"digest": erased.digest, "version": erased.version} for erased in record.facts],
+            "facts": [
+                {"digest": erased.digest, "version": erased.version, "author": erased.author}
+                for erased in record.facts
+            ],
             "everyone": record.everyone,
+            "theirs": record.theirs,
         }
     shown: dict[str, Any] = {
         "id": record.id,
@@ -77,6 +81,7 @@ class NoteView(_Revision, tag="note", kw_only=True):
     source: str | None = None
     supersedes: list[str] = []
     superseded_by: str | None = None
+    editor: str | None = None
 
 
 class FactView(_Revision, tag="fact", kw_only=True):
@@ -87,6 +92,7 @@ class FactView(_Revision, tag="fact", kw_only=True):
 class ErasedFactView(Struct):
     digest: str
     version: str
+    author: str | None = None
 
 
 class TombstoneView(Struct, tag_field="type", tag="tombstone"):
@@ -95,6 +101,7 @@ class TombstoneView(Struct, tag_field="type", tag="tombstone"):
     notes: list[str] = []
     facts: list[ErasedFactView] = []
     everyone: bool = False
+    theirs: list[str] = []
 
 
 View = NoteView | FactView | TombstoneView

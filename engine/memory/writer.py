@@ -13,7 +13,7 @@ from atticd.engine.log.segments import Segments
 from atticd.engine.log.writer import LogWriter
 from atticd.engine.memory import checks, names, records
 from atticd.engine.memory.catalog import Catalog
-from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.memory.entries import FactEntry, NoteEntry
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import (
     ErasedFact,
@@ -122,25 +122,27 @@ class Memory(MemoryReader):
         files: Sequence[str] = (),
         meta: dict[str, Any] | None = None,
     ) -> FactChange | None:
-        """A text of None deletes the key, and gives None if it had no value."""
+        """A text of None deletes the key, and gives None if it had no value and no conflict."""
         entry, replaced_lsn = self.catalog.fact(key), self.fact_lsn(key)
         if if_rev is not None:
             _check_revision(if_rev, 0 if replaced_lsn is None else self.fact_at(replaced_lsn).rev)
-        if text is None and replaced_lsn is None:
+        if text is None and replaced_lsn is None and not (entry and self.rivals(entry)):
             return None
         if entry is None:
             checks.check_name("the key", key)
         space_name, name = names.split_key(key)
         changes: list[MemoryRecord] = []
+        erased = self._erasures(space_name, name)
+        replaces = _replaced_by_next(entry, erased)
         fact = Fact(
             id=entry.id if entry else self.new_id(),
             space=self.space_id(space_name, changes),
             rev=self.next_fact_rev(key),
-            version=self.versions.next(),
+            version=self.versions.next(max([*replaces[-1:], *(each.version for each in erased)], default="")),
             at=names.now_ms(),
             name=name,
             text=text,
-            replaces=entry.heads[-limits.LIST_ITEMS_MAX :] if entry else [],
+            replaces=replaces,
             agent=agent,
             files=list(files),
             meta=meta,
@@ -152,13 +154,13 @@ class Memory(MemoryReader):
         return FactChange(fact.rev, lsn, replaced_lsn)
 
     def next_fact_rev(self, key: str) -> int:
-        space_name, name = names.split_key(key)
+        entry = self.catalog.fact(key)
+        erased = self._erasures(*names.split_key(key))
+        return max([entry.rev if entry else 0, *(each.rev for each in erased)]) + 1
+
+    def _erasures(self, space_name: str, name: str) -> list[ErasedFact]:
         space = self.space(space_name)
-        if space is None:
-            return 1
-        entry = space.facts.get(name)
-        erased = space.erased_facts.get(names.digest(name)) if space.erased_facts else None
-        return max(entry.rev if entry else 0, erased.rev if erased else 0) + 1
+        return space.erased_facts.get(names.digest(name), []) if space and space.erased_facts else []
 
     # Notes
 
@@ -209,8 +211,9 @@ class Memory(MemoryReader):
         return replace(
             current,
             rev=self.next_note_rev(entry),
-            version=self.versions.next(),
+            version=self.versions.next(current.version),
             replaces=[current.version],
+            editor=None if current.author is None else records.ME,
             **fields,
         )
 
@@ -241,7 +244,8 @@ class Memory(MemoryReader):
     def forget(self, note_ids: Iterable[str] = (), keys: Iterable[str] = (), everyone: bool = False) -> int:
         """Makes notes and facts unreadable, with their history, and counts those that existed.
 
-        Their bytes go in the next compaction, which this makes due.
+        Their bytes go in the next compaction, which this makes due. Team sync carries the tombstones
+        to other stores, but what they say of teammates' records only with `everyone`.
         """
         by_space: dict[str, list[Tombstone]] = {}
 
@@ -253,16 +257,34 @@ class Memory(MemoryReader):
 
         for note_id in dict.fromkeys(note_ids):
             if note := self.catalog.notes.get(note_id):
-                tombstone_for(note.space).notes.append(note_id)
+                tombstone = tombstone_for(note.space)
+                tombstone.notes.append(note_id)
+                if note.theirs:
+                    tombstone.theirs.append(note_id)
         for key in dict.fromkeys(keys):
             if fact := self.catalog.fact(key):
                 space_name, name = names.split_key(key)
                 tombstone = tombstone_for(self.catalog.spaces_by_name[space_name].id)
-                tombstone.facts.append(ErasedFact(names.digest(name), tombstone.version, fact.rev))
+                now = max(tombstone.version, fact.versions[-1])
+                for author, latest in {None: "", **fact.latest_by_author()}.items():
+                    # Erasing here alone stops at what was seen, so a teammate's next revision still shows.
+                    up_to = now if everyone or author is None else latest
+                    tombstone.facts.append(ErasedFact(names.digest(name), up_to, fact.rev, author))
         tombstones = [stone for stones in by_space.values() for stone in stones]
         if tombstones:
             self.write(tombstones, freeing=True)
-        return sum(len(stone.notes) + len(stone.facts) for stone in tombstones)
+        return sum(len(stone.notes) + len({fact.digest for fact in stone.facts}) for stone in tombstones)
+
+
+def _replaced_by_next(entry: FactEntry | None, erased: list[ErasedFact]) -> list[str]:
+    """The heads, and each author's latest, so that no false conflict shows when one of them is forgotten."""
+    if entry is None:
+        replaced = {each.version for each in erased if each.author is not None}
+    elif entry.authors:
+        replaced = {*entry.heads, *entry.latest_by_author().values()}
+    else:
+        return entry.heads[-limits.LIST_ITEMS_MAX :]
+    return sorted(replaced)[-limits.LIST_ITEMS_MAX :]
 
 
 def _check_revision(expected: int, current: int) -> None:

@@ -96,8 +96,10 @@ class LiveRecords:
         found, record = next(self.follower.changes(anchor.lsn - 1), (0, None))
         if found == anchor.lsn:
             return getattr(record, "version", None) == anchor.version
-        erased = (space.erased_facts.get(anchor.name) for space in catalog.spaces.values())
-        return anchor.name in catalog.erased_notes or any(f and f.version >= anchor.version for f in erased)
+        erased = (
+            each for space in catalog.spaces.values() for each in space.erased_facts.get(anchor.name, ())
+        )
+        return anchor.name in catalog.erased_notes or any(f.version >= anchor.version for f in erased)
 
     def _replace(self, revisions: list[int], current: NoteEntry | None, current_lsn: int) -> None:
         for lsn in revisions:

@@ -103,6 +103,20 @@ def fact_history(session: Session, key: str, count: int | None = None) -> list[b
     return session.memory.json_list(_page(session.memory.fact_history(key), count, "COUNT"))
 
 
+@memory_command(
+    "FACT CONFLICTS",
+    "readonly",
+    "[IN space]...",
+    "Gives a list of records for each rule that two stores changed unaware of each other: the revision that "
+    "holds, then those that lost. Setting or deleting the rule ends its conflict.",
+)
+def fact_conflicts(session: Session, in_: Sequence[str] = ()) -> list[list[bytes]]:
+    memory = session.memory
+    spaces = filter(None, map(memory.space, sorted(set(in_) or memory.catalog.spaces_by_name)))
+    found = _page((conflict for space in spaces for conflict in memory.conflicts(space)), None, "IN")
+    return [memory.json_list([entry.lsn, *rivals]) for entry, rivals in found]
+
+
 def _page(items: Any, count: int | None, remedy: str) -> list[Any]:
     """Without COUNT it is all of them or an error, never a silent part."""
     page = list(islice(items, limits.RECORDS_PER_REPLY_MAX + 1 if count is None else checked_count(count)))

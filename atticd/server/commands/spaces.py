@@ -24,6 +24,21 @@ def space_list(session: Session) -> list[bytes]:
     return listed
 
 
+@memory_command(
+    "SPACE FIND",
+    "readonly",
+    "name",
+    "Gives each space that has this setting, as JSON: its name, its bindings and the setting's value.",
+)
+def space_find(session: Session, setting: str) -> list[bytes]:
+    memory = session.memory
+    return [
+        views.encode({"name": name, "bindings": space.bindings, "value": value})
+        for name, space in memory.catalog.spaces_by_name.items()
+        if (value := memory.setting(name, setting)) is not None
+    ]
+
+
 @memory_command("SPACE GET", "readonly fast", "space name", "Gives one of a space's settings, or null.")
 def space_get(session: Session, space: str, name: str) -> str | None:
     return session.memory.setting(space, name)
