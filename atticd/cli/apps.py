@@ -69,29 +69,18 @@ def setup(
 
     if not (yes or dry_run):
         say(f"Found {', '.join(each.app.title for each in connections)}.")
-        if not sys.stdin.isatty():
-            confirm("", yes)
-        connections = [
-            each for each in connections if typer.confirm(f"Connect {each.app.title}?", default=True)
-        ]
+        connections = [each for each in connections if _ask(f"Connect {each.app.title}?", True)]
         if approve is None and any(each.app.approval for each in connections):
-            approve = typer.confirm(
-                _ASK_APPROVAL, default=_has(connections, "approval") or not _has(connections, "server")
-            )
+            approve = _ask(_ASK_APPROVAL, _any_has(connections, "approval"))
         if capture is None and any(each.app.hooks for each in connections):
             say(_ABOUT_CAPTURE.format(store=store))
-            capture = typer.confirm("Capture chats?", default=_has(connections, "capture"))
+            capture = _ask("Capture chats?", _any_has(connections, "capture"))
     elif capture:
         say(_ABOUT_CAPTURE.format(store=store))
 
-    failed = False
-    for connection in connections:
-        try:
-            _connect(connection, {"approval": approve, "capture": capture}, dry_run)
-        except (Refused, OSError) as error:
-            warn(f"{connection.app.title} was not connected: {error}")
-            failed = True
-    if failed:
+    choices: dict[Feature, bool | None] = {"approval": approve, "capture": capture}
+    worked = [_connect(connection, choices, dry_run) for connection in connections]
+    if not all(worked):
         raise typer.Exit(1)
     if connections and not dry_run:
         say("\nNew chats now start with your rules. Set one in a repository, and check with `atticd doctor`:")
@@ -166,21 +155,34 @@ def _connections(names: Sequence[str] | dict[str, App], store: Path) -> list["Co
     return [Connection(APPS[name], find_launcher(store)) for name in dict.fromkeys(map(str.lower, names))]
 
 
-def _has(connections: list["Connection"], feature: "Feature") -> bool:
-    return any(each.is_connected() and each.has(feature) for each in connections)
+def _ask(question: str, default: bool) -> bool:
+    if not sys.stdin.isatty():
+        confirm(question, yes=False)  # which refuses, and says to pass --yes
+    return typer.confirm(question, default=default)
 
 
-def _connect(connection: "Connection", choices: dict["Feature", bool | None], dry_run: bool) -> None:
-    """What was not chosen stays as it is; a first setup approves, and does not capture."""
-    is_first = not connection.is_connected()
+def _any_has(connections: list["Connection"], feature: "Feature") -> bool:
+    return any(each.has_by_default(feature) for each in connections)
+
+
+def _connect(connection: "Connection", choices: dict["Feature", bool | None], dry_run: bool) -> bool:
+    """Returns whether it worked."""
     wanted: set[Feature] = {"server", "start"}
     for feature, choice in choices.items():
-        if choice or (choice is None and (connection.has(feature) or (is_first and feature == "approval"))):
+        if connection.has_by_default(feature) if choice is None else choice:
             wanted.add(feature)
-    changes = (connection.plan if dry_run else connection.apply)(wanted)
+    try:
+        changes = (connection.plan if dry_run else connection.apply)(wanted)
+    except (Refused, OSError) as error:
+        warn(f"{connection.app.title} was not connected: {error}")
+        return False
     _report(connection.app, "connected", "is already connected", changes, dry_run)
-    if dry_run:
-        return
+    if not dry_run:
+        _advise(connection, wanted, changes)
+    return True
+
+
+def _advise(connection: "Connection", wanted: set["Feature"], changes: list["Change"]) -> None:
     if any(change.before is not None for change in changes):
         say(f"  Backups are in {connection.backups}", dim=True)
     for file in connection.hooks_not_ours(wanted):
@@ -203,6 +205,15 @@ def _report(target: App, outcome: str, unchanged: str, changes: list["Change"], 
 
 def _stop_and_say_what_remains(store: Path) -> None:
     from atticd.cli.server import stop
+    from atticd.engine.search.model import NoModel, locate
+    from atticd.engine.search.settings import SearchSettings
 
     stop(folder=store)
-    say(f"Your memory and the search model remain in {store}. Delete that folder to remove them.")
+    if store.exists():
+        say(f"Your memory remains in {store}.")
+    try:
+        snapshot = locate(SearchSettings())
+    except NoModel:
+        say("No search model was downloaded.")
+    else:
+        say(f"The search model remains in {snapshot.parents[1]}.")

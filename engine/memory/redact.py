@@ -86,13 +86,17 @@ _KEY = re.compile(
 # A random-looking word with no known prefix is a secret only if what stands before it says so.
 _NAME_ENDINGS = ("key", "secret", "token", "password", "passwd", "bearer")
 _NAMED = re.compile(
-    r"(?:(?:(?:api|access|secret|private|account|signing|encryption|master)[_ -]?key|secret|passw(?:or)?d"
+    r"(?:(?:(?:api|access|secret|private|account|signing|encryption|master)[_ -]?key|passw(?:or)?d"
+    r"|secret(?<!\d:secret)"  # in an ARN, a secret's name follows
     r"""|(?:api|access|auth|refresh|session|bot|private)[_-]?token|(?-i:[A-Z]_TOKEN))[\\"'\]]* *[:=]+>?"""
     r"""|bearer |authorization: token ) *[\\"'`]*\Z""",
     re.ASCII | re.IGNORECASE,
 )
 _NAME_CHARACTERS_MAX = 48
-_RANDOM = re.compile(r"(?![./])(?:.{0,60}?(?:\d[A-Za-z]+\d|[A-Za-z]\d{6})|(?:.{0,30}?[a-z][A-Z]{2}){2})")
+_RANDOM = re.compile(
+    r"(?![./]|.*(?:[a-z\d](?:Key|Secret|Token)|[_-](?:key|secret|token))s?\Z)"  # not a path or a name
+    r"(?:.{0,60}?(?:\d[A-Za-z]+\d|[A-Za-z]\d{6})|(?:.{0,30}?[a-z][A-Z]{2}){2})"
+)
 
 _PRIVATE_KEY = re.compile(
     r"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)"

@@ -46,7 +46,10 @@ REPOSITORIES = {
         },
         {"Languages": "TypeScript", "Frameworks": "Next.js", "Test": "pnpm test", "Run": "pnpm run dev"},
     ),
-    "bun": ({"package.json": package(scripts={"test": "x"}), "bun.lock": ""}, {"Test": "bun run test"}),
+    "bun": (
+        {"package.json": '{"scripts": {"test": "x"}, // Bun allows this\n}', "bun.lock": ""},
+        {"Test": "bun run test"},
+    ),
     "npm's placeholder": (
         {"package.json": package(scripts={"test": 'echo "Error: no test specified" && exit 1'})},
         {"Languages": "JavaScript", "Package manager": "npm", "Test": None},

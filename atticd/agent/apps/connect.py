@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atticd.agent.apps import files
-from atticd.agent.apps.catalog import APPS, App, expand
+from atticd.agent.apps.catalog import APPS, SERVER, App, expand
 from atticd.agent.apps.document import Document
 from atticd.agent.apps.entries import Entry, Feature, OwnFile, entries
 from atticd.agent.apps.files import History, Receipt
@@ -52,6 +52,12 @@ class Connection:
                 entry.is_in(open_document(entry.file)) for entry in self.entries if entry.feature == feature
             )
         return False
+
+    def has_by_default(self, feature: Feature) -> bool:
+        """What is not chosen stays as it is. A first setup approves the safe tools, and never captures."""
+        if self.is_connected():
+            return self.has(feature)
+        return feature == "approval" and self.app.approval is not None
 
     def hooks_not_ours(self, wanted: Collection[Feature]) -> list[Path]:
         """Scripts of the person's own that stand where a wanted hook would."""
@@ -112,8 +118,8 @@ class Connection:
 
     def _original(self, file: Path, text: str | None, found: list[Entry]) -> str | None:
         """The file without us: byte for byte as it was, or, if it has been edited since, with those edits."""
-        if text is None:
-            return None
+        if text is None or SERVER not in text:
+            return text
         receipt = History(self.launcher.store, file).receipt()
         if receipt and receipt.written == files.digest(text):
             return receipt.original

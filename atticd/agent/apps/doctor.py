@@ -42,6 +42,9 @@ def check_server(store: Path) -> Results:
         yield Result("fail", "server", str(error), "Deal with that cause, then run `atticd doctor` again.")
         return
     yield Result("ok", "server", f"atticd {info['atticd_version']} answers (process {info['process_id']})")
+    if info.get("model_error") and info["model"] != "off":
+        fix = "Allow one download, or set ATTICD_MODEL to a folder that holds the model; then `atticd stop`."
+        yield Result("warn", "search", f"finds by words only: {info['model_error']}", fix)
 
 
 def check_store(store: Path) -> Results:

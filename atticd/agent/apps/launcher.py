@@ -39,4 +39,4 @@ def find_launcher(store: Path) -> Launcher:
 
 def is_temporary() -> bool:
     """Whether this installation lies in a cache, as with `uvx` and `pipx run`, and so may vanish."""
-    return any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents)
+    return any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents[:2])

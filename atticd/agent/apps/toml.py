@@ -33,6 +33,8 @@ def drop(text: str, keys: Keys) -> str:
             line for line in old[old_start:old_end] if line.lstrip().startswith("#") and line not in fresh
         ]
         kept += fresh
+    while kept and not kept[-1].strip() and old[-1].strip():  # the gap before a table that was last
+        kept.pop()
     return "".join(kept)
 
 

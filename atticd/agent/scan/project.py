@@ -1,11 +1,11 @@
 """A folder with manifests, and what they say. Every word that is reported is ours, never the repository's."""
 
-import json
 import re
 import tomllib
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from atticd.agent.apps import jsonc
 from atticd.agent.scan.survey import Survey
 
 
@@ -52,7 +52,7 @@ class Project:
         return "\n".join(self._parse(name, str) or "" for name in self._matching(names))
 
     def json(self, name: str) -> dict[str, Any]:
-        return table(self._parse(name, json.loads)) if self.has(name) else {}
+        return table(self._parse(name, jsonc.load)) if self.has(name) else {}
 
     def toml(self, name: str) -> dict[str, Any]:
         return table(self._parse(name, tomllib.loads)) if self.has(name) else {}

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import sys
 import threading
 import tomllib
@@ -138,13 +139,21 @@ def test_tables_and_comments_added_after_ours_in_toml_stay(user):
     assert file.read_text().split() == f'model = "x"{added}'.split()
 
 
-def test_disconnect_works_after_the_store_has_been_moved(user):
-    file = save(user / ".gemini/settings.json", JSON_FORMS["comments"])
-    setup("gemini")
-    (user / ".atticd").rename(user / "elsewhere")
-    run(["disconnect", "gemini"])
-    assert file.read_text() == JSON_FORMS["comments"]
-    assert not (user / ".gemini/policies/atticd.toml").exists()
+def test_disconnect_works_after_the_store_is_gone(user):
+    save(user / ".gemini/settings.json", JSON_FORMS["comments"])
+    save(user / ".codex/config.toml", TOML_FORMS["windows"])
+    save(user / ".codex/hooks.json", "{}")
+    before = snapshot(user)
+    setup("gemini", "codex")
+    shutil.rmtree(user / ".atticd")
+    run(["disconnect", "gemini", "codex"])
+    (user / ".gemini/policies").rmdir()
+    assert snapshot(user) == before
+
+
+def test_a_broken_file_that_setup_never_touched_does_not_fail_a_disconnect(user):
+    save(user / ".cursor/mcp.json", "{")
+    assert run(["disconnect", "--all"]) == 0
 
 
 @pytest.mark.parametrize(

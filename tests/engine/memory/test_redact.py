@@ -94,6 +94,8 @@ HARMLESS = [
     "apiKey: process.env.AUTH0_MANAGEMENT_API_KEY_V2",
     "secret_key = settings.oauth2_client_secret_base64",
     "private_key: /etc/ssl/private/server2024a1.pem",
+    "def sign(private_key: MLDSA44Ed25519PrivateKey)",
+    "arn:aws:secretsmanager:us-west-2:123456789012:secret:shop-database-login-d4e5f6",
     "Fixed in commit " + noise(40, HEX),
     "cache key: " + noise(64, HEX),
     "integrity sha512-" + noise(86, ALNUM + "+/") + "==",
