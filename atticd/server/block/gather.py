@@ -116,8 +116,8 @@ class Gatherer:
                 notes.append(note)
         return notes
 
-    def _ranked(self, name: str, heading: str, share: float, kinds: Iterable[str]) -> Section:
-        now = now_ms()
+    def _ranked(self, name: str, heading: str, share: float, kinds: Iterable[str], count: int = 0) -> Section:
+        now, count = now_ms(), count or self._count // 2
 
         def worth(note: NoteEntry) -> tuple[float, tuple[int, int]]:
             return note.importance + _NEWNESS_WORTH * 0.5 ** (max(0, now - note.at) / _HALF_LIFE_MS), place(
