@@ -49,8 +49,12 @@ def opened(folder: Path | None, space: str | None = None) -> Iterator[tuple[Clie
     """The store, and the place of the current folder in it."""
     from atticd.agent.place import locate
 
+    try:
+        current = Path.cwd()
+    except FileNotFoundError:
+        raise Refused("the current folder no longer exists") from None
     with Client(folder) as client:
-        yield client, locate(client, Path.cwd(), space)
+        yield client, locate(client, current, space)
 
 
 def stored_names(place: "Place", paths: Sequence[str] | None) -> list[str]:

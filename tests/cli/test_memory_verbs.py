@@ -55,6 +55,13 @@ def test_outside_a_repository_a_key_that_no_chat_would_see_gets_a_warning(cli, m
     assert "no chat is told" in cli("fact", "set", "--key", "db/port", "--content", "x").err
 
 
+def test_a_deleted_current_folder_is_named_as_the_cause(cli, shop, monkeypatch):
+    (shop / "gone").mkdir()
+    monkeypatch.chdir(shop / "gone")
+    (shop / "gone").rmdir()
+    assert "current folder no longer exists" in cli("latest", code=1).err
+
+
 def test_a_notes_life(cli):
     note = cli("note", "add", "Add an index", "--kind", "task", "--tag", "db", "--json")
     assert (note["space"], note["tags"], note["meta"]["branch"]) == ("repo/shop", ["db"], "main")

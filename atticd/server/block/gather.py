@@ -130,16 +130,12 @@ class Gatherer:
             notes = self._open(kind)
             total += len(notes)
             for importance in set(map(attrgetter("importance"), notes)):
-                best += islice(
-                    (note for note in reversed(notes) if note.importance == importance), self._count
-                )
-        return self._section(name, heading, share, heapq.nlargest(self._count // 2, best, key=worth), total)
+                best += islice((note for note in reversed(notes) if note.importance == importance), count)
+        return self._section(name, heading, share, heapq.nlargest(count, best, key=worth), total)
 
     def _other_notes(self) -> Section:
         kinds = self._kinds_but("turn", "summary", *_OPEN_WORK, *_KNOWLEDGE)
-        section = self._ranked("other notes", "Other notes", 0.05, kinds)
-        section.items = section.items[:_LAST_NOTES]
-        return section
+        return self._ranked("other notes", "Other notes", 0.05, kinds, _LAST_NOTES)
 
     def _section(
         self, name: str, heading: str, share: float, notes: Iterable[NoteEntry], total: int = 0
