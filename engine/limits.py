@@ -62,6 +62,12 @@ FOLLOWER_REOPEN_SECONDS = 0.05  # less than a new writer takes to start
 LOCK_WAIT_SECONDS = 1
 SLOW_SYNC_SECONDS = 0.001  # slower disks are synced off the event loop
 
+# Long work
+SCAN_TURN_SECONDS = 0.002  # of a scan of all records, before other clients get their turn
+PROGRESS_BAR_SECONDS = 0.2
+PROGRESS_LINE_SECONDS = 2  # where there is no terminal
+LISTED_ITEMS_MAX = 20  # of a list on the screen
+
 # Search
 TERM_CHARACTERS_MAX = 64  # longer words are told apart by this much of their start
 KNOWN_WORDS_MAX = 300_000

@@ -34,6 +34,10 @@ def say_json(value: object) -> None:
     typer.echo(_UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], json.dumps(value, ensure_ascii=False)))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def confirm(question: str, yes: bool) -> None:
     """Returns only if the person agrees, or passed `--yes`."""
     if yes:

@@ -1,0 +1,194 @@
+"""The verbs that look after the store's files: backup, verify, repair and compact."""
+
+import shlex
+import shutil
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from atticd import home
+from atticd.cli.options import Dir, Json, examples, family
+from atticd.cli.output import counted, say, say_json, warn
+from atticd.cli.progress import compact_with_progress, progress_bar
+from atticd.client import Client
+from atticd.engine import limits
+from atticd.engine.errors import Corrupt, Damaged, Locked
+
+if TYPE_CHECKING:
+    from atticd.engine.upkeep.report import Doubts, Report
+
+app = family("Data")
+
+KEPT_SUFFIX = ".damaged-"  # and the time
+
+
+@app.command(
+    epilog=examples("atticd backup ~/backups/atticd-monday", "atticd serve --dir ~/backups/atticd-monday")
+)
+def backup(
+    destination: Annotated[Path, typer.Argument(metavar="DEST", help="A new or empty folder.")],
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Copy the store, also while it is in use, and verify the copy."""
+    from atticd.engine.disk import Disk
+    from atticd.engine.upkeep.backup import backup
+
+    destination = destination.expanduser().absolute()
+    with progress_bar() as progress:
+        copied = backup(Disk(home.store_folder(folder)), Disk(destination), progress)
+    size = sum(path.stat().st_size for path in destination.iterdir())
+    if json:
+        say_json({"folder": str(destination), "records": copied.records, "bytes": size})
+        return
+    say(f"Copied and verified {counted(copied.records, 'record')} ({_size(size)}) in {destination}.")
+    say(f"To use it: atticd serve --dir {shlex.quote(str(destination))}")
+    say("What you forget from now on stays in this backup.", dim=True)
+
+
+@app.command(epilog=examples("atticd verify", "atticd verify --dir ~/backups/atticd-monday"))
+def verify(folder: Dir = None, json: Json = False) -> None:
+    """Check every checksum, and exit with 1 on damage. It changes nothing, and needs no server."""
+    from atticd.engine.disk import Disk
+    from atticd.engine.upkeep.caches import check_search_caches
+    from atticd.engine.upkeep.verify import verify
+
+    store = home.store_folder(folder)
+    with progress_bar() as progress:
+        found = verify(Disk(store), progress)
+    found.remarks += check_search_caches(store)
+    if json:
+        damage = _described(found.damage)
+        say_json({"ok": not damage, "records": found.records, "damage": damage, "remarks": found.remarks})
+    else:
+        for remark in found.remarks:
+            say(remark, color="yellow")
+        for one in found.damage:
+            say(f"{one.file} is damaged at offset {one.offset}: {one.problem}", color="red")
+        if not found.damage:
+            say(f"No damage: checked {counted(found.records, 'record')} in {store}.")
+    if found.damage:
+        option = f" --dir {shlex.quote(str(store))}" if folder else ""
+        raise Corrupt(f"the store is damaged; `atticd repair{option}` saves every readable record")
+
+
+@app.command(
+    epilog=examples("atticd repair", "atticd repair --hold-back --original /mnt/spare/atticd-damaged")
+)
+def repair(
+    hold_back: Annotated[
+        bool | None,
+        typer.Option(
+            "--hold-back/--keep-doubtful",
+            help="What to do with whatever a lost record may have replaced or forgotten. "
+            "Default: ask, or with no terminal keep and list it.",
+            show_default=False,
+        ),
+    ] = None,
+    original: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Where to keep the damaged original. Default: beside the store."),
+    ] = None,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Rebuild a damaged store from every readable record, keep the original, and list what was lost."""
+    from dataclasses import asdict
+
+    from atticd.engine.disk import Disk
+    from atticd.engine.search.settings import INDEX_FOLDER
+    from atticd.engine.upkeep.repair import repair
+
+    store = home.store_folder(folder)
+    beside = Path(f"{store.resolve()}{KEPT_SUFFIX}{time.strftime('%Y%m%d-%H%M%S')}")
+    kept = original.expanduser().absolute() if original else beside
+    with progress_bar() as progress:
+
+        def decide(doubts: "Doubts") -> bool:
+            if hold_back is not None or json or not sys.stdin.isatty():
+                return bool(hold_back)
+            progress.clear()
+            _say_doubts(doubts)
+            return typer.confirm("Hold them back, so that no chat is told them?", default=None)
+
+        try:
+            report = repair(Disk(store), Disk(kept), decide, progress)
+        except Locked as locked:
+            raise Locked(f"{locked}; run `atticd stop`, then repair") from None
+    if report:
+        shutil.rmtree(store / INDEX_FOLDER, ignore_errors=True)  # it has the words of what is no longer there
+    if json and report:
+        say_json(
+            {"repaired": True, "original": str(kept), **asdict(report), "damage": _described(report.damage)}
+        )
+    elif json:
+        say_json({"repaired": False})
+    elif report:
+        _say_report(report, store, kept)
+    else:
+        say(f"There is no damage in {store}, so nothing was changed.")
+
+
+@app.command(epilog=examples("atticd compact"))
+def compact(folder: Dir = None, json: Json = False) -> None:
+    """Give back the space of what is overwritten, and finish erasing what is forgotten."""
+    with Client(folder) as client:
+        before = int(client.info()["segment_bytes"])
+        compact_with_progress(client, "Compacting")
+        after = int(client.info()["segment_bytes"])
+    if json:
+        say_json({"bytes_before": before, "bytes_after": after})
+    else:
+        say(f"Compacted {client.folder}: its segments took {_size(before)}, and now take {_size(after)}.")
+
+
+def _described(damage: list[Damaged]) -> list[dict[str, object]]:
+    return [{"file": one.file, "offset": one.offset, "problem": one.problem} for one in damage]
+
+
+def _say_report(report: "Report", store: Path, kept: Path) -> None:
+    from atticd.engine.upkeep.repair import HELD_BACK, REPORT
+
+    saved = [counted(report.rules, "rule"), counted(report.notes, "note"), counted(report.keys, "Redis key")]
+    say(f"Repaired {store}. It holds {saved[0]}, {saved[1]} and {saved[2]}.", bold=True)
+    _say_list("Damage:", [f"{one.file}, offset {one.offset}: {one.problem}" for one in report.damage])
+    _say_list("Lost:", report.lost)
+    _say_list("Changed, so that nothing stale passes as current:", report.changed)
+    if report.doubts.by_kind():
+        _say_doubts(report.doubts)
+        if not report.held_back:
+            say("They were kept. Check them, and set or forget again what you had changed.", color="yellow")
+        elif (kept / HELD_BACK).exists():
+            say(f"They were held back. To bring back the rules and notes: atticd import {kept / HELD_BACK}")
+        else:
+            say("They were held back.")
+    elif not report.lost:
+        say("No record was lost.")
+    say(f"The original is in {kept}, with the whole report in {REPORT}.")
+    warn(
+        "the original still holds any text that was or will be forgotten; delete it once you need it no more"
+    )
+
+
+def _say_doubts(doubts: "Doubts") -> None:
+    say("A lost record may have replaced, deleted or forgotten any of these:", color="yellow", bold=True)
+    for kind, names in doubts.by_kind().items():
+        _say_list(f"  {counted(len(names), kind)}", names, indent=4)
+
+
+def _say_list(heading: str, lines: list[str], indent: int = 2) -> None:
+    if lines:
+        say(heading)
+    for line in lines[: limits.LISTED_ITEMS_MAX]:
+        say(" " * indent + line)
+    if len(lines) > limits.LISTED_ITEMS_MAX:
+        say(" " * indent + f"and {len(lines) - limits.LISTED_ITEMS_MAX:,} more")
+
+
+def _size(size: int) -> str:
+    from rich.filesize import decimal
+
+    return decimal(size)

@@ -1,0 +1,1 @@
+"""Backing up, verifying and repairing a store. None of it needs a server."""

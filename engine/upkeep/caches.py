@@ -1,0 +1,16 @@
+"""Checks the search caches. A bad one is rebuilt, so it is never damage."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from atticd.engine.search.settings import INDEX_FOLDER
+from atticd.engine.search.shelf import Shelf
+
+
+def check_search_caches(store_folder: Path) -> Iterator[str]:
+    for path in sorted((store_folder / INDEX_FOLDER).glob("*.seal")):
+        shelf = Shelf(path.parent, path.stem)
+        seal = shelf.read()
+        # A running indexer may have replaced it meanwhile.
+        if not (seal and shelf.intact(seal)) and shelf.read() == seal and path.exists():
+            yield f"{shelf.folder(seal) if seal else path} does not match its checksum; it will be rebuilt"

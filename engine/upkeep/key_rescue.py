@@ -1,0 +1,96 @@
+"""Rebuilds the Redis keyspace from the effects that survive.
+
+A lost effect may have changed any key. After it, a key is certain again once it is set or deleted whole.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from msgspec import msgpack
+
+from atticd.engine.errors import Refused, UnknownFormat
+from atticd.engine.keyspace import keyspace as effects
+from atticd.engine.keyspace.keyspace import Keyspace
+from atticd.engine.upkeep.report import Report
+
+Key = tuple[int, bytes]  # with its database
+
+
+class KeyRescue:
+    def __init__(self, report: Report) -> None:
+        self.keyspace = Keyspace()
+        self._report = report
+        self._certain: set[Key] | None = None  # None while all are
+        self._broken: set[Key] = set()  # known to have missed an effect, so their value would be wrong
+
+    def add(self, payload: bytes) -> None:
+        if self._certain is None:
+            self.keyspace.replay(payload)
+            return
+        effect = msgpack.decode(payload)
+        if effect[0] == effects.FLUSH_ALL:
+            self._certain, self._broken = None, set()
+            self.keyspace.replay(payload)
+        elif whole := _made_whole(effect):
+            self._drop(whole)
+            self._certain.update(whole)
+            self._broken.difference_update(whole)
+            if effect[0] != effects.DELETE:
+                self.keyspace.replay(payload)
+        else:
+            self._change(_touched(effect), payload, self._certain)
+
+    def skip(self, remnant: list[Any] | None) -> None:
+        """For a lost effect. Its remains may name the wrong key, so they make no other key certain."""
+        self._certain = set()
+        if remnant:
+            self._broken.update(_touched(remnant))
+
+    def finish(self) -> None:
+        self._report.changed += (
+            f"Redis key {_shown(key)} is removed, since a write to it is lost" for key in sorted(self._broken)
+        )
+        self._drop(list(self._broken))
+        self._report.doubts.keys += map(_shown, self._doubtful())
+
+    def hold_back(self) -> None:
+        self._drop(self._doubtful())
+
+    def _change(self, keys: list[Key], payload: bytes, certain: set[Key]) -> None:
+        """What one key of an effect lacks, the others then lack too."""
+        if not certain.issuperset(keys):
+            certain.difference_update(keys)
+        if self._broken.isdisjoint(keys):
+            try:
+                self.keyspace.replay(payload)
+                return
+            except UnknownFormat:
+                raise
+            except (Refused, LookupError, ValueError, TypeError, AttributeError):
+                pass  # it does not fit the value that is left
+        self._broken.update(keys)
+
+    def _doubtful(self) -> list[Key]:
+        if self._certain is None:
+            return []
+        every = ((database.index, key) for database in self.keyspace.databases for key in database.values)
+        return [key for key in every if key not in self._certain]
+
+    def _drop(self, keys: list[Key]) -> None:
+        for index, key in keys:
+            with suppress(LookupError):
+                self.keyspace.databases[index].drop(key)
+
+
+def _made_whole(effect: list[Any]) -> list[Key]:
+    """The keys whose value after this effect does not depend on what they held before."""
+    return _touched(effect) if effect[0] in (effects.SET, effects.MSET, effects.DELETE) else []
+
+
+def _touched(effect: list[Any]) -> list[Key]:
+    keys = {effects.MSET: effect[2::2], effects.DELETE: effect[2:]}.get(effect[0], effect[2:3])
+    return [(effect[1], key) for key in keys if isinstance(key, bytes)]
+
+
+def _shown(key: Key) -> str:
+    return repr(key[1])[1:] + (f" in database {key[0]}" if key[0] else "")
