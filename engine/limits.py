@@ -93,6 +93,11 @@ INDEX_BATCH_RECORDS = 20_000
 INDEX_BATCH_BYTES = 32 * MIB
 INDEX_HEAP_BYTES = 64 * MIB
 INDEX_FREE_BYTES_MIN = 64 * MIB  # the last of the disk is for the log
+CLOSE_NOTES_SECONDS_MAX = 1
+TIDY_CHANGES_MAX = 10_000  # in one run
+TIDY_BATCH_NOTES = 200
+TIDY_COMPARED_MAX = 5_000  # the newest so many tasks, and other notes, are compared with each other
+TIDY_GROUPS_MAX = 50
 
 # The client
 CLIENT_SILENCE_SECONDS_MAX = 30
