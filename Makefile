@@ -1,24 +1,69 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# -P, because the checkout's own `atticd` folder lacks the two folders that installing maps into it.
+PY = $(BIN)/python -P
+PIP = $(PY) -m pip install --quiet --disable-pip-version-check
+SOURCE = setup.py $(shell find atticd engine protocol -name __pycache__ -prune -o -print)
+# The package as users get it, compiled, in $(VENV). Every target below makes it first.
+READY ?= $(VENV)/installed
+
+.PHONY: run
+run: $(READY)
+	$(BIN)/atticd serve $(ARGS)
+
+$(VENV)/installed: pyproject.toml $(SOURCE)
+	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
+	$(PIP) '.[test,lint,bench]'
+	$(PY) -c 'import site, pathlib; pathlib.Path(site.getsitepackages()[0], "bench.pth").write_text("$(CURDIR)")'
+	touch $@
+
+build/interpreted: $(READY) $(SOURCE)
+	rm -rf $@
+	ATTICD_BUILD=interpreted $(PIP) --no-deps --target $@ .
+
+# Tests
+
+.PHONY: test test-interpreted
+test: $(READY)
+	$(BIN)/pytest -q -n logical $(ARGS)
+
+test-interpreted: build/interpreted
+	PYTHONPATH=$(abspath $<) $(BIN)/pytest -q -n logical $(ARGS)
 
 .PHONY: lint
 # mypy and import-linter do not follow setuptools' folder mapping, so they get a copy laid out as installed.
-lint:
+lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/tree && mkdir -p build/tree && cp -Rp atticd build/tree && cp -Rp protocol engine build/tree/atticd
 	cd build/tree && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml --cache-dir ../mypy -p atticd
-	cd build/tree && $(abspath $(BIN))/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/tree && $(abspath $(BIN))/lint-imports --config ../../pyproject.toml --no-cache --no-logo
+
+.PHONY: fuzz
+fuzz: build/interpreted
+	$(PIP) atheris
+	PYTHONPATH=$(abspath $<) $(PY) tests/protocol/fuzz_requests.py -max_total_time=120 -artifact_prefix=build/
 
 .PHONY: test-apps
 # The makers' latest releases, in a network namespace that has only loopback. Needs Linux and Node 20 or newer.
-test-apps:
+test-apps: $(READY)
 	npm install --prefix build/apps --no-audit --no-fund --loglevel error \
 		@anthropic-ai/claude-code@latest @openai/codex@latest @google/gemini-cli@latest @github/copilot@latest
 	PATH="$(abspath build/apps/node_modules/.bin):$$PATH" unshare --map-root-user --net \
 		sh -c 'ip link set lo up && $(BIN)/pytest -m apps tests/real_apps'
 
-.PHONY: bench-hook
-bench-hook:
-	$(BIN)/python -m bench.hook
+.PHONY: docs
+docs: $(READY)
+	$(PY) -m atticd.server.reference > docs/commands.md
+
+# Measurements
+
+.PHONY: bench
+bench: build/interpreted
+	$(PY) -m bench.race $(ARGS)
+	$(PY) -m bench.charts
+
+# `make bench-hook` runs bench/hook.py, and `make bench-search-words` bench/search_words.py.
+bench-%: $(READY)
+	$(PY) -m bench.$(subst -,_,$*) $(ARGS)

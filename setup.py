@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build import build
 from setuptools.command.build_ext import build_ext
 
 FOLDERS = {"atticd": "atticd", "atticd.protocol": "protocol", "atticd.engine": "engine"}
@@ -17,6 +18,15 @@ def hot_modules():
         for types in sorted(Path(folder).rglob("*.pxd")):
             name = ".".join((package, *types.relative_to(folder).with_suffix("").parts))
             yield Extension(name, [str(types.with_suffix(".py"))], depends=[str(types)])
+
+
+class BuildAfresh(build):
+    """What an earlier build left, such as a deleted module or a stale binary, must not reach the package."""
+
+    def run(self):
+        for folder in (self.build_lib, STAGE):
+            shutil.rmtree(folder, ignore_errors=True)
+        super().run()
 
 
 class CompileHotModules(build_ext):
@@ -65,5 +75,5 @@ setup(
         for name in (package, *(f"{package}.{inner}" for inner in find_packages(folder)))
     ],
     ext_modules=[] if os.environ.get("ATTICD_BUILD") == "interpreted" else list(hot_modules()),
-    cmdclass={"build_ext": CompileHotModules},
+    cmdclass={"build": BuildAfresh, "build_ext": CompileHotModules},
 )
