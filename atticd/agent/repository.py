@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -27,9 +28,15 @@ class Repository(NamedTuple):
     origin: str | None  # a binding that other clones have too
     branch: str | None
 
+    def is_bound_by(self, bindings: Collection[str]) -> bool:
+        return self.checkout in bindings or self.origin in bindings
 
-def find(folder: str | os.PathLike[str]) -> Repository | None:
-    """The repository around the folder. The home folder and `/` are none, even when kept in git."""
+
+def find(folder: str | os.PathLike[str], *, mark: bool = True) -> Repository | None:
+    """The repository around the folder. The home folder and `/` are none, even when kept in git.
+
+    Without `mark`, a clone that has no id yet is left without one.
+    """
     start = Path(os.path.realpath(folder))
     not_projects = (Path(os.path.realpath(Path.home())), Path("/"))
     for root in (start, *start.parents):
@@ -38,7 +45,7 @@ def find(folder: str | os.PathLike[str]) -> Repository | None:
         if git := _git_folder(root):
             common = _common_folder(git)
             return Repository(
-                root, _name(root, git, common), _checkout(common), _origin(common), _branch(git)
+                root, _name(root, git, common), _checkout(common, mark), _origin(common, mark), _branch(git)
             )
     return None
 
@@ -84,9 +91,9 @@ def _name(root: Path, git: Path, common: Path) -> str:
     return _printable(root.name)
 
 
-def _checkout(common: Path) -> str:
+def _checkout(common: Path, mark: bool) -> str:
     path = common / CHECKOUT_ID
-    if not _read(path):
+    if mark and not _read(path):
         # Chats that race each append a line, and all agree on the first.
         with suppress(OSError), path.open("a") as file:
             file.write(f"{os.urandom(12).hex()}\n")
@@ -94,7 +101,7 @@ def _checkout(common: Path) -> str:
     return f"checkout:{_printable(name)}"
 
 
-def _origin(common: Path, follow: bool = True) -> str | None:
+def _origin(common: Path, mark: bool, follow: bool = True) -> str | None:
     url = _remote_url(common)
     if not url:
         return None
@@ -104,7 +111,7 @@ def _origin(common: Path, follow: bool = True) -> str | None:
     source = Path(os.path.realpath(common.parent / path))
     git = _git_folder(source.parent if source.name == ".git" else source)
     if git and follow:  # a clone of a working copy on this machine is that same project
-        return _origin(_common_folder(git), follow=False) or _checkout(_common_folder(git))
+        return _origin(_common_folder(git), mark, follow=False) or _checkout(_common_folder(git), mark)
     return f"remote:{_printable(str(source)).removesuffix('.git')}"
 
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, Unpack
 
-from atticd.client.records import Block, NewNote, NoteOptions, Record, RuleConflict
+from atticd.client.records import Block, ChatPage, NewNote, NoteOptions, Record, RuleConflict, SpaceStats
 from atticd.engine.errors import Refused
 
 Argument = str | bytes | int | float
@@ -103,8 +103,9 @@ class Memory(ABC):
         replies = self.pipeline([_note_add(**note) for note in notes], resend=True)
         return [reply if reply is None or isinstance(reply, Refused) else _text(reply) for reply in replies]
 
-    def note_get(self, id: str) -> Record | None:
-        return _record(self._read("NOTE", "GET", id))
+    def note_get(self, id: str, *, touch: bool = True) -> Record | None:
+        """Without `touch`, reading the note does not count as a use, which would lift it in searches."""
+        return _record(self._read("NOTE", "GET", id, notouch=not touch))
 
     def note_history(self, id: str) -> list[Record]:
         return _records(self._read("NOTE", "HISTORY", id))
@@ -139,6 +140,34 @@ class Memory(ABC):
             self._read("LATEST", space, count=count, session=session, kind=kind, state=state, before=before)
         )
 
+    def timeline(
+        self,
+        space: str,
+        *,
+        count: int | None = None,
+        kinds: Sequence[str] = (),
+        state: str | None = None,
+        agent: str | None = None,
+        before: str | None = None,
+        fold: bool = False,
+    ) -> list[Record]:
+        """Notes, newest first. With `fold`, each chat is given once: as its last note, with `chat` added."""
+        filters = options(kind=kinds, state=state, agent=agent, before=before)
+        return _records(self._read("TIMELINE", space, *filters, count=count, fold=fold))
+
+    def chat(
+        self,
+        space: str,
+        session: str,
+        *,
+        count: int | None = None,
+        offset: int = 0,
+        around: str | None = None,
+    ) -> ChatPage | None:
+        """A page of a chat: that at `offset`, or that which holds the note `around`."""
+        page = self._read("CHAT", space, session, count=count, offset=offset, around=around)
+        return None if page is None else json.loads(page)
+
     # Finding
 
     def search(
@@ -156,9 +185,13 @@ class Memory(ABC):
         where: Mapping[str, str] | None = None,
         since: int | None = None,
         until: int | None = None,
+        highlight: bool = False,
+        touch: bool = True,
     ) -> list[Record]:
         """Facts and notes, best first. Without `spaces` it searches all of them."""
-        ranking = options(count=count, offset=offset, mode=mode, order=order)
+        ranking = options(
+            count=count, offset=offset, mode=mode, order=order, highlight=highlight, notouch=not touch
+        )
         filters = options(spaces=spaces, kind=kind, state=state, tag=tag, since=since, until=until)
         return _records(
             self._read("SEARCH", query, *ranking, *filters, *_pairs("WHERE", (where or {}).items()))
@@ -172,10 +205,14 @@ class Memory(ABC):
         budget: int | None = None,
         branch: str | None = None,
         session: str | None = None,
+        stack: str | None = None,
         flags: Iterable[tuple[str, str]] = (),
     ) -> Block:
-        """The chat-start block. `flags` pairs an item's id with a warning to show beside it."""
-        chosen = options(about=about, bytes=budget, branch=branch, session=session)
+        """The chat-start block. `flags` pairs an item's id with a warning to show beside it.
+
+        `stack` stands in for the one that is stored.
+        """
+        chosen = options(about=about, bytes=budget, branch=branch, session=session, stack=stack)
         block: Block = json.loads(self._read("CONTEXT", space, *chosen, *_pairs("FLAG", flags), "FULL"))
         return block
 
@@ -198,6 +235,10 @@ class Memory(ABC):
 
     def spaces(self) -> list[dict[str, Any]]:
         return [json.loads(space) for space in self._read("SPACE", "LIST")]
+
+    def space_stats(self, space: str, *, since: Sequence[int] = ()) -> SpaceStats:
+        stats: SpaceStats = json.loads(self._read("SPACE", "STATS", space, since=since))
+        return stats
 
     def sessions(self, space: str, *, count: int | None = None) -> list[dict[str, Any]]:
         return [json.loads(session) for session in self._read("SESSIONS", space, count=count)]

@@ -29,8 +29,36 @@ class Record(TypedDict):
     superseded_by: NotRequired[str]
     redacted: NotRequired[bool]
     score: NotRequired[float]
+    passage: NotRequired[str]  # of a long search hit, with where it starts in the text
+    passage_at: NotRequired[int]
+    marks: NotRequired[list[list[int]]]  # start and end of each matching word, in the passage or text
+    chat: NotRequired["FoldedChat"]
     changed_files: NotRequired[list[str]]  # these two are added by `atticd.agent.files`
     gone_files: NotRequired[list[str]]
+
+
+class FoldedChat(TypedDict):
+    first_at: int
+    turn_count: int
+    note_count: int  # of the other kinds
+    turns: list[Record]  # the first and the last few
+    notes: list[Record]  # the last few
+
+
+class ChatPage(TypedDict):
+    total: int
+    offset: int
+    first_at: int
+    last_at: int
+    notes: list[Record]  # oldest first
+
+
+class SpaceStats(TypedDict):
+    kinds: dict[str, dict[str, int]]  # then by state
+    agents: dict[str, int]
+    chats: int
+    since: list[int]  # notes, for each time that was given
+    deleted_rules: list[str]  # the last few keys
 
 
 class RuleConflict(TypedDict):

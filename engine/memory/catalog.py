@@ -106,15 +106,15 @@ class Catalog:
             note.importance,
             names.text_hash(note.text),
             theirs=note.author is not None,
+            agent=None if note.agent is None else intern(note.agent),
         )
         if entry is None:
             self._add_note(new)
             return
         older = sorted((*(entry.older or ()), entry.lsn))
         if (entry.at, entry.space, entry.kind, entry.session) == (new.at, new.space, new.kind, new.session):
-            entry.lsn, entry.older, entry.state, entry.importance = lsn, older, new.state, new.importance
-            entry.theirs = new.theirs
-            self.timelines[entry.space].set_hash(entry, new.text_hash)
+            entry.lsn, entry.older = lsn, older
+            self.timelines[entry.space].revise(entry, new)
         else:
             self.timelines[entry.space].remove([entry])
             new.older = older
@@ -241,6 +241,8 @@ class Catalog:
                 entry.space, entry.kind, entry.state = space_id, intern(entry.kind), intern(entry.state)
                 if entry.session is not None:
                     entry.session = intern(entry.session)
+                if entry.agent is not None:
+                    entry.agent = intern(entry.agent)
                 catalog.notes[entry.id] = entry
             catalog.timelines.setdefault(space_id, Timelines()).extend_in_order(entries)
         return catalog

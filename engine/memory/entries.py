@@ -1,7 +1,10 @@
 """What is kept in RAM about each note, fact and space. Texts stay on disk, found by LSN."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from heapq import merge
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -20,6 +23,7 @@ class NoteEntry(Struct, array_like=True, gc=False, eq=False):
     text_hash: int
     older: list[int] | None = None  # the LSNs of its other revisions; the first to arrive leads
     theirs: bool = False  # a teammate started it
+    agent: str | None = None
 
     @property
     def lsns(self) -> list[int]:
@@ -32,6 +36,15 @@ def place(entry: NoteEntry) -> tuple[int, int]:
 
 
 Timeline = list[NoteEntry]
+Group = tuple[str, str, int, str | None]
+
+_group: Callable[[NoteEntry], Group] = attrgetter("kind", "state", "importance", "agent")
+
+
+def _older(timeline: Timeline, before: NoteEntry | None) -> Iterator[NoteEntry]:
+    """Newest first."""
+    end = len(timeline) if before is None else bisect_left(timeline, place(before), key=place)
+    return map(timeline.__getitem__, range(end - 1, -1, -1))
 
 
 class FactEntry(Struct, array_like=True, gc=False, eq=False):
@@ -124,13 +137,14 @@ class SpaceState(Struct, array_like=True, eq=False):
 class Timelines:
     """One space's notes, oldest first: all of them, and those of each kind and session."""
 
-    __slots__ = ("_by_hash", "all", "by_kind", "by_session")
+    __slots__ = ("_by_hash", "_groups", "all", "by_kind", "by_session")
 
     def __init__(self) -> None:
         self.all: Timeline = []
         self.by_kind: dict[str, Timeline] = {}
         self.by_session: dict[str, Timeline] = {}
         self._by_hash: dict[int, list[NoteEntry] | NoteEntry] | None = None  # built when first asked for
+        self._groups: dict[Group, Timeline] | None = None  # likewise
 
     def add(self, entry: NoteEntry) -> None:
         newest = not self.all or self.all[-1].at < entry.at or place(self.all[-1]) < place(entry)
@@ -141,6 +155,8 @@ class Timelines:
                 insort(timeline, entry, key=place)
         if self._by_hash is not None:
             self._hash(self._by_hash, entry)
+        if self._groups is not None:
+            self._file(self._groups, entry)
 
     def extend_in_order(self, entries: list[NoteEntry]) -> None:
         """For loading: the entries are sorted, and newer than those already here."""
@@ -149,7 +165,7 @@ class Timelines:
             self.by_kind.setdefault(entry.kind, []).append(entry)
             if entry.session is not None:
                 self.by_session.setdefault(entry.session, []).append(entry)
-        self._by_hash = None
+        self._by_hash = self._groups = None
 
     def remove(self, entries: list[NoteEntry]) -> None:
         if len(entries) > len(self.all) // 100 + 10:  # one pass then beats one search for each
@@ -166,12 +182,36 @@ class Timelines:
             if entry.session is not None and not self.by_session[entry.session]:
                 del self.by_session[entry.session]
             self._unhash(entry)
+            self._unfile(entry)
 
-    def set_hash(self, entry: NoteEntry, text_hash: int) -> None:
+    def revise(self, entry: NoteEntry, new: NoteEntry) -> None:
+        """Gives the entry what a revision changes without moving it."""
         self._unhash(entry)
-        entry.text_hash = text_hash
+        self._unfile(entry)
+        entry.text_hash, entry.state, entry.importance = new.text_hash, new.state, new.importance
+        entry.theirs, entry.agent = new.theirs, new.agent
         if self._by_hash is not None:
             self._hash(self._by_hash, entry)
+        if self._groups is not None:
+            self._file(self._groups, entry)
+
+    def groups(self) -> dict[Group, Timeline]:
+        """The notes by kind, state, importance and agent, so that counting or ranking needs no scan."""
+        if self._groups is None:
+            groups = defaultdict(list)
+            for entry in self.all:
+                groups[entry.kind, entry.state, entry.importance, entry.agent].append(entry)
+            self._groups = dict(groups)
+        return self._groups
+
+    def matching(
+        self, wanted: Callable[[str, str, str | None], bool], before: NoteEntry | None
+    ) -> Iterator[NoteEntry]:
+        """The notes of a wanted kind, state and agent, newest first."""
+        groups = self.groups()
+        chosen = [notes for (kind, state, _, agent), notes in groups.items() if wanted(kind, state, agent)]
+        timelines = [self.all] if len(chosen) == len(groups) else chosen
+        return merge(*(_older(notes, before) for notes in timelines), key=place, reverse=True)
 
     def with_hash(self, text_hash: int) -> list[NoteEntry]:
         if self._by_hash is None:
@@ -187,9 +227,7 @@ class Timelines:
         timeline = self.all if kind is None else self.by_kind.get(kind, [])
         if session is not None:
             timeline = min(self.by_session.get(session, []), timeline, key=len)
-        end = len(timeline) if before is None else bisect_left(timeline, place(before), key=place)
-        for index in range(end - 1, -1, -1):
-            entry = timeline[index]
+        for entry in _older(timeline, before):
             if (
                 (kind is None or entry.kind == kind)
                 and (session is None or entry.session == session)
@@ -202,6 +240,21 @@ class Timelines:
         if entry.session is None:
             return self.all, of_kind
         return self.all, of_kind, self.by_session.setdefault(entry.session, [])
+
+    @staticmethod
+    def _file(groups: dict[Group, Timeline], entry: NoteEntry) -> None:
+        group = groups.setdefault(_group(entry), [])
+        if not group or place(group[-1]) < place(entry):
+            group.append(entry)
+        else:
+            insort(group, entry, key=place)
+
+    def _unfile(self, entry: NoteEntry) -> None:
+        if self._groups is not None:
+            group = self._groups[_group(entry)]
+            del group[bisect_left(group, place(entry), key=place)]
+            if not group:
+                del self._groups[_group(entry)]
 
     @staticmethod
     def _hash(by_hash: dict[int, list[NoteEntry] | NoteEntry], entry: NoteEntry) -> None:

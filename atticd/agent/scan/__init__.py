@@ -17,14 +17,24 @@ def refresh(client: Memory, space: str, root: Path, *, force: bool = False) -> s
     if not force and client.setting_get(space, _FINGERPRINT) == fingerprint:
         return stored
 
-    from atticd.agent.scan.summary import (
-        summarise,
-    )  # a hook seldom needs the parsers, so it does not load them
-
-    stack = summarise(survey)
+    stack = _summarise(survey)
     if not stack:
         client.setting_delete(space, STACK)
     elif stack != stored:
         client.setting_set(space, STACK, stack)
     client.setting_set(space, _FINGERPRINT, fingerprint)
     return stack
+
+
+def current(client: Memory, space: str, root: Path) -> str:
+    """What `refresh` would return, without storing it."""
+    survey = Survey(root)
+    if client.setting_get(space, _FINGERPRINT) == survey.fingerprint():
+        return client.setting_get(space, STACK) or ""
+    return _summarise(survey)
+
+
+def _summarise(survey: Survey) -> str:
+    from atticd.agent.scan.summary import summarise  # a hook seldom needs the parsers
+
+    return summarise(survey)

@@ -1,9 +1,8 @@
 """Which rules and notes are candidates for a space's block. It ranks in RAM and reads only those."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
-from operator import attrgetter
 
 from atticd.engine import limits
 from atticd.engine.memory.entries import NoteEntry, Timelines, place
@@ -30,12 +29,15 @@ class Gatherer:
         self._space = space
         self._notes = memory.timelines(space) or Timelines()
         self._count = budget // LINE_BYTES_MIN + 1
-        self._taken: set[str] = set()  # a note stands in one section only
+        self._taken: dict[str, NoteEntry] = {}  # a note stands in one section only
         self._unread_characters = limits.BLOCK_READ_CHARACTERS_MAX
 
-    def contents(self, branch: str | None, session: str | None, warnings: dict[str, str]) -> Contents:
+    def contents(
+        self, branch: str | None, session: str | None, warnings: dict[str, str], stack: str | None
+    ) -> Contents:
         rules, rules_total = self._rules()
-        stack = self._memory.setting(self._space, "stack") or ""
+        if stack is None:
+            stack = self._memory.setting(self._space, "stack") or ""
         history = [
             *self._requests(session),
             *self._last_chats(branch, session),
@@ -116,21 +118,21 @@ class Gatherer:
                 notes.append(note)
         return notes
 
-    def _ranked(self, name: str, heading: str, share: float, kinds: Iterable[str], count: int = 0) -> Section:
+    def _ranked(
+        self, name: str, heading: str, share: float, kinds: Collection[str], count: int = 0
+    ) -> Section:
         now, count = now_ms(), count or self._count // 2
 
         def worth(note: NoteEntry) -> tuple[float, tuple[int, int]]:
-            return note.importance + _NEWNESS_WORTH * 0.5 ** (max(0, now - note.at) / _HALF_LIFE_MS), place(
-                note
-            )
+            newness = 0.5 ** (max(0, now - note.at) / _HALF_LIFE_MS)
+            return note.importance + _NEWNESS_WORTH * newness, place(note)
 
-        total = 0
+        total = -sum(note.kind in kinds and note.state == "open" for note in self._taken.values())
         best: list[NoteEntry] = []
-        for kind in kinds:
-            notes = self._open(kind)
-            total += len(notes)
-            for importance in set(map(attrgetter("importance"), notes)):
-                best += islice((note for note in reversed(notes) if note.importance == importance), count)
+        for (kind, state, _, _), notes in self._notes.groups().items():
+            if kind in kinds and state == "open":  # within a group, the newer is worth more
+                total += len(notes)
+                best += islice((note for note in reversed(notes) if note.id not in self._taken), count)
         return self._section(name, heading, share, heapq.nlargest(count, best, key=worth), total)
 
     def _other_notes(self) -> Section:
@@ -141,18 +143,11 @@ class Gatherer:
         self, name: str, heading: str, share: float, notes: Iterable[NoteEntry], total: int = 0
     ) -> Section:
         chosen = list(notes)
-        self._taken.update(note.id for note in chosen)
+        self._taken.update((note.id, note) for note in chosen)
         return Section(name, heading, share, self._read(note.lsn for note in chosen), total or len(chosen))
 
-    def _open(self, kind: str) -> list[NoteEntry]:
-        return [
-            note
-            for note in self._notes.by_kind.get(kind, ())
-            if note.state == "open" and note.id not in self._taken
-        ]
-
-    def _kinds_but(self, *excluded: str) -> list[str]:
-        return [kind for kind in self._notes.by_kind if kind not in excluded]
+    def _kinds_but(self, *excluded: str) -> set[str]:
+        return self._notes.by_kind.keys() - excluded
 
     def _newest_first(self, kinds: Iterable[str]) -> Iterator[NoteEntry]:
         return heapq.merge(*(reversed(self._notes.by_kind[kind]) for kind in kinds), key=place, reverse=True)

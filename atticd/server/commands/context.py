@@ -32,7 +32,7 @@ def space_resolve(
 @memory_command(
     "CONTEXT",
     "readonly",
-    "space [ABOUT text] [BYTES n] [BRANCH name] [SESSION id] [FLAG id warning]... [FULL]",
+    "space [ABOUT text] [BYTES n] [BRANCH name] [SESSION id] [STACK text] [FLAG id warning]... [FULL]",
     "Gives the block that a chat starts with, or with FULL as JSON with its size and what it left out.",
 )
 def context(
@@ -42,11 +42,12 @@ def context(
     bytes: int = limits.BLOCK_BYTES_DEFAULT,
     branch: str | None = None,
     session: str | None = None,
+    stack: str | None = None,
     flag: Sequence[tuple[str, str]] = (),
     full: bool = False,
 ) -> object:
     if bytes < limits.BLOCK_BYTES_MIN:
         raise Refused(f"BYTES must be at least {limits.BLOCK_BYTES_MIN}")
     budget = min(bytes, limits.BLOCK_BYTES_MAX)
-    block = render(Gatherer(asker.memory, space, budget).contents(branch, session, dict(flag)), budget)
+    block = render(Gatherer(asker.memory, space, budget).contents(branch, session, dict(flag), stack), budget)
     return views.encode(block) if full else block["text"]

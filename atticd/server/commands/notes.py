@@ -67,12 +67,18 @@ def note_add(
     return client.memory.add_note(space, note, unique)
 
 
-@memory_command("NOTE GET", "readonly fast", "id", "Gives a note's record, or null.")
-def note_get(client: Session, note_id: str) -> bytes | None:
+@memory_command(
+    "NOTE GET",
+    "readonly fast",
+    "id [NOTOUCH]",
+    "Gives a note's record, or null. With NOTOUCH that does not count as a use.",
+)
+def note_get(client: Session, note_id: str, notouch: bool = False) -> bytes | None:
     entry = client.memory.catalog.notes.get(note_id)
     if entry is None:
         return None
-    client.server.service(Queries).used(entry.id)
+    if not notouch:
+        client.server.service(Queries).used(entry.id)
     return client.memory.json(entry.lsn)
 
 

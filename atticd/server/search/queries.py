@@ -53,12 +53,12 @@ class Queries(Service):
     def info(self) -> dict[str, object]:
         return {"searcher_process_id": self._process.pid}
 
-    async def find(self, query: Query) -> Found:
+    async def find(self, query: Query, touch: bool = True) -> Found:
         """The process catches up with the log first, so it sees all that is durable now."""
         found = await self.ask(Find(query, time.monotonic() + limits.SEARCH_SECONDS_MAX), Found)
         if found.behind:
             self.server.service(Indexing).nudge()
-        if not query.offset and query.order == "best":
+        if touch and not query.offset and query.order == "best":
             self._uses.update(found.ids[:_USED_PLACES])
         return found
 
