@@ -9,6 +9,7 @@ from pathlib import Path
 SOCKET = "atticd.sock"
 PASSWORD = "password"
 SERVER_LOG = "server.log"
+HOOK_LOG = "hook.log"
 TEAM_HUB = "team-hub.json"  # it exists once a hub is joined
 DEFAULT_FOLDER = "~/.atticd"
 DEFAULT_PORT = 7379

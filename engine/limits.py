@@ -67,6 +67,7 @@ SCAN_TURN_SECONDS = 0.002  # of a scan of all records, before other clients get 
 PROGRESS_BAR_SECONDS = 0.2
 PROGRESS_LINE_SECONDS = 2  # where there is no terminal
 LISTED_ITEMS_MAX = 20  # of a list on the screen
+EXCERPT_CHARACTERS_MAX = 80  # of a record in such a list
 
 # Search
 TERM_CHARACTERS_MAX = 64  # longer words are told apart by this much of their start

@@ -21,7 +21,7 @@ from atticd.agent.apps.catalog import APPS, App, Json
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 
-LOG = "hook.log"
+LOG = home.HOOK_LOG
 NOT_LOADED = "atticd could not load memory"
 _RECENT = "hook.recent"
 _USAGE = f"""\

@@ -24,7 +24,7 @@ Key = Annotated[
 ]
 
 
-def _real_key(place: "Place", key: str, space: str | None) -> str:
+def real_key(place: "Place", key: str, space: str | None) -> str:
     """Outside a repository, a key with a slash is taken as written, as the server takes it."""
     return place.key(key) if place.repository or space or "/" not in key else key
 
@@ -53,7 +53,7 @@ def set_(
 
     text = here.text_or_stdin(content)
     with here.opened(folder, space) as (client, place):
-        key = _real_key(place, key, space)
+        key = real_key(place, key, space)
         new, old = set_rule(
             client, place, key, text, agent=agent, files=here.stored_names(place, files), if_rev=if_rev
         )
@@ -75,7 +75,7 @@ def get(key: Key, space: Space = None, folder: Dir = None, json: Json = False) -
     from atticd.agent import files
 
     with here.opened(folder, space) as (client, place):
-        key = _real_key(place, key, space)
+        key = real_key(place, key, space)
         rule = client.fact_get(key)
     if rule is None:
         raise NotFound(f"there is no rule {key}")
@@ -101,7 +101,7 @@ def delete(
     from atticd.agent.saving import delete_rule
 
     with here.opened(folder, space) as (client, place):
-        key = _real_key(place, key, space)
+        key = real_key(place, key, space)
         delete_rule(client, key, agent=agent, if_rev=if_rev)
     if json:
         say_json({"key": key, "deleted": True})
@@ -115,7 +115,7 @@ def history(
 ) -> None:
     """Show a rule's revisions, newest first."""
     with here.opened(folder, space) as (client, place):
-        key = _real_key(place, key, space)
+        key = real_key(place, key, space)
         revisions = client.fact_history(key, count=count)
     if not revisions:
         raise NotFound(f"there is no rule {key}")
@@ -135,7 +135,7 @@ def list_(
         if everywhere:
             prefixes = [prefix]
         elif prefix or space:
-            prefixes = [_real_key(place, prefix, space)]
+            prefixes = [real_key(place, prefix, space)]
         else:
             prefixes = [f"{name}/" for name in place.spaces]
         rules = [rule for start in prefixes for rule in client.fact_list(start)]

@@ -3,7 +3,6 @@
 import shlex
 import shutil
 import sys
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
     from atticd.engine.upkeep.report import Doubts, Report
 
 app = family("Data")
-
-KEPT_SUFFIX = ".damaged-"  # and the time
 
 
 @app.command(
@@ -100,11 +97,11 @@ def repair(
 
     from atticd.engine.disk import Disk
     from atticd.engine.search.settings import INDEX_FOLDER
+    from atticd.engine.upkeep import originals
     from atticd.engine.upkeep.repair import repair
 
     store = home.store_folder(folder)
-    beside = Path(f"{store.resolve()}{KEPT_SUFFIX}{time.strftime('%Y%m%d-%H%M%S')}")
-    kept = original.expanduser().absolute() if original else beside
+    kept = original.expanduser().absolute() if original else originals.new_folder(store)
     with progress_bar() as progress:
 
         def decide(doubts: "Doubts") -> bool:
@@ -150,7 +147,7 @@ def _described(damage: list[Damaged]) -> list[dict[str, object]]:
 
 
 def _say_report(report: "Report", store: Path, kept: Path) -> None:
-    from atticd.engine.upkeep.repair import HELD_BACK, REPORT
+    from atticd.engine.upkeep.originals import HELD_BACK, REPORT
 
     saved = [counted(report.rules, "rule"), counted(report.notes, "note"), counted(report.keys, "Redis key")]
     say(f"Repaired {store}. It holds {saved[0]}, {saved[1]} and {saved[2]}.", bold=True)
@@ -168,9 +165,7 @@ def _say_report(report: "Report", store: Path, kept: Path) -> None:
     elif not report.lost:
         say("No record was lost.")
     say(f"The original is in {kept}, with the whole report in {REPORT}.")
-    warn(
-        "the original still holds any text that was or will be forgotten; delete it once you need it no more"
-    )
+    warn("the original may still hold text that was forgotten; delete it once you need it no more")
 
 
 def _say_doubts(doubts: "Doubts") -> None:

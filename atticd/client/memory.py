@@ -3,10 +3,19 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self, Unpack
 
-from atticd.client.records import Block, ChatPage, NewNote, NoteOptions, Record, RuleConflict, SpaceStats
+from atticd.client.records import (
+    Block,
+    ChatPage,
+    Match,
+    NewNote,
+    NoteOptions,
+    Record,
+    RuleConflict,
+    SpaceStats,
+)
 from atticd.engine.errors import Refused
 
 Argument = str | bytes | int | float
@@ -230,6 +239,27 @@ class Memory(ABC):
 
     def forget_space(self, space: str, *, everyone: bool = False) -> int:
         return int(self._write("FORGET", "SPACE", space, everyone=everyone))
+
+    def matching(
+        self, text: str, progress: Callable[[int, int], None] = lambda done, total: None
+    ) -> list[Match]:
+        """All that holds the text, in any letter case, revision or field. This reads the whole store."""
+        found: dict[tuple[str, str | None, str], Match] = {}
+        cursor, before = 0, -1
+        while cursor != before:
+            before, (cursor, last, page) = cursor, self._read("MATCHING", cursor, text)
+            for match in map(json.loads, page):
+                found[match["type"], match["space"], match["name"]] = match
+            progress(cursor, last)
+        return [*found.values()]
+
+    def forget_matches(self, matches: Sequence[Match], *, everyone: bool = False) -> int:
+        """Forgets what `matching` found, all or none. A space's own name stays."""
+        named = {f"{kind}s": [m["name"] for m in matches if m["type"] == kind] for kind in ("note", "fact")}
+        commands = [_once("SPACE", "DEL", m["space"], m["name"]) for m in matches if m["type"] == "setting"]
+        commands.append(_once("FORGET", "RECORDS", json.dumps(named), everyone=everyone))
+        *_, counts = map(_checked, self.pipeline([("MULTI",), *commands, ("EXEC",)], resend=True))
+        return sum(map(_checked, counts))
 
     # Spaces
 

@@ -69,6 +69,17 @@ class RuleConflict(TypedDict):
     lost: list[Record]  # newest first
 
 
+class Match(TypedDict):
+    """Something that holds a text."""
+
+    type: Literal["note", "fact", "setting", "space", "key"]  # the last is a Redis key
+    name: str  # its id, key or name
+    field: str
+    excerpt: str
+    space: NotRequired[str]
+    rev: NotRequired[int]  # the latest revision that holds the text
+
+
 class NoteOptions(TypedDict, total=False):
     kind: str | None
     session: str | None

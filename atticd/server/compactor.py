@@ -13,7 +13,7 @@ from atticd.engine import limits
 from atticd.engine.compaction import Job, Outcome
 from atticd.engine.errors import DiskFull, Refused, SyncFailed
 from atticd.engine.memory.names import now_ms
-from atticd.server import compaction_worker
+from atticd.server import compaction_worker, traces
 from atticd.server.service import Service
 
 if TYPE_CHECKING:
@@ -115,7 +115,11 @@ class Compactor(Service):
             job = store.begin_compaction(shrink=asked, tight=tight)
             try:
                 await self.server.committer.settled()
-                removed = store.finish_compaction(job, await self._in_child(job))
+                outcome = await self._in_child(job)
+                # Before the swap, after which a start would not know that there is anything left to do.
+                if outcome.erased_lsn > job.manifest.erased_lsn:
+                    await asyncio.to_thread(traces.empty_logs, store.disk.folder)
+                removed = store.finish_compaction(job, outcome)
             except (Refused, OSError) as error:
                 await asyncio.wrap_future(store.abandon_compaction())
                 if job.tight or not isinstance(error, DiskFull):

@@ -24,12 +24,10 @@ from atticd.engine.upkeep.files import WINDOW_BYTES, StoreFiles, read_around_err
 from atticd.engine.upkeep.history import Gap, History
 from atticd.engine.upkeep.key_rescue import KeyRescue
 from atticd.engine.upkeep.memory_rescue import MemoryRescue
+from atticd.engine.upkeep.originals import HELD_BACK, REPORT, is_part
 from atticd.engine.upkeep.report import Doubts, Report
 from atticd.engine.upkeep.salvage import Found, records_in
 from atticd.engine.upkeep.verify import Progress, no_progress, verify
-
-REPORT = "repair-report.txt"  # these two are written beside the original
-HELD_BACK = "held-back.jsonl"
 
 # With no manifest, this tells the original's files from those of a repair that was cut short.
 _ORIGINALS = f"{manifest.NAME}-repair{TEMPORARY_SUFFIX}"
@@ -89,11 +87,7 @@ def _open(disk: Disk) -> StoreFiles:
 def _copy_original(files: StoreFiles, kept: Disk, progress: Progress) -> None:
     disk, segments, done = files.disk, {file.info.name for file in files.all}, 0
     for name in disk.names():
-        if (
-            name in segments
-            or name in (manifest.NAME, beacon.NAME)
-            or name.startswith(("checkpoint-", TORN_PREFIX))
-        ):
+        if name in segments or (is_part(name) and not manifest.SEGMENT_NAME.fullmatch(name)):
             with closing(disk.open(name)) as source, closing(kept.edit(name)) as copy:
                 for offset in range(0, source.size(), WINDOW_BYTES):
                     copy.write(offset, read_around_errors(source, offset, WINDOW_BYTES))

@@ -1,11 +1,25 @@
 """Forgetting, and the compaction that completes it."""
 
+from typing import Any
+
+from msgspec import DecodeError, Struct, json
+
+from atticd.engine.errors import Refused
+from atticd.engine.memory import views
+from atticd.engine.memory.records import MemoryRecord, Tombstone
+from atticd.engine.upkeep import matching
 from atticd.protocol.values import OK, Encoded
 from atticd.server.compactor import Compactor
 from atticd.server.session import Session
 from atticd.server.table import memory_command
 
 _OPTIONS = "[EVERYONE] [ONCE token]"  # EVERYONE has team sync erase teammates' records for them too
+_STACK_SETTINGS = ("stack", "stack-fingerprint")  # other settings are choices, which outlive the content
+
+
+class _Chosen(Struct, forbid_unknown_fields=True):
+    notes: list[str] = []
+    facts: list[str] = []
 
 
 @memory_command("FORGET NOTE", "write", f"id {_OPTIONS}", "Erases a note with its history. Gives 1 or 0.")
@@ -31,7 +45,42 @@ def forget_space(session: Session, name: str, everyone: bool = False) -> int:
     memory = session.memory
     space = memory.space(name)
     keys = [name + fact_name for fact_name in space.facts] if space else []
+    for setting in _STACK_SETTINGS if space else ():
+        memory.set_setting(name, setting, None)
     return memory.forget((entry.id for entry in memory.latest(name)), keys, everyone)
+
+
+@memory_command(
+    "FORGET RECORDS",
+    "write",
+    f"record {_OPTIONS}",
+    'Erases all that {"notes": [id, ...], "facts": [key, ...]} names, and counts it. Even if that is nothing, '
+    "whatever was overwritten or deleted before is then erased too.",
+)
+def forget_records(session: Session, named: bytes, everyone: bool = False) -> int:
+    memory = session.memory
+    try:
+        chosen = json.decode(named, type=_Chosen)
+    except (DecodeError, UnicodeDecodeError) as error:
+        raise Refused(f"the records must be a JSON object of notes and facts: {error}") from None
+    count = memory.forget(chosen.notes, chosen.facts, everyone)
+    if not count:  # a tombstone is what has the erasure finished after a crash
+        changes: list[MemoryRecord] = []
+        space_id = memory.space_id(next(iter(memory.catalog.spaces_by_name), "user"), changes)
+        memory.write([*changes, Tombstone(space_id, memory.versions.next())], freeing=True)
+    return count
+
+
+@memory_command(
+    "MATCHING",
+    "readonly",
+    "lsn text",
+    "Looks for the text, in any letter case, in every field of every revision after the cursor, for a short turn. "
+    "Gives the next cursor, the last one, and the matches as JSON. Start from 0; at the end the cursor stays.",
+)
+def matching_(session: Session, after_lsn: int, text: str) -> list[Any]:
+    cursor, matches = matching.scan(session.memory, matching.Needle(text), after_lsn)
+    return [cursor, session.memory.catalog.lsn, [views.encode(match) for match in matches]]
 
 
 @memory_command(

@@ -1,0 +1,197 @@
+"""`atticd forget`: shows what will go, asks, and waits until it is in no file of the store."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from atticd.cli import here
+from atticd.cli.facts import real_key
+from atticd.cli.options import Dir, Json, Space, examples, family
+from atticd.cli.output import confirm, counted, say, say_json, warn
+from atticd.cli.progress import compact_with_progress, progress_bar
+from atticd.client import Client, Record
+from atticd.client.records import Match
+from atticd.engine import limits
+from atticd.engine.errors import NotFound
+
+app = family("Memory")
+
+_WHAT = {"note": "note", "fact": "fact", "rule": "fact", "chat": "chat", "session": "chat", "space": "space"}
+_NOUNS = {"fact": "rule", "note": "note", "setting": "setting", "key": "Redis key"}
+_REMAINS = "Backups, exports and the apps' own transcripts still hold their copies."
+
+
+@dataclass
+class Plan:
+    counts: Counter[str]  # by type
+    lines: list[str]  # about the first few
+    forget: Callable[[], int]
+    ids: set[str] = field(default_factory=set)  # by which its records are known in a damaged original
+    remains: list[str] = field(default_factory=list)  # what holds the text, and will not go
+
+
+@app.command(
+    epilog=examples(
+        "atticd forget note 3f9c41d07ab2e6558c1e",
+        "atticd forget fact tests",
+        "atticd forget space repo/shop",
+        'atticd forget --matching "hunter2" --yes',
+    )
+)
+def forget(
+    what: Annotated[
+        str | None, typer.Argument(metavar="WHAT", help="`note`, `fact`, `chat` or `space`.")
+    ] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="Its id, key or name.")] = None,
+    key: Annotated[
+        str | None, typer.Option("--key", "-k", metavar="KEY", help="The same as `fact KEY`.")
+    ] = None,
+    matching: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help="Every record that holds this text in any revision or field, in any letter case and, "
+            "without `--space`, in any space. `-` reads stdin, which keeps it out of your shell's history.",
+        ),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
+    space: Space = None,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Erase a note, a rule, a chat, a space or some text, history included, from every file of the store."""
+    from atticd.engine.upkeep import originals
+    from atticd.engine.upkeep.matching import Needle
+
+    if key is not None and name is None and _WHAT.get((what or "fact").lower()) == "fact":
+        what, name, key = "fact", key, None
+    kind = _WHAT.get((what or "").lower())
+    if key is not None or (what is not None if matching is not None else not (kind and name)):
+        raise typer.BadParameter("give one of: note ID, fact KEY, chat ID, space NAME, --matching TEXT")
+    text = None if matching is None else here.text_or_stdin(matching)
+    needle = None if text is None else Needle(text)
+
+    with Client(folder) as client:
+        plan = _plan_matching(client, text, space) if text else _plan(client, kind, name or "", space)
+        kept = [one for one in originals.beside(client.folder) if originals.holds(one, plan.ids, needle)]
+        if not (json and yes) or dry_run:
+            _preview(plan, kept, warn if json else say)
+        if dry_run:
+            if json:
+                say_json({"forgotten": 0, **_described(plan, kept)})
+            return
+        if plan.counts.total() or kept:
+            confirm("Erase for good?", yes)
+        for original in kept:  # first, since no server would finish this after a crash
+            originals.erase(original, plan.ids, needle)
+        count = plan.forget()
+        compact_with_progress(client, "Erasing")
+    if json:
+        say_json({"forgotten": count, **_described(plan, kept)})
+        warn(_REMAINS)
+        return
+    if count:
+        say(f"Erased {counted(count, 'record')} from every file of {client.folder}.")
+    else:
+        say(f"Erased all that was overwritten or deleted from every file of {client.folder}.")
+    say(_REMAINS, color="yellow")
+
+
+def _plan(client: Client, kind: str | None, name: str, space: str | None) -> Plan:
+    if kind == "note":
+        return _plan_history(client.note_history(name), f"note {name}", lambda: client.forget_note(name))
+    if kind == "space":
+        return _plan_space(client, name)
+    with here.opened(client.folder, space) as (_, place):
+        if kind == "chat":
+            return _plan_chat(client, place.space, name)
+        key = real_key(place, name, space)
+    return _plan_history(client.fact_history(key), f"rule {key}", lambda: client.forget_fact(key))
+
+
+def _plan_history(revisions: list[Record], named: str, forget: Callable[[], int]) -> Plan:
+    if not revisions:
+        raise NotFound(f"there is no {named}")
+    line = _line(revisions[0]) + (f" ({len(revisions):,} revisions)" if len(revisions) > 1 else "")
+    return Plan(Counter([revisions[0]["type"]]), [line], forget, {record["id"] for record in revisions})
+
+
+def _plan_chat(client: Client, space: str, chat: str) -> Plan:
+    plan, before = Plan(Counter(), [], lambda: client.forget_session(space, chat)), None
+    while page := client.latest(space, session=chat, before=before, count=limits.LIST_ITEMS_MAX):
+        plan.lines = plan.lines or [*map(_line, page)]
+        plan.ids.update(note["id"] for note in page)
+        before = page[-1]["id"]
+    if not plan.ids:
+        others = [one["name"] for one in client.spaces() if client.latest(one["name"], session=chat, count=1)]
+        hint = f"; it is in {' and '.join(others)}, which --space names" if others else ""
+        raise NotFound(f"there is no chat {chat} in {space}{hint}")
+    plan.counts["note"] = len(plan.ids)
+    return plan
+
+
+def _plan_space(client: Client, name: str) -> Plan:
+    space = next((one for one in client.spaces() if one["name"] == name), None)
+    if space is None:
+        raise NotFound(f"there is no space {name}; `atticd spaces` lists them")
+    shown = limits.LISTED_ITEMS_MAX
+    records = [*client.fact_list(f"{name}/", count=shown), *client.latest(name, count=shown)]
+    return Plan(
+        Counter(fact=space["facts"], note=space["notes"]),
+        [_line(record) for record in records if record["space"] == name],
+        lambda: client.forget_space(name),
+        {space["id"]},
+    )
+
+
+def _plan_matching(client: Client, text: str, space: str | None) -> Plan:
+    with progress_bar() as progress:
+        matches = client.matching(text, lambda done, total: progress("Looking", done, total))
+    chosen = [one for one in matches if one["type"] != "space" and space in (None, one.get("space"))]
+    lines = [
+        f"{_NOUNS[one['type']]} {one['name']}{_where(one)}: {_one_line(one['excerpt'])}" for one in chosen
+    ]
+    plan = Plan(Counter(one["type"] for one in chosen), lines, lambda: client.forget_matches(chosen))
+    named = [one["name"] for one in matches if one["type"] == "space"]
+    plan.remains += (f"the name or repository address of the space {name}" for name in named)
+    if outside := len(matches) - len(chosen) - len(named):
+        plan.remains.append(f"{counted(outside, 'record')} outside {space}")
+    return plan
+
+
+def _where(match: Match) -> str:
+    space = f" in {match['space']}" if match["type"] in ("note", "setting") else ""
+    return f"{space}, {match['field']}" + (f" of revision {match['rev']}" if "rev" in match else "")
+
+
+def _line(record: Record) -> str:
+    text = _one_line((record["text"] or "(deleted)")[: limits.EXCERPT_CHARACTERS_MAX])
+    named = f"rule {record['key']}" if "key" in record else f"note {record['id']} in {record['space']}"
+    return f"{named}: {text}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _preview(plan: Plan, kept: list[Path], show: Callable[[str], None]) -> None:
+    amounts = [counted(plan.counts[kind], noun) for kind, noun in _NOUNS.items() if plan.counts[kind]]
+    show(f"To erase, with all history: {', '.join(amounts)}" if amounts else "No current record is affected.")
+    lines = plan.lines[: limits.LISTED_ITEMS_MAX]
+    for line in lines:
+        show(f"  {line}")
+    if (more := plan.counts.total() - len(lines)) > 0:
+        show(f"  and {more:,} more")
+    for original in kept:
+        show(f"The damaged original that repair kept has a copy, and goes too: {original}")
+    for holder in plan.remains:
+        show(f"The text will remain in {holder}.")
+
+
+def _described(plan: Plan, kept: list[Path]) -> dict[str, Any]:
+    return {"found": dict(+plan.counts), "originals": [*map(str, kept)], "remains": plan.remains}
