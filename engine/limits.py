@@ -94,11 +94,18 @@ INDEX_BATCH_RECORDS = 20_000
 INDEX_BATCH_BYTES = 32 * MIB
 INDEX_HEAP_BYTES = 64 * MIB
 INDEX_FREE_BYTES_MIN = 64 * MIB  # the last of the disk is for the log
-CLOSE_NOTES_SECONDS_MAX = 1
+SIDE_SEARCH_SECONDS_MAX = 5  # then a save goes without its close notes, and a block without its ABOUT
+MODEL_WAIT_SECONDS_MAX = 1  # for those two to load the model from disk; then they go by words
+RELATED_COUNT_DEFAULT = 5
+BLOCK_ABOUT_HITS_MAX = 20
+TIDY_DAYS_DEFAULT = 90
+TIDY_IMPORTANCE_DEFAULT = 2
 TIDY_CHANGES_MAX = 10_000  # in one run
 TIDY_BATCH_NOTES = 200
 TIDY_COMPARED_MAX = 5_000  # the newest so many tasks, and other notes, are compared with each other
 TIDY_GROUPS_MAX = 50
+TIDY_GROUP_NOTES_MAX = 10
+TIDY_TEXT_CHARACTERS_MAX = 300  # of each note in a plan
 
 # The client
 CLIENT_SILENCE_SECONDS_MAX = 30

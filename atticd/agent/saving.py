@@ -1,6 +1,5 @@
 """Saving from a place, as the command line and the MCP tools both do."""
 
-import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -43,8 +42,9 @@ def save_note(memory: Memory, place: Place, text: str, **fields: Unpack[NoteOpti
     started_ms = time.time_ns() // 1_000_000
     note = get_note(memory, memory.note_add(place.space, text, **fields))
     similar: list[Record] = []
-    with suppress(Refused, Unavailable):  # the note is stored, whatever state the index is in
-        similar = [other for other in related(memory, note) if _shared_words(note, other) >= 0.5]
+    if note["kind"] not in ("turn", "summary"):  # these tell what happened, and replace nothing
+        with suppress(Refused, Unavailable):  # the note is stored, whatever state search is in
+            similar = memory.note_related(note["id"], close=True)
     return Saved(note, bool(fields.get("unique")) and note["at"] < started_ms, similar)
 
 
@@ -55,11 +55,12 @@ def update_note(
     *,
     text: str | None = None,
     state: str | None = None,
+    superseded_by: str | None = None,
     importance: int | None = None,
     tags: Sequence[str] = (),
     if_rev: int | None = None,
 ) -> Record:
-    if text is None and state is None and importance is None and not tags:
+    if text is None and state is None and superseded_by is None and importance is None and not tags:
         raise Refused("there is nothing to change: give a text, a state, an importance or tags")
     note = get_note(memory, id)
     meta = None
@@ -67,7 +68,16 @@ def update_note(
         _require_words(text)
         if note["space"] == place.space and (fresh := digests(place, note.get("files", ()))):
             meta = {**note.get("meta", {}), **fresh}  # the new text is about the files as they are now
-    memory.note_update(id, text=text, state=state, importance=importance, tags=tags, meta=meta, if_rev=if_rev)
+    memory.note_update(
+        id,
+        text=text,
+        state=state,
+        superseded_by=superseded_by,
+        importance=importance,
+        tags=tags,
+        meta=meta,
+        if_rev=if_rev,
+    )
     return get_note(memory, id)
 
 
@@ -76,13 +86,6 @@ def get_note(memory: Memory, id: str) -> Record:
     if note is None:
         raise NotFound(f"there is no note {id[:100]}")
     return note
-
-
-def related(memory: Memory, note: Record, count: int = 5) -> list[Record]:
-    """Open notes of its space that are most like the note."""
-    query = note["text"][: limits.TOOL_EXCERPT_BYTES_MAX]
-    hits = memory.search(query, spaces=[note["space"]], state="open", count=count + 1)
-    return [hit for hit in hits if hit["id"] != note["id"] and hit.get("kind") not in (None, "turn")][:count]
 
 
 def set_rule(
@@ -115,8 +118,3 @@ def _showing_current(memory: Memory, key: str) -> Iterator[None]:
 def _require_words(text: str) -> None:
     if not text.strip():
         raise Refused("the text is empty")
-
-
-def _shared_words(one: Record, other: Record) -> float:
-    ours, theirs = (set(re.findall(r"\w+", record["text"].casefold())) for record in (one, other))
-    return len(ours & theirs) / (len(ours | theirs) or 1)

@@ -41,7 +41,7 @@ State = Annotated[
     str | None, typer.Option("--state", metavar="STATE", help="open, done, superseded or archived.")
 ]
 
-_LISTED_CHARACTERS_MAX = 600
+_LISTED_CHARACTERS_MAX = limits.PASSAGE_CHARACTERS_MAX + 2  # so that a passage is never cut
 
 
 @contextmanager
@@ -90,7 +90,9 @@ def show_records(
     for record in records:
         say(record.get("key") or record["id"], end="  ", color="cyan", bold=True)
         say("  ".join(_details(record, place.space)).replace("\n", " "), dim=True)
-        say(_body(record["text"], whole))
+        say(_body(_passage(record) if "passage" in record else record["text"], whole))
+        if "explain" in record:
+            say(f"  {_explained(record)}", dim=True)
         if warning := files.warning(record):
             say(f"  ! {warning}", color="yellow")
 
@@ -114,8 +116,22 @@ def _details(record: Record, own_space: str) -> Iterator[str]:
         yield f"importance {record['importance']}"
     if "superseded_by" in record:
         yield f"see {record['superseded_by']}"
+    if "supersedes" in record:
+        yield f"replaces {' '.join(record['supersedes'])}"
     yield from (f"#{tag}" for tag in record.get("tags", ()))
     yield from record.get("files", ())
+
+
+def _passage(hit: Record) -> str:
+    start, end = hit["passage_at"], hit["passage_at"] + len(hit["passage"])
+    return f"{'…' * (start > 0)}{hit['passage'].strip()}{'…' * (end < len(hit['text']))}"
+
+
+def _explained(hit: Record) -> str:
+    parts = dict(hit["explain"])
+    raw = ", ".join(f"{name} {parts.pop(name):.3f}" for name in ("bm25", "cosine") if name in parts)
+    added = "  ".join(f"{name} {value:+.3f}" for name, value in parts.items() if value)
+    return f"score {hit['score']:.3f} = {added}  (from {raw})"
 
 
 def _body(text: str | None, whole: bool) -> str:

@@ -64,7 +64,9 @@ def add(
         return
     say(f"{'Already saved as' if saved.already_there else 'Saved'} {saved.note['id']} in {place.space}.")
     if saved.similar:
-        say("Similar notes; if it replaces one, run `atticd note update ID --state superseded`:")
+        say(
+            f"Similar notes; if it replaces one, run `atticd note update ID --superseded-by {saved.note['id']}`:"
+        )
         here.show_records(place, saved.similar, json)
 
 
@@ -99,6 +101,9 @@ def update(
     id: Id,
     text: Annotated[str | None, typer.Option("--text", metavar="TEXT", help="`-` reads stdin.")] = None,
     state: State = None,
+    superseded_by: Annotated[
+        str | None, typer.Option(metavar="ID", help="Retire it, and point to the note that replaces it.")
+    ] = None,
     importance: Importance = None,
     tags: Tags = None,
     if_rev: IfRev = None,
@@ -111,7 +116,15 @@ def update(
     text = text and here.text_or_stdin(text)
     with here.opened(folder) as (client, place):
         updated = update_note(
-            client, place, id, text=text, state=state, importance=importance, tags=tags or (), if_rev=if_rev
+            client,
+            place,
+            id,
+            text=text,
+            state=state,
+            superseded_by=superseded_by,
+            importance=importance,
+            tags=tags or (),
+            if_rev=if_rev,
         )
     here.say_if_redacted(updated)
     if json:
@@ -123,8 +136,6 @@ def update(
 @note.command(epilog=examples("atticd note related ID"))
 def related(id: Id, count: Count = 5, folder: Dir = None, json: Json = False) -> None:
     """List the open notes that are most like this one."""
-    from atticd.agent import saving
-
     with here.opened(folder) as (client, place):
-        notes = saving.related(client, saving.get_note(client, id), count)
+        notes = client.note_related(id, count=count)
     here.show_records(place, notes, json, none="no related notes")

@@ -55,9 +55,11 @@ def search(
     where: Annotated[
         list[str] | None, typer.Option(metavar="FIELD=VALUE", help="Such as `agent=codex`. Repeatable.")
     ] = None,
+    author: Annotated[str | None, typer.Option(metavar="NAME", help="A teammate, or `me`.")] = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="Such as 2026-01-31 or 7d.")] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="A date includes that day.")] = None,
     everywhere: Annotated[bool, typer.Option("--all", help="Search every space.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show each score's parts.")] = False,
     space: Space = None,
     folder: Dir = None,
     json: Json = False,
@@ -78,6 +80,8 @@ def search(
             state=state,
             tag=tag,
             where=dict(pair.split("=", 1) for pair in where or ()),
+            author=author,
+            explain=explain,
             since=parse_time(since),
             until=parse_time(until, end_of_day=True),
         )

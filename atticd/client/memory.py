@@ -15,8 +15,11 @@ from atticd.client.records import (
     Record,
     RuleConflict,
     SpaceStats,
+    TidyChange,
+    TidyPlan,
 )
-from atticd.engine.errors import Refused
+from atticd.engine import limits
+from atticd.engine.errors import Conflict, NotFound, Refused
 
 Argument = str | bytes | int | float
 Command = Sequence[Argument]
@@ -125,13 +128,16 @@ class Memory(ABC):
         *,
         text: str | None = None,
         state: str | None = None,
+        superseded_by: str | None = None,
         importance: int | None = None,
         tags: Sequence[str] = (),
         meta: Mapping[str, Any] | None = None,
         if_rev: int | None = None,
     ) -> int:
         """Returns the new revision."""
-        changes = options(text=text, state=state, importance=importance, tags=tags, meta=meta)
+        changes = options(
+            text=text, state=state, by=superseded_by, importance=importance, tags=tags, meta=meta
+        )
         return int(self._write("NOTE", "UPDATE", id, *changes, if_rev=if_rev))
 
     def latest(
@@ -192,19 +198,33 @@ class Memory(ABC):
         state: str | None = None,
         tag: str | None = None,
         where: Mapping[str, str] | None = None,
+        author: str | None = None,
         since: int | None = None,
         until: int | None = None,
+        explain: bool = False,
         highlight: bool = False,
         touch: bool = True,
     ) -> list[Record]:
         """Facts and notes, best first. Without `spaces` it searches all of them."""
         ranking = options(
-            count=count, offset=offset, mode=mode, order=order, highlight=highlight, notouch=not touch
+            count=count,
+            offset=offset,
+            mode=mode,
+            order=order,
+            explain=explain,
+            highlight=highlight,
+            notouch=not touch,
         )
-        filters = options(spaces=spaces, kind=kind, state=state, tag=tag, since=since, until=until)
+        filters = options(
+            spaces=spaces, kind=kind, state=state, tag=tag, author=author, since=since, until=until
+        )
         return _records(
             self._read("SEARCH", query, *ranking, *filters, *_pairs("WHERE", (where or {}).items()))
         )
+
+    def note_related(self, id: str, *, count: int | None = None, close: bool = False) -> list[Record]:
+        """Open notes of its space that are most like it. With `close`, only those that say nearly the same."""
+        return _records(self._read("NOTE", "RELATED", id, count=count, close=close))
 
     def context(
         self,
@@ -224,6 +244,35 @@ class Memory(ABC):
         chosen = options(about=about, bytes=budget, branch=branch, session=session, stack=stack)
         block: Block = json.loads(self._read("CONTEXT", space, *chosen, *_pairs("FLAG", flags), "FULL"))
         return block
+
+    # Tidying
+
+    def tidy_plan(self, space: str, *, days: int | None = None, importance: int | None = None) -> TidyPlan:
+        """Changes nothing. Notes are to be archived if idle for `days`, and of at most that `importance`."""
+        plan: TidyPlan = json.loads(self._read("TIDY", "PLAN", space, days=days, importance=importance))
+        return plan
+
+    def tidy_apply(self, plan: TidyPlan) -> TidyPlan:
+        """Returns the plan as carried out. A note that has changed since it was made is left alone."""
+        fold, archive = self._change_states(plan["fold"]), self._change_states(plan["archive"])
+        skipped = len(plan["fold"]) + len(plan["archive"]) - len(fold) - len(archive)
+        return {**plan, "fold": fold, "archive": archive, "left": plan["left"] + skipped}
+
+    def tidy_undo(self, space: str) -> list[TidyChange]:
+        """Reopens what the last run changed. Each further call goes one run further back."""
+        return self._change_states(json.loads(self._read("TIDY", "LAST", space)))
+
+    def _change_states(self, changes: Sequence[TidyChange]) -> list[TidyChange]:
+        made: list[TidyChange] = []
+        for start in range(0, len(changes), limits.TIDY_BATCH_NOTES):
+            batch = changes[start : start + limits.TIDY_BATCH_NOTES]
+            replies = self.pipeline([_change_state(change) for change in batch], resend=True)
+            for change, reply in zip(batch, replies, strict=True):
+                if not isinstance(reply, Conflict | NotFound):
+                    note: Record = {**change["note"], "state": change["state"], "rev": _checked(reply)}
+                    note.pop("superseded_by", None)
+                    made.append({**change, "note": note})
+        return made
 
     # Forgetting. Each returns how many records can no longer be read.
     # Teammates' records are erased only in this store, unless `everyone`.
@@ -343,6 +392,11 @@ def _once(*command: Argument, **named: object) -> Command:
 
 def _note_add(space: str, text: str, **fields: Any) -> Command:
     return _once("NOTE", "ADD", space, text, **fields)
+
+
+def _change_state(change: TidyChange) -> Command:
+    note, fields = change["note"], options(state=change["state"], by=change.get("by"), meta=change["meta"])
+    return _once("NOTE", "UPDATE", note["id"], *fields, if_rev=note["rev"])
 
 
 def _pairs(keyword: str, pairs: Iterable[tuple[str, str]]) -> list[str]:

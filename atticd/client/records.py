@@ -29,6 +29,7 @@ class Record(TypedDict):
     superseded_by: NotRequired[str]
     redacted: NotRequired[bool]
     score: NotRequired[float]
+    explain: NotRequired[dict[str, float]]  # the score's parts
     passage: NotRequired[str]  # of a long search hit, with where it starts in the text
     passage_at: NotRequired[int]
     marks: NotRequired[list[list[int]]]  # start and end of each matching word, in the passage or text
@@ -98,6 +99,21 @@ class NewNote(NoteOptions):
     space: str
     text: str
     source: NotRequired[str]  # a permanent name for where it came from, so that it is added only once
+
+
+class TidyChange(TypedDict):
+    note: Record  # with a long text cut short, and no `meta`
+    state: str
+    meta: dict[str, Any]
+    by: NotRequired[str]  # the duplicate that stays
+
+
+class TidyPlan(TypedDict):
+    fold: list[TidyChange]
+    archive: list[TidyChange]
+    left: int  # changes that another run will have to make
+    tasks: list[list[Record]]  # these groups are for someone to merge
+    contradictions: list[list[Record]]
 
 
 class Block(TypedDict):

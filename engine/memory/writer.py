@@ -204,6 +204,16 @@ class Memory(MemoryReader):
         self.write([note])
         return note.rev
 
+    def check_successor(self, note_id: str, by_id: str) -> None:
+        """A successor is not itself superseded, so notes cannot retire each other in a circle."""
+        entry, successor = self.note_entry(note_id), self.note_entry(by_id)
+        if successor is entry:
+            raise Refused("a note cannot supersede itself")
+        if successor.space != entry.space:
+            raise Refused(f"note {by_id} is in another space, so it cannot supersede this one")
+        if successor.state == "superseded":
+            raise Conflict(f"note {by_id} is superseded itself")
+
     def revised(self, note_id: str, **fields: Any) -> Note:
         """The next revision of a note, not yet checked or written."""
         entry = self.note_entry(note_id)

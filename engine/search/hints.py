@@ -2,19 +2,24 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import DecodeError, msgpack
 
 from atticd.engine.errors import Refused
 from atticd.engine.log import envelope
 
-USES = "uses"  # by id, how often a record was asked for, or was the best hit
+USES = "uses"  # by id, how often and when last a record was asked for, or was among the best hits
 PROGRESS = "progress"  # the indexer's last report
 
 _MAGIC = b"ATTICHNT"
 
 T = TypeVar("T")
+
+
+class Use(NamedTuple):
+    times: int
+    last_at: int  # Unix milliseconds
 
 
 def load(index_folder: Path, name: str, shape: type[T]) -> T | None:
@@ -24,8 +29,8 @@ def load(index_folder: Path, name: str, shape: type[T]) -> T | None:
         return None
 
 
-def load_uses(index_folder: Path) -> dict[str, int]:
-    return load(index_folder, USES, dict[str, int]) or {}
+def load_uses(index_folder: Path) -> dict[str, Use]:
+    return load(index_folder, USES, dict[str, Use]) or {}
 
 
 def save(index_folder: Path, name: str, hint: object) -> None:

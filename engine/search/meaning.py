@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
 
+from atticd.engine import limits
 from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.memory.records import Fact
 from atticd.engine.search import model
 from atticd.engine.search.live import LiveRecords
-from atticd.engine.search.model import Model, Vectors
-from atticd.engine.search.query import Filter, labels_of
+from atticd.engine.search.model import Model, NoModel, Vectors
+from atticd.engine.search.query import Filter, Query, labels_of
 from atticd.engine.search.settings import MODEL_OFF, SearchSettings
 from atticd.engine.search.shelf import Seal, Shelf
 from atticd.engine.search.vectors import Part
@@ -46,23 +48,47 @@ class MeaningSearch:
         self._shelf = shelf
         self._settings = settings
         self._model: Model | None = None
+        self._loading: Future[Model] | None = None
         self.release()
 
     def release(self, keep_model: bool = False) -> None:
         """The next query loads again what it needs."""
         if not keep_model:
-            self._model = None
+            self._model = self._loading = None
         self.stale = False  # the model or the stored vectors were missing, or of no use
         self._seal: Seal | None = None
         self._parts: list[Part] = []
         self._fresh: dict[int, Part] = {}
 
-    def model(self) -> Model:
+    def model(self, seconds: float | None = None) -> Model:
+        """Loads it from disk. If that takes longer than `seconds`, it goes on for a later query."""
         if self._model is None:
+            if self._loading is None:
+                loader = ThreadPoolExecutor(1, "atticd-model")
+                self._loading = loader.submit(lambda: Model(model.locate(self._settings)))
+                loader.shutdown(wait=False)
+            try:
+                self._loading.exception(seconds)
+            except TimeoutError:
+                raise NoModel("the model is still loading") from None
+            loaded, self._loading = self._loading, None
             self.stale = self._settings.model != MODEL_OFF
-            self._model = Model(model.locate(self._settings))
+            self._model = loaded.result()
             self.stale = False
         return self._model
+
+    def vectors_of(self, entries: Sequence[NoteEntry]) -> Vectors:
+        """Of each one's first passage. Zeros for one that has none yet, or that the model cannot read."""
+        embedder = self.model()
+        vectors = np.zeros((len(entries), embedder.dimensions), np.float32)
+        lsns = np.array([entry.lsn for entry in entries], np.int64)
+        for part in self.parts(Filter(Query("", turns=False), frozenset(entry.space for entry in entries))):
+            held = np.isin(lsns, part.lsns)
+            vectors[held] = part.vectors(np.searchsorted(part.lsns, lsns[held]))
+        for row, entry in enumerate(entries):
+            if not embedder.reads((self._live.record(entry.lsn).text or "")[: limits.PASSAGE_CHARACTERS_MAX]):
+                vectors[row] = 0
+        return vectors
 
     def parts(self, wanted: Filter) -> list[Part]:
         """All the vectors there are for the filter's spaces."""

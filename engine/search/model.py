@@ -110,6 +110,8 @@ class Model:
 
     def reads(self, text: str) -> bool:
         """False for a script that the model only spells out: all such texts look alike to it."""
+        if text.isascii():
+            return True
         foreign = "".join(c if c.isalpha() and c > "\u024f" else " " for c in text)
         letters = len(foreign) - foreign.count(" ")
         if letters * 2 <= sum(map(str.isalpha, text)):

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from atticd.engine import limits
 from atticd.engine.memory.entries import NoteEntry
-from atticd.engine.memory.records import Fact, Note
+from atticd.engine.memory.records import ME, Fact, Note
 
 FACT = "fact"  # the kind under which facts are filtered
 TURN = "turn"
@@ -28,11 +28,13 @@ class Query(Struct, frozen=True):
     states: tuple[str, ...] = ()  # any of them; none means all but superseded
     tags: tuple[str, ...] = ()  # all of them
     where: tuple[tuple[str, str], ...] = ()  # all of them
+    author: str | None = None  # a teammate's name in any case, or "me"
     since: int = 0
     until: int = limits.AT_MS_MAX
     turns: bool = True  # False leaves raw turns out
     explain: bool = False
     highlight: bool = False
+    patient: bool = True  # False goes by words alone if the model is slow to load
 
 
 def label(field: str, value: str) -> int:
@@ -41,6 +43,7 @@ def label(field: str, value: str) -> int:
 
 def labels_of(entry: NoteEntry, record: Note | Fact) -> set[int]:
     pairs = [("space", entry.space), ("kind", entry.kind), ("state", entry.state)]
+    pairs.append(("author", (record.author or ME).casefold()))
     fields: dict[str, Any] = {"agent": record.agent, "author": record.author, "file": record.files}
     if isinstance(record, Note):
         pairs += [("tag", tag) for tag in record.tags]
@@ -80,6 +83,8 @@ class Filter:
         self.record_labels = {label("tag", tag) for tag in query.tags} | {
             label(f"where {field.removeprefix('meta.')}", value) for field, value in query.where
         }
+        if query.author is not None:
+            self.record_labels.add(label("author", query.author.casefold()))
         choices = {"space": space_ids or (), "kind": query.kinds, "state": query.states}
         # A record needs one label of each tuple, and none of the excluded.
         self.required = [

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import NoteEntry, place
 from atticd.engine.memory.records import IMPORTANCE_DEFAULT
+from atticd.engine.search.hints import Use
 from atticd.engine.search.query import FACT, TURN
 
 RELATED_COSINE = 0.24  # below it, a record needs some of the query's words to count as related
@@ -20,6 +21,7 @@ _NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.3, 1: 0.2, 2: 0.2}
 _CHAT_SHARE = 0.8
 _TURN_FACTOR = 0.9  # what someone chose to save beats an equal remark
 _KEPT_PLACE_SHARE = 0.3
+_TWIN_COSINE_GAP = 0.12  # a twin that is further off in meaning is about something else
 
 # Together these move a score by less than a sixth, so they settle near-ties only.
 _IMPORTANCE_STEP = 0.015
@@ -107,11 +109,11 @@ def add_chat(hits: list[Hit], catalog: Catalog) -> None:
             hit.chat, hit.score = score * scale - hit.score, score * scale
 
 
-def add_standing(hits: list[Hit], now_ms: int, half_life_days: float, uses: Mapping[str, int]) -> None:
+def add_standing(hits: list[Hit], now_ms: int, half_life_days: float, uses: Mapping[str, Use]) -> None:
     for hit in hits:
         entry, score = hit.entry, hit.score
         age_days = 0 if entry.kind == FACT else max(now_ms - entry.at, 0) // _DAY_MS  # rules do not decay
-        used = uses.get(entry.id, 0)
+        used = uses[entry.id].times if entry.id in uses else 0
         hit.importance = score * (
             _IMPORTANCE_STEP * (entry.importance - IMPORTANCE_DEFAULT)
             - _ARCHIVED_LOSS * (entry.state == "archived")
@@ -125,10 +127,14 @@ def put_newer_twins_first(hits: list[Hit], replaces: Callable[[NoteEntry, NoteEn
     """Moves each hit up to the first one that it `replaces`. The scores stay where they were."""
     scores = [hit.score for hit in hits]
     for later in range(1, len(hits)):
-        entry = hits[later].entry
+        entry, cosine = hits[later].entry, hits[later].cosine
         for earlier in range(later):
             older = hits[earlier].entry
-            if (older.at, older.lsn) < (entry.at, entry.lsn) and replaces(entry, older):
+            if (
+                (older.at, older.lsn) < (entry.at, entry.lsn)
+                and (cosine is None or cosine + _TWIN_COSINE_GAP >= (hits[earlier].cosine or 0))
+                and replaces(entry, older)
+            ):
                 hits.insert(earlier, hits.pop(later))
                 break
     for hit, score in zip(hits, scores, strict=True):

@@ -28,6 +28,8 @@ from atticd.engine.search.word_search import WordMatch, WordSearch
 _CANDIDATES = 100
 _CANDIDATES_WITHOUT_TURNS = 30  # nothing then lifts a record far
 _TWIN_PLACES = 10
+_TIED_TWIN_PLACES = 50  # a value that often changed has many twins, all of nearly one score
+_TIED_SHARE = 0.9
 
 
 class Searcher:
@@ -39,19 +41,22 @@ class Searcher:
         self._folder = folder = follower.segments.disk.folder / INDEX_FOLDER
         self.words = WordSearch(self.live, Shelf(folder, "words"))
         self.meaning = MeaningSearch(self.live, Shelf(folder, "vectors"), self.settings)
-        self.uses = hints.load_uses(folder)
+        self.uses: dict[str, hints.Use] = {}
+        self.load_uses()
 
     @property
     def behind(self) -> bool:
         """Whether the last search met work that is the indexer's."""
         return bool(self.live.entries) and (self.meaning.stale or any(self.live.after(self.words.lsn)))
 
+    def load_uses(self) -> None:
+        self.uses = hints.load_uses(self._folder)
+
     def refresh(self, rest: bool = False) -> None:
         """Lets go of replaced files. With `rest`, also of the model, which the next search loads again."""
         self.words.refresh()
         self.meaning.release(keep_model=not rest)
         if rest:
-            self.uses = hints.load_uses(self._folder)
             words.forget_known()
 
     def search(self, query: Query, deadline: float | None = None) -> list[dict[str, Any]]:
@@ -114,7 +119,8 @@ class _Search:
         if query.mode == "words" or query.order == "newest":
             return None
         try:
-            return meaning.match(query.text, self._wanted) if meaning.model().reads(query.text) else None
+            model = meaning.model(None if query.patient else limits.MODEL_WAIT_SECONDS_MAX)
+            return meaning.match(query.text, self._wanted) if model.reads(query.text) else None
         except NoModel:
             return None
 
@@ -188,9 +194,10 @@ class _Search:
             hits, names.now_ms(), self._searcher.settings.half_life_days, self._searcher.uses
         )
         hits.sort(key=lambda hit: (hit.score, hit.entry.at, hit.entry.lsn), reverse=True)
-        top = hits[:_TWIN_PLACES]
+        tied = sum(hit.score >= _TIED_SHARE * hits[0].score for hit in hits[:_TIED_TWIN_PLACES])
+        top = hits[: max(tied, _TWIN_PLACES)]
         ranking.put_newer_twins_first(top, self._replaces)
-        return ranking.keep_places_from_turns(top + hits[_TWIN_PLACES:])
+        return ranking.keep_places_from_turns(top + hits[len(top) :])
 
     def _replaces(self, newer: NoteEntry, older: NoteEntry) -> bool:
         return (

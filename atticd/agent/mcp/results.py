@@ -10,6 +10,7 @@ from atticd.agent import files
 from atticd.agent.place import Place
 from atticd.agent.times import format_time
 from atticd.client import Record
+from atticd.client.records import TidyPlan
 from atticd.engine import limits
 
 _LABELS = ("key", "kind", "state", "session", "agent", "author", "role", "superseded_by")
@@ -22,6 +23,7 @@ class Item(TypedDict):
     type: str
     space: str
     text: str
+    offset: NotRequired[int]  # the text starts here, where it matched
     next_offset: NotRequired[int]  # the text was cut here
     date: str
     rev: int
@@ -34,6 +36,7 @@ class Item(TypedDict):
     author: NotRequired[str]
     role: NotRequired[str]
     superseded_by: NotRequired[str]
+    supersedes: NotRequired[list[str]]
     tags: NotRequired[list[str]]
     files: NotRequired[list[str]]
     redacted: NotRequired[bool]
@@ -56,6 +59,16 @@ class Listed(TypedDict):
     spaces: list[str]
     results: list[Item]
     hint: NotRequired[str]
+
+
+class Tidied(TypedDict):
+    space: str
+    hint: str
+    fold: NotRequired[list[Item]]
+    archive: NotRequired[list[Item]]
+    reopened: NotRequired[list[Item]]
+    tasks: NotRequired[list[list[Item]]]
+    contradictions: NotRequired[list[list[Item]]]
 
 
 class Deleted(TypedDict):
@@ -84,10 +97,12 @@ def item(
         for name in _LABELS
         if name in fields
     }
-    for name in ("tags", "files"):
+    for name in ("tags", "files", "supersedes"):
         if fields.get(name):
             shown[name] = [_clip(label, _LABEL_BYTES_MAX) for label in fields[name][:_LISTED_LABELS_MAX]]
     shown["date"] = format_time(record["at"])
+    if "passage_at" in record and _size(record["text"]) > text_bytes:
+        offset = shown["offset"] = record["passage_at"]
     shown["text"] = _clip(record["text"][offset:], text_bytes)
     if (end := offset + len(shown["text"])) < len(record["text"]):
         shown["next_offset"] = end
@@ -109,6 +124,46 @@ def items(place: Place, records: Sequence[Record], room: int = limits.TOOL_RESUL
         if room < 0 and fitting:
             break
         fitting.append(shown)
+    return fitting
+
+
+def tidied(place: Place, plan: TidyPlan, applied: bool) -> Tidied:
+    """The start of each list, and the whole counts."""
+    fold, archive, tasks, contradictions = (
+        plan["fold"],
+        plan["archive"],
+        plan["tasks"],
+        plan["contradictions"],
+    )
+    hint = (
+        f"{'Folded' if applied else 'Would fold'} {len(fold)} duplicates and "
+        f"{'archived' if applied else 'archive'} {len(archive)} idle notes. "
+        + ("Action undo takes that back." if applied else "Nothing was changed; action apply does it.")
+    )
+    if tasks or contradictions:
+        hint += (
+            f" {len(tasks)} groups of related tasks and {len(contradictions)} likely contradictions are for you "
+            "to judge, newest first. To merge one, memory_save a note that supersedes its members."
+        )
+    room = limits.TOOL_RESULT_BYTES_MAX // 8
+    return Tidied(
+        space=place.space,
+        hint=hint,
+        fold=items(place, [change["note"] for change in fold], room),
+        archive=items(place, [change["note"] for change in archive], room),
+        tasks=_groups(place, tasks, 3 * room),
+        contradictions=_groups(place, contradictions, 3 * room),
+    )
+
+
+def _groups(place: Place, groups: list[list[Record]], room: int) -> list[list[Item]]:
+    fitting: list[list[Item]] = []
+    for group in groups:
+        shown = items(place, group, room)
+        if fitting and (len(shown) < len(group) or _size(shown) > room):
+            break
+        fitting.append(shown)
+        room -= _size(shown)
     return fitting
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from atticd.agent import chat, saving, scan
 from atticd.agent.files import name_files
 from atticd.agent.mcp import results
-from atticd.agent.mcp.results import Deleted, Item, Listed, Scanned, Started, Stored
+from atticd.agent.mcp.results import Deleted, Item, Listed, Scanned, Started, Stored, Tidied
 from atticd.agent.place import USER, Place, locate
 from atticd.agent.times import parse_time
 from atticd.client import Memory, Record
@@ -132,7 +132,7 @@ class Tools:
         hints = ["This was already saved."] if saved.already_there else []
         if saved.similar:
             hints.append(
-                "If it replaces a similar note, call memory_update on that one with state superseded."
+                "If it replaces a similar note, call memory_update on that one with superseded_by this id."
             )
         stored = self._stored(place, saved.note, *hints, chosen=bool(space))
         if saved.similar:
@@ -208,6 +208,7 @@ class Tools:
         id: str,
         text: str | None = None,
         state: State | None = None,
+        superseded_by: str | None = None,
         importance: Importance | None = None,
         tags: tuple[str, ...] = (),
         if_rev: IfRev = None,
@@ -215,9 +216,30 @@ class Tools:
         """Close a task or bug (state done), retire a note (superseded or archived), or correct its text."""
         place = self._place()
         note = saving.update_note(
-            self.memory, place, id, text=text, state=state, importance=importance, tags=tags, if_rev=if_rev
+            self.memory,
+            place,
+            id,
+            text=text,
+            state=state,
+            superseded_by=superseded_by or None,
+            importance=importance,
+            tags=tags,
+            if_rev=if_rev,
         )
         return results.item(place, note)
+
+    @tool("adds")  # it deletes nothing, and can be undone
+    def memory_tidy(self, action: Literal["plan", "apply", "undo"] = "plan", space: Space = "") -> Tidied:
+        """Fold duplicates, archive idle notes, and list related tasks and likely contradictions for you to
+        merge. Apply only if the person agrees."""
+        place = self._place(space)
+        if action == "undo":
+            notes = [change["note"] for change in self.memory.tidy_undo(place.space)]
+            hint = f"Reopened {len(notes)} notes."
+            return Tidied(space=place.space, hint=hint, reopened=results.items(place, notes))
+        plan = self.memory.tidy_plan(place.space)
+        applied = action == "apply"
+        return results.tidied(place, self.memory.tidy_apply(plan) if applied else plan, applied)
 
     @tool("changes")
     def fact_set(

@@ -1,7 +1,7 @@
 """Which rules and notes are candidates for a space's block. It ranks in RAM and reads only those."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from atticd.engine import limits
@@ -33,13 +33,20 @@ class Gatherer:
         self._unread_characters = limits.BLOCK_READ_CHARACTERS_MAX
 
     def contents(
-        self, branch: str | None, session: str | None, warnings: dict[str, str], stack: str | None
+        self,
+        branch: str | None,
+        session: str | None,
+        warnings: dict[str, str],
+        stack: str | None,
+        relevant: Sequence[str] = (),
     ) -> Contents:
-        rules, rules_total = self._rules()
+        """`relevant` has the ids of the rules and notes that bear on the task, best first."""
+        rules, rules_total = self._rules(set(relevant))
         if stack is None:
             stack = self._memory.setting(self._space, "stack") or ""
         history = [
             *self._requests(session),
+            self._relevant(relevant),
             *self._last_chats(branch, session),
             self._ranked("open tasks and bugs", "Open tasks and bugs", 0.25, _OPEN_WORK),
             Section(
@@ -50,16 +57,25 @@ class Gatherer:
         ]
         return Contents(self._space, rules, rules_total, history, warnings)
 
-    def _rules(self) -> tuple[list[Item], int]:
-        """Newest first, with one of the user's for every two of the repository's."""
+    def _rules(self, relevant: set[str]) -> tuple[list[Item], int]:
+        """The relevant, then newest first, with one of the user's for every two of the repository's."""
         ranked: list[tuple[int, int]] = []
         total, count = 0, max(self._count, limits.BLOCK_RULES_READ_MAX)
         for step, name in enumerate(dict.fromkeys((self._space, "user")), start=1):
             space = self._memory.space(name)
             lsns = [fact.lsn for fact in space.facts.values() if fact.live] if space else []
             total += len(lsns)
+            if space and relevant:
+                first = {fact.lsn for fact in space.facts.values() if fact.live and fact.id in relevant}
+                ranked += ((0, lsn) for lsn in first)
+                lsns = [lsn for lsn in lsns if lsn not in first]
             ranked += ((rank * step, lsn) for rank, lsn in enumerate(heapq.nlargest(count, lsns), start=1))
         return self._read(lsn for _, lsn in sorted(ranked)[:count]), total
+
+    def _relevant(self, ids: Sequence[str]) -> Section:
+        notes = filter(None, map(self._memory.catalog.notes.get, ids))
+        current = (note for note in notes if note.state not in _RETIRED)
+        return self._section("notes on the task", "What bears on the task, best first", 1.5, current)
 
     def _requests(self, session: str | None) -> Iterator[Section]:
         """What the person asked in this chat, which matters once a compaction has dropped it."""
@@ -127,7 +143,7 @@ class Gatherer:
             newness = 0.5 ** (max(0, now - note.at) / _HALF_LIFE_MS)
             return note.importance + _NEWNESS_WORTH * newness, place(note)
 
-        total = -sum(note.kind in kinds and note.state == "open" for note in self._taken.values())
+        total = -sum(note.kind in kinds and note.state == "open" for note in self._own(self._taken.values()))
         best: list[NoteEntry] = []
         for (kind, state, _, _), notes in self._notes.groups().items():
             if kind in kinds and state == "open":  # within a group, the newer is worth more
@@ -142,9 +158,13 @@ class Gatherer:
     def _section(
         self, name: str, heading: str, share: float, notes: Iterable[NoteEntry], total: int = 0
     ) -> Section:
-        chosen = list(notes)
+        chosen = [note for note in notes if note.id not in self._taken]
         self._taken.update((note.id, note) for note in chosen)
         return Section(name, heading, share, self._read(note.lsn for note in chosen), total or len(chosen))
+
+    def _own(self, notes: Iterable[NoteEntry]) -> Iterator[NoteEntry]:
+        space = self._memory.space(self._space)
+        return (note for note in notes if space and note.space == space.id)
 
     def _kinds_but(self, *excluded: str) -> set[str]:
         return self._notes.by_kind.keys() - excluded

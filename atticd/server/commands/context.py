@@ -1,13 +1,16 @@
 """What a chat's start needs: its repository's space, and the block."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.engine.memory import checks, views
+from atticd.engine.search.query import Query
 from atticd.server import repositories
 from atticd.server.block.gather import Gatherer
 from atticd.server.block.layout import render
+from atticd.server.search.queries import Queries
 from atticd.server.session import Session
 from atticd.server.table import memory_command
 
@@ -33,7 +36,8 @@ def space_resolve(
     "CONTEXT",
     "readonly",
     "space [ABOUT text] [BYTES n] [BRANCH name] [SESSION id] [STACK text] [FLAG id warning]... [FULL]",
-    "Gives the block that a chat starts with, or with FULL as JSON with its size and what it left out.",
+    "Gives the block that a chat starts with, or with FULL as JSON with its size and what it left out. "
+    "ABOUT puts first what bears on that text.",
 )
 def context(
     asker: Session,
@@ -49,5 +53,27 @@ def context(
     if bytes < limits.BLOCK_BYTES_MIN:
         raise Refused(f"BYTES must be at least {limits.BLOCK_BYTES_MIN}")
     budget = min(bytes, limits.BLOCK_BYTES_MAX)
-    block = render(Gatherer(asker.memory, space, budget).contents(branch, session, dict(flag), stack), budget)
-    return views.encode(block) if full else block["text"]
+
+    def reply(relevant: Sequence[str]) -> object:
+        gatherer = Gatherer(asker.memory, space, budget)
+        block = render(gatherer.contents(branch, session, dict(flag), stack, relevant), budget)
+        return views.encode(block) if full else block["text"]
+
+    return _reply_about(asker, space, about, reply) if about else reply(())
+
+
+async def _reply_about(
+    asker: Session, space: str, about: str, reply: Callable[[Sequence[str]], object]
+) -> object:
+    query = Query(
+        about[: limits.QUERY_CHARACTERS_MAX],
+        (space, "user"),
+        limits.BLOCK_ABOUT_HITS_MAX,
+        states=("open", "done"),
+        turns=False,
+        patient=False,
+    )
+    relevant: Sequence[str] = ()
+    with suppress(Refused):  # a chat gets its rules, whatever state search is in
+        relevant = (await asker.server.service(Queries).find(query)).ids
+    return reply(relevant)

@@ -90,12 +90,18 @@ def note_history(client: Session, note_id: str) -> list[bytes]:
 @memory_command(
     "NOTE UPDATE",
     "write denyoom",
-    f"id [TEXT text] {STATE} [IMPORTANCE n] [TAG tag]... [META json] [IFREV n] [ONCE token]",
-    "Changes what is given and gives the new revision. TAG and META replace what was there.",
+    f"id [TEXT text] {STATE} [BY id] [IMPORTANCE n] [TAG tag]... [META json] [IFREV n] [ONCE token]",
+    "Changes what is given and gives the new revision. TAG and META replace what was there. "
+    "BY marks it as superseded by that note.",
 )
 def note_update(client: Session, note_id: str, ifrev: int | None = None, **fields: Any) -> int:
     if not fields:
         raise Refused("there is nothing to change: give TEXT, STATE, IMPORTANCE, TAG or META")
+    if "by" in fields:
+        if fields.setdefault("state", "superseded") != "superseded":
+            raise Refused("a note that another replaces has the state superseded")
+        client.memory.check_successor(note_id, fields["by"])
+        fields["superseded_by"] = fields.pop("by")
     if "tag" in fields:
         fields["tags"] = [tag for tag in fields.pop("tag") if tag]  # so that one empty TAG clears them
     return client.memory.update_note(note_id, ifrev, **fields)

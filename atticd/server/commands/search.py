@@ -1,6 +1,6 @@
-"""Search, over facts and notes."""
+"""Search over facts and notes, and what stands on it."""
 
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from atticd.engine import limits
@@ -23,7 +23,7 @@ from atticd.server.table import memory_command
     "ORDER best matches any word, and newest needs them all. Filters apply before the cut. "
     "With NOTOUCH the hits do not count as used.",
 )
-def search(
+async def search(
     client: Session,
     text: str,
     in_: Sequence[str] = (),
@@ -31,17 +31,50 @@ def search(
     state: Sequence[str] = (),
     tag: Sequence[str] = (),
     where: Sequence[tuple[str, str]] = (),
-    author: str | None = None,
     notouch: bool = False,
     **options: Any,
-) -> Coroutine[Any, Any, list[bytes]]:
-    fields = (*where, *([("author", author)] if author is not None else []))
-    query = Query(text, (*in_,), kinds=(*kind,), states=(*state,), tags=(*tag,), where=fields, **options)
+) -> list[bytes]:
+    query = Query(text, (*in_,), kinds=(*kind,), states=(*state,), tags=(*tag,), where=(*where,), **options)
     checked_count(query.count)
     if query.offset > limits.SEARCH_OFFSET_MAX:
         raise Refused(f"OFFSET must be at most {limits.SEARCH_OFFSET_MAX}; narrow the search with UNTIL")
-    return _records(client, query, not notouch)
+    return (await client.server.service(Queries).find(query, not notouch)).records
 
 
-async def _records(client: Session, query: Query, touch: bool) -> list[bytes]:
-    return (await client.server.service(Queries).find(query, touch)).records
+@memory_command(
+    "NOTE RELATED",
+    "readonly",
+    "id [COUNT n] [CLOSE]",
+    f"Gives the open notes of its space that are most like this one; {limits.RELATED_COUNT_DEFAULT} by default. "
+    "With CLOSE, only those that say nearly the same.",
+)
+async def note_related(
+    client: Session, note_id: str, count: int = limits.RELATED_COUNT_DEFAULT, close: bool = False
+) -> list[bytes]:
+    return (await client.server.service(Queries).related(note_id, checked_count(count), close)).records
+
+
+@memory_command(
+    "TIDY PLAN",
+    "readonly",
+    "space [DAYS n] [IMPORTANCE n]",
+    "Gives, as JSON, the copies to fold, the idle notes to archive, and groups of related tasks and of likely "
+    "contradictions. It changes nothing.",
+)
+async def tidy_plan(
+    client: Session,
+    space: str,
+    days: int = limits.TIDY_DAYS_DEFAULT,
+    importance: int = limits.TIDY_IMPORTANCE_DEFAULT,
+) -> bytes:
+    return await client.server.service(Queries).tidy_plan(space, days, importance)
+
+
+@memory_command(
+    "TIDY LAST",
+    "readonly",
+    "space",
+    "Gives, as JSON, the changes that would undo the last tidying. It changes nothing.",
+)
+async def tidy_last(client: Session, space: str) -> bytes:
+    return await client.server.service(Queries).undo_plan(space)

@@ -16,6 +16,27 @@ class Find(Struct, tag=True):
     deadline: float  # by `time.monotonic`, which all processes share
 
 
+class Relate(Struct, tag=True):
+    note_id: str
+    count: int
+    close: bool
+    deadline: float
+
+
+class PlanTidying(Struct, tag=True):
+    space: str
+    days: int
+    importance: int
+
+
+class PlanUndoing(Struct, tag=True):
+    space: str
+
+
+class LoadUses(Struct, tag=True):
+    pass
+
+
 class Found(Struct):
     records: list[bytes]  # as JSON
     ids: list[str]
@@ -36,7 +57,7 @@ class Erase(Struct, tag=True):
     pass
 
 
-Request = Find | Refresh | Step | Erase
+Request = Find | Relate | PlanTidying | PlanUndoing | LoadUses | Refresh | Step | Erase
 
 
 class Reply(Struct, Generic[T]):

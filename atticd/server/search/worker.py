@@ -18,11 +18,13 @@ from atticd.engine.disk import Disk
 from atticd.engine.errors import Refused
 from atticd.engine.follower import Follower
 from atticd.engine.memory import views
-from atticd.server.search.messages import SIZE_BYTES, Erase, Find, Found, Refresh, Reply, Request, Step, frame
+from atticd.server.search import messages
+from atticd.server.search.messages import SIZE_BYTES, Found, Reply, Request, frame
 
 if TYPE_CHECKING:
     from atticd.engine.search.indexer import Indexer
     from atticd.engine.search.searcher import Searcher
+    from atticd.engine.search.tidy import Planner
 
 LOWEST_PRIORITY = 19
 
@@ -68,18 +70,34 @@ class Worker:
 
     def _run(self, request: Request) -> object:
         match request:
-            case Find(query, deadline):
+            case messages.Find(query, deadline):
                 return self._found(self._searcher.search(query, deadline))
-            case Refresh(rest):
+            case messages.Relate(note_id, count, close, deadline):
+                from atticd.engine.search.related import related
+
+                return self._found(related(self._searcher, note_id, count, close, deadline))
+            case messages.PlanTidying(space, days, importance):
+                return views.encode(self._planner(space).plan(days, importance))
+            case messages.PlanUndoing(space):
+                return views.encode(self._planner(space).undo_plan())
+            case messages.LoadUses():
+                self._searcher.load_uses()
+                return True
+            case messages.Refresh(rest):
                 self._searcher.refresh(rest)
                 if rest and sys.platform == "linux":
                     with suppress(AttributeError):  # glibc keeps what is freed unless it is asked
                         ctypes.CDLL(None).malloc_trim(0)
                 return True
-            case Step():
+            case messages.Step():
                 return self._indexer.step()
-            case Erase():
+            case messages.Erase():
                 return self._indexer.erase()
+
+    def _planner(self, space: str) -> "Planner":
+        from atticd.engine.search.tidy import Planner
+
+        return Planner(self._searcher, space)
 
     def _found(self, hits: list[dict[str, Any]]) -> Found:
         return Found([views.encode(hit) for hit in hits], [hit["id"] for hit in hits], self._searcher.behind)

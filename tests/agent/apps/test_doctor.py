@@ -39,7 +39,7 @@ def test_a_sound_setup_passes_with_its_hook_and_handshake_really_run(connect, ca
     connect("--app", "cline")
     code, results = examine(capsys)
     assert code == 0 and all(result.startswith("ok") for result in results)
-    assert "ok cline: the MCP server offers 12 tools and reads the store" in results
+    assert "ok cline: the MCP server offers 13 tools and reads the store" in results
     assert "ok cline: the start hook delivers the block" in results
 
 

@@ -46,10 +46,17 @@ async def test_the_tools_are_brief_typed_and_marked(connect):
     assert len(json.dumps(described)) < 8500
     assert "anyOf" not in json.dumps(described)
     assert len(INSTRUCTIONS.encode()) < 2000
-    assert len(tools) == 12
+    assert len(tools) == 13
     assert all(tool.output_schema["type"] == "object" for tool in tools)
     writers = {tool.name for tool in tools if not tool.annotations.read_only_hint}
-    assert writers == {"session_end", "memory_save", "memory_update", "fact_set", "fact_delete"}
+    assert writers == {
+        "session_end",
+        "memory_save",
+        "memory_update",
+        "memory_tidy",
+        "fact_set",
+        "fact_delete",
+    }
 
 
 async def test_the_same_decision_twice_is_one_note(connect, memory):

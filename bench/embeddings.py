@@ -1,0 +1,70 @@
+"""Many short notes with their real vectors, kept on disk because making them takes minutes.
+
+`ATTICD_BENCH_CACHE` names the folder. Running this module fills it, and goes on where an earlier run stopped.
+"""
+
+import itertools
+import json
+import os
+import random
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from atticd.engine.search import model
+from atticd.engine.search.settings import SearchSettings
+from bench import corpus
+
+NOTES = 500_000
+QUERIES = 1000
+_CHUNK_NOTES = 5000
+
+
+def cache_folder() -> Path:
+    folder = Path(os.environ.get("ATTICD_BENCH_CACHE") or Path(__file__).parents[1] / "build" / "bench")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def real_model() -> model.Model:
+    settings = SearchSettings.from_environment()
+    try:
+        return model.Model(model.locate(settings))
+    except model.NotFetched:
+        model.fetch()
+        return model.Model(model.locate(settings))
+
+
+def texts() -> tuple[list[str], list[str]]:
+    """Notes, and queries that are not among them. Lines of source make up for a lack of sentences."""
+    path = cache_folder() / "short-notes.json"
+    if not path.exists():
+        found = list(corpus.sentences(NOTES + QUERIES))
+        random.Random(1).shuffle(found)
+        notes = dict.fromkeys(found[QUERIES:])
+        for piece in itertools.takewhile(lambda _: len(notes) < NOTES, corpus.pieces(10 * NOTES, 60)):
+            if len(piece := " ".join(piece.split())) >= 30:
+                notes[piece[:160]] = None
+        path.write_text(json.dumps([list(notes), found[:QUERIES]]))
+    notes, queries = json.loads(path.read_text())
+    return notes, queries
+
+
+def vectors(embedder: model.Model, notes: list[str]) -> Iterator[model.Vectors]:
+    """Those of the notes, a chunk at a time."""
+    for start in range(0, len(notes), _CHUNK_NOTES):
+        path = cache_folder() / f"vectors-{embedder.fingerprint}-{start}.npy"
+        if not path.exists():
+            started, chunk = time.process_time(), notes[start : start + _CHUNK_NOTES]
+            np.save(partial := path.with_name("partial.npy"), embedder.embed(chunk))
+            partial.replace(path)
+            rate = len(chunk) / (time.process_time() - started)
+            print(f"embedded {start + len(chunk):,} of {len(notes):,}, {rate:,.0f} a CPU-second", flush=True)
+        yield np.load(path)
+
+
+if __name__ == "__main__":
+    for _ in vectors(real_model(), texts()[0]):
+        pass
