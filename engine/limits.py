@@ -151,6 +151,7 @@ HOOK_SECONDS_MAX = 8  # for everything
 HOOK_APP_TIMEOUT_SECONDS = 10  # what apps are told; changing it voids approvals in Codex
 HOOK_REPEAT_SECONDS = 3  # within it, a second start of one chat is a duplicate
 HOOK_LOG_BYTES_MAX = 256 * KIB
+MCP_START_SECONDS_MAX = 5  # what Codex is told to wait for the tools
 APP_CONFIG_BYTES_MAX = 256 * MIB
 APP_LOCK_SECONDS_MAX = 12  # Claude Code takes a lock of 10 s for abandoned
 APP_BACKUPS_MAX = 10  # of each file, besides the first
@@ -159,6 +160,25 @@ DOCTOR_SILENCE_SECONDS_MAX = 5
 DOCTOR_FREE_BYTES_MIN = 256 * MIB
 
 # Import and export
+IMPORT_LINE_BYTES_MAX = 64 * MIB  # a transcript's line can hold images
+IMPORT_DOCUMENT_BYTES_MAX = 64 * MIB  # of a file that is read whole, such as Markdown
+IMPORT_RULES_BYTES_MAX = 1 * MIB
+IMPORT_HEADER_CHARACTERS_MAX = 512 * KIB  # front matter
+IMPORT_BATCH_RECORDS = 500
+IMPORT_BATCH_CHARACTERS = 2 * MIB
+IMPORT_RECOGNISE_LINES_MAX = 1_000
+IMPORT_BOOKMARK_BYTES_MIN = 256 * KIB  # a smaller transcript is simply read again
+IMPORT_FOLDERS_CACHED_MAX = 10_000
+DRY_RUN_TURNS_REMEMBERED_MAX = 200_000  # to count once a turn that two files hold
+CAPTURE_LATE_SECONDS = 3  # for an app to write what was said before its hook ran
+CAPTURE_POLL_SECONDS = 0.1
+CAPTURE_WAIT_SECONDS_MAX = 2  # of a compacted chat's start, for captures under way
+CAPTURE_SECONDS_MAX = 10 * 60
+PROMPT_CHATS_DEFAULT = 3
+PROMPT_BYTES_DEFAULT = 12_000
+PROMPT_BYTES_MIN = 500
+PROMPT_ITEM_BYTES_MAX = 2_000
+FILE_NAME_CHARACTERS_MAX = 48  # of the readable part
 
 # The studio
 FOLDED_CHAT_TURNS_MAX = 2  # after the opening one
