@@ -6,26 +6,22 @@ from itertools import islice
 from typing import Any
 
 from atticd.engine import limits
-from atticd.engine.checksum import seal, unseal
 from atticd.engine.errors import NotFound, Refused
 from atticd.engine.log.segments import Segments
 from atticd.engine.memory import records, views
+from atticd.engine.memory.cache import SealedCache
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import FactEntry, NoteEntry, SpaceState, Timelines
 from atticd.engine.memory.records import Fact, MemoryRecord, Note, Tombstone
-
-_CACHE_OVERHEAD_BYTES = 160  # a dict slot, and the headers of a key and a value
 
 
 class MemoryReader:
     def __init__(self, segments: Segments, catalog: Catalog) -> None:
         self.catalog = catalog
         self._segments = segments
-        # Both caches hold sealed values, and start afresh when they are full.
-        self._json: dict[int, bytes] = {}
-        self._json_bytes = 0
-        self._fact_texts: dict[bytes, bytes] = {}
-        self._fact_text_bytes = 0
+        self._json = SealedCache(limits.RECORD_CACHE_BYTES_MAX, self._read_json)
+        # Each fact's text by its key, both in UTF-8, which spares the commonest read two conversions
+        self.fact_texts = SealedCache(limits.FACT_CACHE_BYTES_MAX, self._read_fact_text)
         catalog.on_change = self._invalidate
 
     # Records by LSN
@@ -49,26 +45,12 @@ class MemoryReader:
 
     def json(self, lsn: int) -> bytes:
         """A note's or fact's revision, as commands return it."""
-        sealed = self._json.get(lsn)
-        if sealed is not None:
-            return unseal(sealed)
-        record = self.record(lsn)
-        assert isinstance(record, Note | Fact)
-        encoded = views.encode(self.view(record))
-        self._json_bytes += len(encoded) + _CACHE_OVERHEAD_BYTES
-        if self._json_bytes > limits.RECORD_CACHE_BYTES_MAX:
-            self._json, self._json_bytes = {}, len(encoded)
-        self._json[lsn] = seal(encoded)
-        return encoded
+        return self.json_list((lsn,))[0]
 
     def json_list(self, lsns: Iterable[int]) -> list[bytes]:
-        found, size = [], 0
-        for lsn in lsns:
-            encoded = self.json(lsn)
-            size += len(encoded)
-            if size > limits.CLIENT_BUFFER_BYTES_MAX:
-                raise Refused(f"the reply would be over {limits.CLIENT_BUFFER_BYTES_MAX} bytes; lower COUNT")
-            found.append(encoded)
+        found = self._json.get_all(lsns, limits.CLIENT_BUFFER_BYTES_MAX)
+        if found is None:
+            raise Refused(f"the reply would be over {limits.CLIENT_BUFFER_BYTES_MAX} bytes; lower COUNT")
         return found
 
     def is_readable(self, lsn: int) -> bool:
@@ -104,18 +86,6 @@ class MemoryReader:
     def fact(self, key: str) -> Fact | None:
         lsn = self.fact_lsn(key)
         return None if lsn is None else self.fact_at(lsn)
-
-    def fact_text(self, key: bytes) -> bytes | None:
-        """UTF-8 in and out, which spares the commonest read two conversions."""
-        sealed = self._fact_texts.get(key)
-        if sealed is not None:
-            return unseal(sealed)
-        fact = self.fact(key.decode())
-        if fact is None or fact.text is None:
-            return None
-        text = fact.text.encode()
-        self._cache_fact_text(key, text)
-        return text
 
     def keys(self, prefix: str, after: str | None = None) -> Iterator[str]:
         """Of the facts that have a value, in order."""
@@ -179,17 +149,18 @@ class MemoryReader:
             return timelines.all[: -count - 1 : -1]
         return list(islice(timelines.newest_first(kind, session, state, before_entry), count))
 
-    def _cache_fact_text(self, key: bytes, text: bytes) -> None:
-        size = len(key) + len(text) + _CACHE_OVERHEAD_BYTES
-        self._fact_text_bytes += size
-        if self._fact_text_bytes > limits.FACT_CACHE_BYTES_MAX:
-            self._fact_texts, self._fact_text_bytes = {}, size
-        self._fact_texts[key] = seal(text)
+    def _read_json(self, lsn: int) -> bytes:
+        record = self.record(lsn)
+        assert isinstance(record, Note | Fact)
+        return views.encode(self.view(record))
+
+    def _read_fact_text(self, key: bytes) -> bytes | None:
+        fact = self.fact(key.decode())
+        return None if fact is None or fact.text is None else fact.text.encode()
 
     def _invalidate(self, key: str | None) -> None:
         if key is None:
-            self._json, self._json_bytes, self._fact_texts, self._fact_text_bytes = {}, 0, {}, 0
-        elif self._fact_texts:
-            encoded = key.encode()
-            if (sealed := self._fact_texts.pop(encoded, None)) is not None:
-                self._fact_text_bytes -= len(encoded) + len(sealed) + _CACHE_OVERHEAD_BYTES
+            self._json.clear()
+            self.fact_texts.clear()
+        else:
+            self.fact_texts.discard(key.encode())

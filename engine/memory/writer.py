@@ -150,7 +150,7 @@ class Memory(MemoryReader):
         checks.clean_fact(fact)
         lsn = self.write([*changes, fact], freeing=text is None)
         if fact.text is not None:
-            self._cache_fact_text(key.encode(), fact.text.encode())
+            self.fact_texts.put(key.encode(), fact.text.encode())
         return FactChange(fact.rev, lsn, replaced_lsn)
 
     def next_fact_rev(self, key: str) -> int:
