@@ -115,6 +115,15 @@ class Memory(ABC):
         replies = self.pipeline([_note_add(**note) for note in notes], resend=True)
         return [reply if reply is None or isinstance(reply, Refused) else _text(reply) for reply in replies]
 
+    def sources_seen(self, sources: Iterable[str]) -> list[bool]:
+        """For each source, whether its note is stored or was forgotten."""
+        replies = self.pipeline([("NOTE", "SEEN", source) for source in sources], resend=True)
+        return [bool(_checked(reply)) for reply in replies]
+
+    def note_get_many(self, ids: Iterable[str]) -> list[Record | None]:
+        replies = self.pipeline([("NOTE", "GET", id) for id in ids], resend=True)
+        return [_record(_checked(reply)) for reply in replies]
+
     def note_get(self, id: str, *, touch: bool = True) -> Record | None:
         """Without `touch`, reading the note does not count as a use, which would lift it in searches."""
         return _record(self._read("NOTE", "GET", id, notouch=not touch))
@@ -322,9 +331,11 @@ class Memory(ABC):
     def sessions(self, space: str, *, count: int | None = None) -> list[dict[str, Any]]:
         return [json.loads(session) for session in self._read("SESSIONS", space, count=count)]
 
-    def space_resolve(self, name: str, *, checkout: str | None, origin: str | None) -> str:
+    def space_resolve(
+        self, name: str, *, checkout: str | None, origin: str | None, dry_run: bool = False
+    ) -> str:
         """The space of the repository with these bindings, made under the name if there is none."""
-        return _text(self._read("SPACE", "RESOLVE", name, checkout=checkout, origin=origin))
+        return _text(self._read("SPACE", "RESOLVE", name, checkout=checkout, origin=origin, dryrun=dry_run))
 
     def setting_get(self, space: str, name: str) -> str | None:
         value = self._read("SPACE", "GET", space, name)
@@ -349,9 +360,13 @@ class Memory(ABC):
         cursor, page = self._read("CHANGES", cursor, spaces=spaces, count=count)
         return cursor, [json.loads(change) for change in page]
 
-    def merge_many(self, changes: Iterable[Mapping[str, Any]]) -> list[int | Refused]:
+    def merge_many(
+        self, changes: Iterable[Mapping[str, Any]], *, dry_run: bool = False
+    ) -> list[int | Refused]:
         """Takes in what another store's `changes` gave. Gives 1 for each that was new, 0, or its refusal."""
-        return self.pipeline([("MERGE", json.dumps(change)) for change in changes], resend=True)
+        return self.pipeline(
+            [("MERGE", json.dumps(change), *options(dryrun=dry_run)) for change in changes], resend=True
+        )
 
     def compact(self) -> None:
         """Compacts the store, and waits for that."""
@@ -391,6 +406,8 @@ def _once(*command: Argument, **named: object) -> Command:
 
 
 def _note_add(space: str, text: str, **fields: Any) -> Command:
+    if "source" in fields:  # which makes it as safe to send again as a token does
+        return ("NOTE", "ADD", space, text, *options(**fields))
     return _once("NOTE", "ADD", space, text, **fields)
 
 

@@ -12,12 +12,14 @@ from atticd.engine.memory.entries import SpaceState
 from atticd.engine.memory.writer import Memory
 
 
-def resolve(memory: Memory, folder_name: str, checkout: str | None, origin: str | None) -> str:
+def resolve(memory: Memory, folder_name: str, checkout: str | None, origin: str | None, dry_run: bool) -> str:
     """The space's name. It writes only when the repository is new, or its remote is."""
     bound = memory.catalog.spaces_by_binding
     own, shared = bound.get(checkout or ""), bound.get(origin or "")
     if own and shared and own is not shared and _is_empty(memory, own):
         # A clone with nothing to lose got the remote of a known repository, and joins it.
+        if dry_run:
+            return shared.name
         with suppress(DiskFull, ReadOnly):
             memory.bind_space(own.name, [binding for binding in own.bindings if binding != checkout])
         own = None
@@ -25,7 +27,7 @@ def resolve(memory: Memory, folder_name: str, checkout: str | None, origin: str 
     name = space.name if space else _free_name(memory, folder_name)
     bindings = list(space.bindings) if space else []
     new = [binding for binding in dict.fromkeys((checkout, origin)) if binding and binding not in bound]
-    if not new:
+    if dry_run or not new:
         return name
     if own and origin and _checkouts(bindings) == [checkout]:
         # No known clone has the old remote now, and it may be a template that other projects start from.

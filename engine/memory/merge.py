@@ -20,7 +20,7 @@ from atticd.engine.memory.writer import Memory
 _YEAR_SECONDS = 365 * 24 * 3600
 
 
-def merge(memory: Memory, encoded: bytes) -> bool:
+def merge(memory: Memory, encoded: bytes, dry_run: bool = False) -> bool:
     """False if the store has this already, or has forgotten it."""
     try:
         view = views.decode(encoded)
@@ -33,7 +33,7 @@ def merge(memory: Memory, encoded: bytes) -> bool:
     else:
         _check_revision(view)
         changes = _note(memory, view) if isinstance(view, NoteView) else _fact(memory, view)
-    if changes:
+    if changes and not dry_run:
         memory.write(changes, freeing=isinstance(view, TombstoneView))
         memory.versions.observe(view.version)
     return bool(changes)

@@ -9,6 +9,7 @@ from atticd.engine.memory.entries import NoteEntry, Timelines, place
 from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, Note
+from atticd.server.block import UNFILED
 from atticd.server.block.layout import LINE_BYTES_MIN, Contents, Section
 from atticd.server.block.quoting import Item, label
 
@@ -81,7 +82,10 @@ class Gatherer:
         """What the person asked in this chat, which matters once a compaction has dropped it."""
         if session is None:
             return
-        turns = islice(self._notes.newest_first("turn", session, "open", None), limits.BLOCK_CHATS_MAX)
+        notes, unfiled = self._notes, self._memory.timelines(UNFILED)
+        if self._space == "user" and unfiled and session in unfiled.by_session:
+            notes = unfiled
+        turns = islice(notes.newest_first("turn", session, "open", None), limits.BLOCK_CHAT_NOTES_MAX)
         asked = (turn for turn in turns if self._memory.note_at(turn.lsn).role == "user")
         yield self._section(
             "requests", "The latest requests in this chat, newest first", 0.15, islice(asked, 3)

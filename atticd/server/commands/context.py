@@ -18,18 +18,23 @@ from atticd.server.table import memory_command
 @memory_command(
     "SPACE RESOLVE",
     "write",
-    "folder [CHECKOUT binding] [ORIGIN binding]",
-    "Gives the space of the repository with these bindings. A new one is named after its folder.",
+    "folder [CHECKOUT binding] [ORIGIN binding] [DRYRUN]",
+    "Gives the space of the repository with these bindings. A new one is named after its folder. "
+    "DRYRUN stores nothing.",
 )
 def space_resolve(
-    session: Session, folder: str, checkout: str | None = None, origin: str | None = None
+    session: Session,
+    folder: str,
+    checkout: str | None = None,
+    origin: str | None = None,
+    dryrun: bool = False,
 ) -> str:
     checks.check_name("the folder's name", folder)
     if "/" in folder:
         raise Refused("the folder's name holds a slash")
     if not checkout and not origin:
         raise Refused("give CHECKOUT, ORIGIN or both")
-    return repositories.resolve(session.memory, folder, checkout, origin)
+    return repositories.resolve(session.memory, folder, checkout, origin, dryrun)
 
 
 @memory_command(

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from atticd.engine import limits
-from atticd.engine.memory import merge, views
+from atticd.engine.memory import merge, names, views
 from atticd.engine.memory.records import Fact, Note, Tombstone
 from atticd.server.commands.facts import checked_count
 from atticd.server.session import Session
@@ -36,8 +36,20 @@ def changes(session: Session, after_lsn: int, in_: Sequence[str] = (), count: in
 @memory_command(
     "MERGE",
     "write denyoom",
-    "record [ONCE token]",
-    "Takes in one revision or tombstone as CHANGES gives it. Gives 1, or 0 if it is known or was forgotten.",
+    "record [DRYRUN] [ONCE token]",
+    "Takes in one revision or tombstone as CHANGES gives it. Gives 1, or 0 if it is known or was forgotten. "
+    "DRYRUN gives the same reply and stores nothing.",
 )
-def merge_record(session: Session, record: bytes) -> int:
-    return int(merge.merge(session.memory, record))
+def merge_record(session: Session, record: bytes, dryrun: bool = False) -> int:
+    return int(merge.merge(session.memory, record, dryrun))
+
+
+@memory_command(
+    "NOTE SEEN",
+    "readonly fast",
+    "source",
+    "Gives 1 if a note with this SOURCE is stored or was forgotten, or 0.",
+)
+def note_seen(session: Session, source: str) -> int:
+    catalog, note_id = session.memory.catalog, names.digest(source)
+    return int(note_id in catalog.notes or note_id in catalog.erased_notes)
