@@ -16,13 +16,19 @@ from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.log.manifest import Manifest, SegmentInfo
 from atticd.engine.log.packer import Packer
 from atticd.engine.log.segment import Segment
+from atticd.engine.memory import records
+from atticd.engine.memory.records import Receipt
 from atticd.engine.replay import Replay
+
+_RECEIPT_TAG = Receipt.__struct_config__.tag  # a record's second byte, which spares decoding the others
+_HOUR_SECONDS = 3600
 
 
 class Job(Struct):
     manifest: Manifest  # with only the finished log segments
     lsn: int  # where they end
     tight: bool  # the disk is full, so rewrite one old archive at most
+    now_ms: int = 0  # ONCE receipts that had expired by then are left out
 
 
 class Outcome(Struct):
@@ -85,6 +91,7 @@ class _Compaction:
 
         dropped = {lsn for lsn, holder in holders.items() if holder not in postponed}
         catalog.doomed -= dropped
+        catalog.drop_receipts(job.now_ms)
         catalog.lsn = job.lsn
         name = checkpoint.save(self._disk, catalog, self._tables)
         self._created.append(name)
@@ -115,14 +122,20 @@ class _Compaction:
             and any(log.table.lsns for log in self._segments.logs)
         )
 
-    def _archive(self, records: Iterable[tuple[int, bytes]]) -> None:
-        for lsn, payload in records:
+    def _archive(self, kept: Iterable[tuple[int, bytes]]) -> None:
+        for lsn, payload in kept:
+            if payload[1] == _RECEIPT_TAG and self._has_expired(records.decode(payload)):
+                continue
             if self._packer is None:
                 self._packer = Packer(self._disk, "archive")
                 self._created.append(self._packer.info.name)
             self._packer.add(lsn, payload)
             if self._packer.size >= limits.ARCHIVE_BYTES_MAX:
                 self._finish_archive()
+
+    def _has_expired(self, receipt: Receipt) -> bool:
+        """An hour late, since the catalog lets go of receipts an hour's worth at a time."""
+        return receipt.expires_at + _HOUR_SECONDS < self._job.now_ms // 1000
 
     def _finish_archive(self) -> None:
         packer, self._packer = self._packer, None
@@ -145,5 +158,5 @@ class _Compaction:
         return None
 
 
-def job_for(manifest: Manifest, lsn: int, tight: bool) -> Job:
-    return Job(replace(manifest, logs=manifest.logs[:-1]), lsn, tight)
+def job_for(manifest: Manifest, lsn: int, tight: bool, now_ms: int) -> Job:
+    return Job(replace(manifest, logs=manifest.logs[:-1]), lsn, tight, now_ms)

@@ -132,6 +132,21 @@ class Disk:
             os.close(self.lock_descriptor)
             self.lock_descriptor = None
 
+    def displaced(self) -> bool:
+        """True if the locked folder was moved or deleted. Its path may now be another writer's."""
+        if self.lock_descriptor is None:
+            return False
+        try:
+            return not os.path.samestat(os.stat(self.folder), os.fstat(self.lock_descriptor))
+        except (FileNotFoundError, NotADirectoryError):
+            return True
+
+    def _own(self, name: str) -> Path:
+        """The path of a file that is about to be changed."""
+        if self.displaced():
+            raise OSError(errno.ESTALE, "the folder was moved or deleted", str(self.folder))
+        return self.folder / name
+
     def names(self) -> list[str]:
         return sorted(os.listdir(self.folder))
 
@@ -141,11 +156,11 @@ class Disk:
 
     def edit(self, name: str) -> File:
         """For reading and writing. A missing file is created."""
-        return File(os.open(self.folder / name, os.O_RDWR | os.O_CREAT, 0o600))
+        return File(os.open(self._own(name), os.O_RDWR | os.O_CREAT, 0o600))
 
     def appender(self, name: str) -> File:
         """For writing front to back, with nothing but zeros after the place being written."""
-        descriptor = os.open(self.folder / name, os.O_RDWR | os.O_CREAT, 0o600)
+        descriptor = os.open(self._own(name), os.O_RDWR | os.O_CREAT, 0o600)
         if sys.platform == "linux":
             with suppress(OSError):  # not every file system has direct I/O
                 fcntl.fcntl(descriptor, fcntl.F_SETFL, os.O_DIRECT)
@@ -153,10 +168,10 @@ class Disk:
         return File(descriptor)
 
     def rename(self, name: str, new_name: str) -> None:
-        os.replace(self.folder / name, self.folder / new_name)
+        os.replace(self._own(name), self.folder / new_name)
 
     def remove(self, name: str) -> None:
-        (self.folder / name).unlink(missing_ok=True)
+        self._own(name).unlink(missing_ok=True)
 
     def sync_folder(self) -> None:
         descriptor = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)

@@ -1,12 +1,14 @@
 """A read-only view of a store's memory, from any process, whether or not a writer is running."""
 
+import errno
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from time import monotonic
 from typing import TypeVar
 
+from atticd.engine import limits
 from atticd.engine.disk import Disk, File
 from atticd.engine.errors import Damaged, NotFound
-from atticd.engine.log import beacon, manifest
+from atticd.engine.log import beacon, manifest, recovery
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import MemoryRecord
@@ -14,22 +16,24 @@ from atticd.engine.replay import Replay
 
 T = TypeVar("T")
 
+_NOTHING_TO_SYNC = (errno.EROFS, errno.EINVAL)  # what file systems that cannot be written say
+
 
 class Follower:
-    """Not for two threads at once. It holds replaced segments open until its next `refresh`."""
+    """Not for two threads at once. It holds replaced segments open until its next `refresh`.
+
+    `refresh` replaces `memory` and `segments` if what they were read from is no longer the store's
+    past: after a repair, a restore, or the cut of a group that was already read.
+    """
 
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self._beacon: File | None = None
+        self._reopen_at = 0.0
+        self._reopened = False  # so the beacon may be another store's
         self._seen: bytes | None = None  # the last valid beacon that was acted on
-        self._replay = self._with_manifest(lambda current: Replay(disk, current))
-        self.segments = self._replay.segments
-        self.memory = MemoryReader(self.segments, self._replay.catalog)
-        try:
-            self._read_all()
-        except BaseException:
-            self.close()
-            raise
+        self._interrupted = False  # a refresh failed, perhaps halfway
+        self._start()
 
     @property
     def lsn(self) -> int:
@@ -41,14 +45,18 @@ class Follower:
         seen = self._read_beacon()
         if seen == self._seen:
             return False
-        published = beacon.decode(seen)
-        if published is None or published[1] != self.segments.manifest.generation:
-            self._with_manifest(self._replay.adopt)
-        if published is None:
-            self._read_all()
+        published, self._seen = beacon.decode(seen), None
+        interrupted, self._interrupted = self._interrupted, True
+        if interrupted or not self._follow(published):
+            replaced = self.segments
+            self._start()
+            replaced.close()
+        if published:
+            _read_to(self._replay, published[0])
+            self._seen = seen
         else:
-            self._read_to(max(published[0], self.segments.manifest.settled_lsn))
-        self._seen = seen if published else None
+            _read_all(self._replay)
+        self._interrupted = False
         return True
 
     def changes(self, after_lsn: int) -> Iterator[tuple[int, MemoryRecord]]:
@@ -56,30 +64,52 @@ class Follower:
 
     def close(self) -> None:
         self.segments.close()
-        if self._beacon:
-            self._beacon.close()
-            self._beacon = None
+        self._close_beacon()
 
-    def _read_to(self, lsn: int) -> None:
-        self._replay.read_log(lsn)
-        if self.lsn < lsn:
-            raise self._replay.cursor.damage(f"records {self.lsn + 1} to {lsn} cannot be read")
+    def _start(self) -> None:
+        replay = self._with_manifest(lambda current: Replay(self._disk, current))
+        try:
+            _read_all(replay)
+            _check_end(replay)
+        except BaseException:
+            replay.segments.close()
+            raise
+        self._replay, self.segments = replay, replay.segments
+        self.memory = MemoryReader(replay.segments, replay.catalog)
 
-    def _read_all(self) -> None:
-        """After a power cut the beacon is behind, so read every valid group, and make the last durable."""
-        self._read_to(self.segments.manifest.settled_lsn)
-        self._replay.read_log()
-        if segment := self._replay.cursor.segment:
-            with suppress(OSError):  # a read-only file system has nothing unsynced
-                segment.file.sync()
+    def _follow(self, published: tuple[int, int] | None) -> bool:
+        """Moves to the present manifest. False if the store does not go on from what we have read."""
+        if not self._replay.cursor.still_stands():
+            return False
+        if published and published[1] == self.segments.manifest.generation and not self._reopened:
+            return True
+        self._reopened = False
+        return self._with_manifest(self._adopt)
+
+    def _adopt(self, current: Manifest) -> bool:
+        ours = self.segments.manifest
+        if current == ours:
+            return True
+        if current.store_id != ours.store_id or current.generation <= ours.generation:
+            return False
+        self._replay.adopt(current)
+        return True
 
     def _read_beacon(self) -> bytes:
-        if self._beacon is None:
+        # Opened afresh now and then, since a new writer makes a new file if this one was deleted.
+        if self._beacon is None or monotonic() > self._reopen_at:
+            self._close_beacon()
+            self._reopen_at, self._reopened = monotonic() + limits.FOLLOWER_REOPEN_SECONDS, True
             try:
                 self._beacon = self._disk.open(beacon.NAME)
             except FileNotFoundError:
                 return b""
         return self._beacon.read(0, beacon.SIZE)
+
+    def _close_beacon(self) -> None:
+        file, self._beacon = self._beacon, None
+        if file:
+            file.close()
 
     def _with_manifest(self, use: Callable[[Manifest], T]) -> T:
         """Tries again when compaction removes a segment between our reading its name and opening it."""
@@ -93,3 +123,33 @@ class Follower:
                 tried, current = current, manifest.load(self._disk)
                 if current == tried:
                     raise
+
+
+def _read_to(replay: Replay, lsn: int) -> None:
+    lsn = max(lsn, replay.segments.manifest.settled_lsn)
+    replay.read_log(lsn)
+    if replay.cursor.lsn < lsn:
+        raise replay.cursor.damage(f"records {replay.cursor.lsn + 1} to {lsn} cannot be read")
+
+
+def _read_all(replay: Replay) -> None:
+    """After a power cut the beacon is behind, so read every valid group, and make the last durable."""
+    _read_to(replay, 0)
+    replay.read_log()
+    try:
+        if segment := replay.cursor.segment:
+            segment.file.sync()
+    except OSError as error:
+        if error.errno not in _NOTHING_TO_SYNC:
+            raise
+
+
+def _check_end(replay: Replay) -> None:
+    """A bad group must not pass for the end of the log."""
+    lsn = replay.cursor.lsn
+    try:
+        recovery.find_torn_tails(replay.cursor, replay.segments.manifest)
+    except Damaged:
+        _read_all(replay)
+        if replay.cursor.lsn == lsn:  # else a writer was only quicker than we were
+            raise

@@ -45,6 +45,7 @@ MAXMEMORY_BYTES_DEFAULT = 2048 * MIB
 
 # The log
 GROUP_BYTES_MAX = 4 * MIB  # a single larger command still goes in one group
+COMMAND_LOG_BYTES_MAX = 2000 * MIB  # a group must fit in one read
 LOG_SEGMENT_BYTES_MIN = 1 * MIB
 LOG_SEGMENT_BYTES_MAX = 16 * MIB
 LOG_HEADROOM_BYTES = 64 * KIB  # the end of a segment, kept for deletes on a full disk

@@ -10,10 +10,13 @@ from atticd.engine.disk import Disk, is_full
 from atticd.engine.errors import DiskFull, Refused, SyncFailed
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.log import manifest, recovery
-from atticd.engine.log.manifest import Manifest, SegmentInfo
+from atticd.engine.log.cursor import Cursor
+from atticd.engine.log.manifest import Manifest
+from atticd.engine.log.recovery import TornTail
 from atticd.engine.log.segment import HEADER_BYTES
 from atticd.engine.log.supply import Supply
 from atticd.engine.log.writer import LogWriter
+from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.writer import Memory
 from atticd.engine.replay import Replay
 
@@ -53,26 +56,35 @@ class Store:
         for effect in segments.snapshot_effects():
             self.keyspace.replay(effect)
         replay.read_log(on_effect=self.keyspace.replay)
-        self.torn_tails = recovery.find_torn_tails(cursor, segments.manifest)
+        tails = recovery.find_torn_tails(cursor, segments.manifest)
+        self.torn_tails: list[TornTail] = []  # those that were cut
 
         offset = HEADER_BYTES if cursor.later_segments() else cursor.offset
         self.log = LogWriter(segments, Supply(self.disk, self._background), cursor.lsn, offset)
         self.keyspace.attach(self.log)
         self.memory = Memory(segments, replay.catalog, self.log)
-        try:
-            try:
-                self._make_writable(replay)
-            except OSError as error:
-                if not is_full(error):
-                    raise
-                self.log.supply.release_reserve()
-                self._make_writable(replay)
-        except OSError as error:
-            self.log.read_only = f"cannot write in {self.disk.folder}: {error.strerror}"
-            self.torn_tails = []
+        with suppress(DiskFull):
+            self._start_writing(cursor, tails)
 
-    def _make_writable(self, replay: Replay) -> None:
-        recovery.settle(self.disk, replay.cursor, self.torn_tails)
+    def _start_writing(self, cursor: Cursor, tails: list[TornTail]) -> None:
+        """Failing that, the store is read-only. If a full disk is why, each write tries this again."""
+        log = self.log
+        try:
+            log.supply.insist(lambda: self._make_writable(cursor, tails))
+        except SyncFailed as failure:
+            log.failure = failure
+            raise
+        except OSError as error:
+            log.read_only, log.resume = f"cannot write in {self.disk.folder}: {error.strerror}", None
+            log.starved = is_full(error)
+            if log.starved:
+                log.resume = lambda: self._start_writing(cursor, tails)
+                raise DiskFull from error
+        else:
+            log.starved, self.torn_tails = False, tails
+
+    def _make_writable(self, cursor: Cursor, tails: list[TornTail]) -> None:
+        recovery.settle(self.disk, cursor, tails)
         # Like the last group, the manifest may so far be in the page cache alone.
         try:
             manifest.save(self.disk, self.segments.manifest)
@@ -90,6 +102,7 @@ class Store:
                 self.log.commit()
                 with suppress(OSError, Refused):  # all is durable, and the next start can do without
                     self._mark_clean()
+                self.log.supply.retake_reserve(self.segments.manifest)
         finally:
             self.log.supply.wait()
             self._background.shutdown()
@@ -128,6 +141,7 @@ class Store:
     def begin_compaction(self, shrink: bool = False, tight: bool = False) -> Job:
         """Between two commands. `shrink` goes on in a small segment; `tight` gives up the reserve."""
         supply = self.log.supply
+        self.log.check_writable()
         tight = tight or self.log.starved
         try:
             if shrink:
@@ -139,7 +153,7 @@ class Store:
         except OSError as error:
             supply.lent = False
             raise Refused(f"could not start compacting: {error.strerror}") from error
-        return compaction.job_for(self.segments.manifest, self.log.lsn, tight)
+        return compaction.job_for(self.segments.manifest, self.log.lsn, tight, now_ms())
 
     def finish_compaction(self, job: Job, outcome: Outcome) -> Future[None]:
         """The future is done once the replaced files are gone from the disk."""
@@ -160,12 +174,13 @@ class Store:
             checkpoint=outcome.checkpoint,
         )
         self.memory.catalog.doomed -= outcome.dropped_lsns
+        self.memory.catalog.drop_receipts(job.now_ms)
         self._checkpoint_lsn = job.lsn
-        return self._discard_unlisted(job.manifest.logs)
+        return self._discard_unlisted()
 
     def abandon_compaction(self) -> Future[None]:
         """Once `compaction.run` has stopped, removes whatever it left."""
-        return self._discard_unlisted(())
+        return self._discard_unlisted()
 
     def compact(self) -> None:
         """Compacts on this thread, until no erasure is pending."""
@@ -188,10 +203,11 @@ class Store:
             if not self.erasure_pending:
                 return
 
-    def _discard_unlisted(self, folded: tuple[SegmentInfo, ...]) -> Future[None]:
-        current, folded_names = self.segments.manifest, {info.name for info in folded}
-        # Any other unlisted log segment is the spare.
-        names = [
-            n for n in manifest.unlisted(self.disk, current) if n in folded_names or not n.startswith("log-")
-        ]
-        return self.log.supply.discard(names, current)
+    def _discard_unlisted(self) -> Future[None]:
+        current, supply = self.segments.manifest, self.log.supply
+        try:
+            names = [name for name in manifest.unlisted(self.disk, current) if name != supply.spare_name]
+        except OSError:
+            supply.lent = False
+            raise
+        return supply.discard(names, current)

@@ -45,10 +45,10 @@ def main() -> None:
         return
     job = msgpack.decode(sys.stdin.buffer.read(size), type=compaction.Job)
     threading.Thread(target=_end_with_server, daemon=True).start()
+    disk = Disk(sys.argv[1])
+    disk.lock_descriptor = int(sys.argv[2])  # the server's, inherited
     try:
-        outcome = compaction.run(
-            Disk(sys.argv[1]), job, lambda done, total: _report(Report(100 * done // total))
-        )
+        outcome = compaction.run(disk, job, lambda done, total: _report(Report(100 * done // total)))
     except Refused as error:
         _report(Report(error=str(error)))
     except OSError as error:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import sys
 import time
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
 logger = logging.getLogger("atticd")
 
 
+async def _done(removal: Future[None]) -> None:
+    """A stop does not cancel it: the store waits for it as it closes."""
+    await asyncio.shield(asyncio.wrap_future(removal))
+
+
 class Compactor(Service):
     section = "persistence"
 
@@ -32,6 +38,7 @@ class Compactor(Service):
         self._requests: list[asyncio.Future[None]] = []
         self._check_timer: asyncio.TimerHandle | None = None
         self._retry_at = 0.0
+        self._retry_seconds = limits.COMPACT_RETRY_SECONDS
         self._percent = 0
         self._count = 0
         self._last_error = ""
@@ -50,8 +57,7 @@ class Compactor(Service):
     def check_soon(self) -> None:
         """Writes call for this, so an idle server runs no timer."""
         if self._check_timer is None and self._retry_at != float("inf"):
-            delay = max(limits.COMPACT_CHECK_SECONDS, self._retry_at - time.monotonic())
-            self._check_timer = asyncio.get_running_loop().call_later(delay, self._check)
+            self._check_after(limits.COMPACT_CHECK_SECONDS)
 
     async def compact(self) -> None:
         """Returns once all that is written so far is compacted, and all that is forgotten is erased."""
@@ -71,11 +77,18 @@ class Compactor(Service):
             "erasure_pending": int(self._store.erasure_pending),
         }
 
+    def _check_after(self, seconds: float) -> None:
+        self._check_timer = asyncio.get_running_loop().call_later(seconds, self._check)
+
     def _check(self) -> None:
         self._check_timer = None
+        if self._store.disk.displaced():
+            logger.error("stopping, because %s was moved or deleted", self._store.disk.folder)
+            self.server.stop()
+            return
         self._store.memory.catalog.drop_receipts(now_ms())
         if time.monotonic() < self._retry_at:
-            self.check_soon()
+            self._check_after(min(self._retry_at - time.monotonic(), limits.COMPACT_RETRY_SECONDS))
         elif self._store.compaction_due:
             self._ensure_running()
 
@@ -86,19 +99,19 @@ class Compactor(Service):
     async def _run(self) -> None:
         requests, self._requests = self._requests, []
         failure: Exception | None = None
+        started_at = time.monotonic()
         try:
             await self._compact(asked=bool(requests))
         except SyncFailed as error:
             self.server.fail(error)
             return
-        except (Refused, OSError) as error:
+        except Exception as error:
             failure = error if isinstance(error, Refused) else Refused(f"compaction failed: {error}")
-            logger.error("compaction failed: %s", error)
+            logger.error("compaction failed: %s", error, exc_info=not isinstance(error, Refused | OSError))
         finally:
             self._task = None
         self._last_error = str(failure or "")
-        if failure or self._store.log.starved:
-            self._retry_at = time.monotonic() + limits.COMPACT_RETRY_SECONDS
+        self._retry_at = time.monotonic() + self._rest_seconds(failure, time.monotonic() - started_at)
         for request in requests:
             if not request.done():
                 request.set_exception(failure) if failure else request.set_result(None)
@@ -106,6 +119,16 @@ class Compactor(Service):
             self._ensure_running()
         else:
             self.check_soon()
+
+    def _rest_seconds(self, failure: Exception | None, took_seconds: float) -> float:
+        if failure is None:
+            self._retry_seconds = limits.COMPACT_RETRY_SECONDS
+            # On a full disk every delete makes a compaction due, and writes wait for the room that it frees.
+            return took_seconds if self._store.log.starved else 0
+        seconds = self._retry_seconds
+        if not isinstance(failure, DiskFull):  # room can come back at any moment
+            self._retry_seconds = min(2 * seconds, limits.COMPACT_RETRY_SECONDS_MAX)
+        return seconds
 
     async def _compact(self, asked: bool) -> None:
         store, tight = self._store, False
@@ -121,12 +144,12 @@ class Compactor(Service):
                     await asyncio.to_thread(traces.empty_logs, store.disk.folder)
                 removed = store.finish_compaction(job, outcome)
             except (Refused, OSError) as error:
-                await asyncio.wrap_future(store.abandon_compaction())
+                await _done(store.abandon_compaction())
                 if job.tight or not isinstance(error, DiskFull):
                     raise
                 tight = True
                 continue
-            await asyncio.wrap_future(removed)
+            await _done(removed)
             self._count += 1
             for service in self.server.services.values():
                 service.compacted()
@@ -137,7 +160,7 @@ class Compactor(Service):
         disk = self._store.disk
         assert disk.lock_descriptor is not None
         child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", compaction_worker.__name__, disk.folder),
+            *(sys.executable, "-P", "-m", compaction_worker.__name__, disk.folder, str(disk.lock_descriptor)),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             pass_fds=[disk.lock_descriptor],  # so that no new server starts while it can still write

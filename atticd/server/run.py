@@ -34,7 +34,7 @@ def serve(settings: Settings, disk: Disk | None = None) -> None:
                 stack.enter_context(tcp)
             if unix := _bind_unix(settings, store, needed=tcp is None):
                 stack.enter_context(unix)
-                stack.callback(_unlink_socket, settings)
+                stack.callback(_unlink_socket, store.disk)
             uvloop.run(_run(settings, store, unix, tcp, tls))
     except SyncFailed as failure:
         raise Refused(f"stopped, because {failure}. All that was acknowledged is on disk") from None
@@ -68,9 +68,9 @@ def _bind_unix(settings: Settings, store: Store, needed: bool) -> socket.socket 
         return None
 
 
-def _unlink_socket(settings: Settings) -> None:
+def _unlink_socket(disk: Disk) -> None:
     with suppress(OSError):
-        (settings.folder / home.SOCKET).unlink()
+        disk.remove(home.SOCKET)
 
 
 async def _run(

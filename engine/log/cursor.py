@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from atticd.engine.errors import Damaged
+from atticd.engine.log.frames import GROUP_HEADER_BYTES
 from atticd.engine.log.segment import HEADER_BYTES, Group, Segment
 from atticd.engine.log.segments import Segments
 
@@ -14,6 +15,7 @@ class Cursor:
         self.segment: Segment | None = None
         self.offset = HEADER_BYTES
         self.last_offset = HEADER_BYTES  # of the last group read, which ends at `offset`
+        self._last_group: tuple[Segment, int, bytes] | None = None  # its place and header
 
     def groups(self, until_lsn: int | None = None) -> Iterator[tuple[Segment, Group]]:
         """Goes on to `until_lsn`, or else to the last valid group."""
@@ -26,6 +28,8 @@ class Cursor:
                     raise self.damage(f"record {self.lsn + 1} should be here, not {group.first_lsn}")
                 yield segment, group
                 self.lsn, self.last_offset, self.offset = group.last_lsn, group.offset, group.end
+                header = group.data[group.start : group.start + GROUP_HEADER_BYTES]
+                self._last_group = segment, group.offset, header
                 if until_lsn is not None and self.lsn >= until_lsn:
                     return
             successor, first_lsn = self._next_in_use()
@@ -37,6 +41,13 @@ class Cursor:
                 raise self.damage(f"records {self.lsn + 1} to {first_lsn - 1} cannot be read")
             else:
                 looked_again_at = self.lsn  # a live writer may have finished this segment just now
+
+    def still_stands(self) -> bool:
+        """False if a later writer has cut the last group read, and so gives its LSNs to other records."""
+        if self._last_group is None:
+            return True
+        segment, offset, header = self._last_group
+        return segment not in self._segments.logs or segment.file.read(offset, len(header)) == header
 
     def later_segments(self) -> list[Segment]:
         logs = self._segments.logs

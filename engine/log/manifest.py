@@ -56,9 +56,13 @@ def load(disk: Disk) -> Manifest | None:
     try:
         data = disk.read_file(NAME)
     except FileNotFoundError:
-        if any(SEGMENT_NAME.fullmatch(name) for name in disk.names()):
+        names = disk.names()
+        if NAME in names:  # a first writer has made it just now
+            data = disk.read_file(NAME)
+        elif any(SEGMENT_NAME.fullmatch(name) for name in names):
             raise Damaged(disk.path(NAME), 0, "the file is missing") from None
-        return None
+        else:
+            return None
     return json.decode(envelope.unwrap(_MAGIC, data, disk.path(NAME)), type=Manifest)
 
 

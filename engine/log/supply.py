@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import closing, suppress
 
@@ -23,14 +24,18 @@ class Supply:
         self._disk = disk
         self._background = background
         self._spare: Future[SegmentInfo] | None = None
+        self.spare_name = ""  # no manifest lists it yet, and it is no leftover
         self._discarding: Future[None] | None = None
         self._next_bytes = limits.LOG_SEGMENT_BYTES_MIN
         self.lent = False  # compaction is using the reserve's space, so nothing else may take it
+        self._released = False  # the reserve's space is free for any program to take
+        self._borrowed_bytes = 0  # of the reserve, by deletes since the last compaction
 
     def prepare(self, manifest: Manifest) -> None:
         """Starts on the next segment in the background."""
         if self._spare is None:
-            self._spare = self._background.submit(self._stock, manifest, self._next_bytes)
+            info = SegmentInfo.new("log", self._next_bytes)
+            self._spare, self.spare_name = self._background.submit(self._stock, manifest, info), info.name
 
     def take(self, manifest: Manifest, needed_bytes: int) -> SegmentInfo:
         """A segment full of zeros with at least this much room. Raises OSError if there is none."""
@@ -41,19 +46,47 @@ class Supply:
             spare = None
         if spare is None:
             self.wait()
-        taken = spare or self._stock(manifest, max(size, limits.LOG_SEGMENT_BYTES_MIN))
+        taken = spare or self._stock(
+            manifest, SegmentInfo.new("log", max(size, limits.LOG_SEGMENT_BYTES_MIN))
+        )
+        self._borrowed_bytes = 0
         self._next_bytes = min(2 * taken.size, limits.LOG_SEGMENT_BYTES_MAX)
         return taken
 
     def take_from_reserve(self, needed_bytes: int) -> SegmentInfo:
         """A segment of just this much room, for work that will free space."""
         self.release_reserve()
-        return self._create(self._size_for(needed_bytes))
+        info = self._create(SegmentInfo.new("log", self._size_for(needed_bytes)))
+        self._borrowed_bytes += info.size
+        return info
+
+    def borrow(self, needed_bytes: int) -> SegmentInfo:
+        """The same for deletes, which must leave enough for the compaction that gives them their effect."""
+        if self._borrowed_bytes > limits.RESERVE_BYTES_MIN // 2:
+            raise _no_space()
+        return self.take_from_reserve(needed_bytes)
+
+    def insist(self, write: Callable[[], object]) -> None:
+        """Runs `write`, and on a full disk again in the reserve's space. Call `retake_reserve` after."""
+        try:
+            write()
+        except OSError as error:
+            if not is_full(error):
+                raise
+            self.release_reserve()
+            write()
 
     def release_reserve(self) -> None:
         self.wait()
         self.drop_spare()
+        self._released = True
         self._disk.remove_all([RESERVE])
+
+    def retake_reserve(self, manifest: Manifest) -> None:
+        """In the background, before whatever filled the disk takes that space too."""
+        if self._released:
+            self._released = False
+            self._discarding = self._background.submit(self._keep_what_there_is, manifest)
 
     def drop_spare(self) -> None:
         """The next segment will be a small one again."""
@@ -74,11 +107,16 @@ class Supply:
                 self._disk.remove_all(names)
             finally:
                 self.lent = False
-            with suppress(OSError):
-                self._keep_reserve(manifest, self._next_bytes)
+            self._keep_what_there_is(manifest)
 
+        self._released, self._borrowed_bytes = False, 0
         self._discarding = self._background.submit(discard)
         return self._discarding
+
+    def _keep_what_there_is(self, manifest: Manifest) -> None:
+        if not self.lent:
+            with suppress(OSError):
+                self._keep_reserve(manifest, self._next_bytes)
 
     def _keep_reserve(self, manifest: Manifest, more_log_bytes: int) -> None:
         """Holds as much as the next compaction can need to write, or as much of that as there is."""
@@ -104,7 +142,7 @@ class Supply:
         return 0
 
     def _collect(self) -> SegmentInfo | None:
-        spare, self._spare = self._spare, None
+        spare, self._spare, self.spare_name = self._spare, None, ""
         try:
             return spare.result() if spare else None
         except OSError as error:
@@ -112,27 +150,26 @@ class Supply:
                 raise
             return None
 
-    def _stock(self, manifest: Manifest, size: int) -> SegmentInfo:
+    def _stock(self, manifest: Manifest, info: SegmentInfo) -> SegmentInfo:
         if self.lent:
             raise _no_space()
-        self._keep_reserve(manifest, size)
-        if self._disk.free_bytes() < size + limits.LOG_HEADROOM_BYTES:
+        self._keep_reserve(manifest, info.size)
+        if self._disk.free_bytes() < info.size + limits.LOG_HEADROOM_BYTES:
             raise _no_space()
-        return self._create(size)
+        return self._create(info)
 
     @staticmethod
     def _size_for(needed_bytes: int) -> int:
         size = HEADER_BYTES + needed_bytes
         return size + -size % BLOCK_BYTES
 
-    def _create(self, size: int) -> SegmentInfo:
+    def _create(self, info: SegmentInfo) -> SegmentInfo:
         # Real zeros: blocks from fallocate would make each commit update the file system's journal too.
-        info = SegmentInfo.new("log", size)
         try:
             with closing(self._disk.appender(info.name)) as file:
                 file.write(0, header(info))
-                for offset in range(HEADER_BYTES, size, len(_ZEROS)):
-                    file.write(offset, _ZEROS[: size - offset])
+                for offset in range(HEADER_BYTES, info.size, len(_ZEROS)):
+                    file.write(offset, _ZEROS[: info.size - offset])
                 file.sync()
             self._disk.sync_folder()
         except OSError as error:

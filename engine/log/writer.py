@@ -63,6 +63,7 @@ class LogWriter:
         self.failure: SyncFailed | None = None
         self.starved = False  # the last try for more room found the disk full
         self.on_starved: Callable[[], None] = lambda: None
+        self.resume: Callable[[], None] | None = None  # tries again a start that a full disk stopped
         self.syncs = 0
         self._disk = segments.disk
         self._compress = ZstdCompressor(level=1).compress
@@ -78,8 +79,10 @@ class LogWriter:
         self._room = 0  # for ordinary writes; those that free space may also use the headroom
 
     def start(self) -> None:
-        self._beacon = self._disk.edit(beacon.NAME)
-        self._publish()
+        """After an OSError it can be tried again."""
+        self._beacon = self._beacon or self._disk.edit(beacon.NAME)
+        self._write_beacon()
+        self.read_only = self.resume = None
         self._measure_room()
         self.supply.prepare(self.segments.manifest)
 
@@ -87,7 +90,7 @@ class LogWriter:
         for file in (self._file, self._beacon):
             if file:
                 file.close()
-        self._file = self._file_segment = self._beacon = None
+        self._file = self._file_segment = self._beacon = self.resume = None
         self.read_only = "the store is closed"
         self._room = 0
 
@@ -166,6 +169,7 @@ class LogWriter:
         self.syncs += 1
         if self.starved:
             self._room = min(self._room, 0)
+            self.supply.retake_reserve(self.segments.manifest)
         if group.memory:
             table, unwritten = group.segment.table, self.segments.unwritten
             for lsn, start, size in group.memory:
@@ -182,22 +186,19 @@ class LogWriter:
             try:
                 self._advance(0)
             except DiskFull:
-                self._advance_into_reserve(0)
+                self._advance_into_reserve(self.supply.take_from_reserve, 0)
 
     def log_bytes(self) -> int:
         return sum(log.info.size for log in self.segments.logs[:-1]) + self._offset
 
     def swap_manifest(self, tables: Tables, freeing: bool = False, **changes: Any) -> None:
-        self._check_writable()
+        self.check_writable()
         current = self.segments.manifest
         changed = replace(current, generation=current.generation + 1, settled_lsn=self.durable_lsn, **changes)
         try:
-            try:
-                manifest.save(self._disk, changed)
-            except OSError as error:
-                if not (freeing and is_full(error)):
-                    raise
-                self.supply.release_reserve()
+            if freeing:
+                self.supply.insist(lambda: manifest.save(self._disk, changed))
+            else:
                 manifest.save(self._disk, changed)
         except OSError as error:
             raise self._refusal(error) from error
@@ -209,18 +210,24 @@ class LogWriter:
         except (OSError, Refused) as error:
             raise self._fail("could not open a new segment", error) from error
         self._publish()
+        # An open file keeps its room on the disk. While a group is in flight, the next write closes it.
+        if self._file and self.lsn == self.durable_lsn and self._file_segment not in self.segments.logs:
+            file, self._file = self._file, None
+            file.close()
 
     def _make_room(self, size: int, freeing: bool) -> None:
-        self._check_writable()
-        if freeing and self.starved and size <= self._room_left():
+        self.check_writable()
+        if size <= self._room or (freeing and self.starved and size <= self._room_left()):
             return
+        if len(self._buffer) + size > limits.COMMAND_LOG_BYTES_MAX:
+            raise Refused(f"one command or transaction writes at most {limits.COMMAND_LOG_BYTES_MAX} bytes")
         try:
             self._advance(size)
         except DiskFull:
             if not freeing:
                 raise
             if size > self._room_left():
-                self._advance_into_reserve(size)
+                self._advance_into_reserve(self.supply.borrow, size)
 
     def _advance(self, size: int) -> None:
         self._move_to(lambda needed: self.supply.take(self.segments.manifest, needed), size, False)
@@ -228,12 +235,14 @@ class LogWriter:
         self._measure_room()
         self.supply.prepare(self.segments.manifest)
 
-    def _advance_into_reserve(self, size: int) -> None:
-        self._move_to(self.supply.take_from_reserve, size, True)
+    def _advance_into_reserve(self, take: Callable[[int], SegmentInfo], size: int) -> None:
+        self._move_to(take, size, True)
         self._room = 0
 
     def _move_to(self, take: Callable[[int], SegmentInfo], size: int, freeing: bool) -> None:
         """Moves the whole open group to a new segment, so that no command is split."""
+        # Doubling keeps a huge transaction, whose group cannot end, from moving at each of its records.
+        size += max(len(self._buffer) - limits.GROUP_BYTES_MAX, 0)
         try:
             info = take(len(self._buffer) + size + SECTOR_BYTES + limits.LOG_HEADROOM_BYTES)
         except OSError as error:
@@ -272,15 +281,26 @@ class LogWriter:
         return self._file
 
     def _publish(self) -> None:
-        assert self._beacon is not None
         try:
-            self._beacon.write(0, beacon.encode(self.durable_lsn, self.segments.manifest.generation))
+            try:
+                self._write_beacon()
+            except OSError as error:
+                if not is_full(error):
+                    raise
+                self.starved = True  # on a copy-on-write file system, as in `write`
+                self.supply.insist(self._write_beacon)
         except OSError as error:
             raise self._fail("could not publish the durable position", error) from error
 
-    def _check_writable(self) -> None:
+    def _write_beacon(self) -> None:
+        assert self._beacon is not None
+        self._beacon.write(0, beacon.encode(self.durable_lsn, self.segments.manifest.generation))
+
+    def check_writable(self) -> None:
         if self.failure is not None:
             raise self.failure
+        if self.resume:
+            self.resume()
         if self.read_only:
             raise ReadOnly(f"the store is read-only: {self.read_only}")
 
