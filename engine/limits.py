@@ -213,3 +213,5 @@ TEAM_PAGE_ROWS = 1_000
 TEAM_PAGE_BYTES = 4 * MIB  # a larger row goes alone
 TEAM_ROW_BYTES_MAX = 32 * MIB  # the largest record, with every character escaped
 TEAM_REJECTIONS_KEPT = 5  # for each space
+TEAM_REASON_CHARACTERS_MAX = 300  # of an error that the hub or one of its rows caused
+TEAM_NAME_BYTES_MAX = 255  # a person's

@@ -361,19 +361,18 @@ class Memory(ABC):
         return cursor, [json.loads(change) for change in page]
 
     def merge_many(
-        self, changes: Iterable[Mapping[str, Any]], *, dry_run: bool = False
+        self, changes: Iterable[Mapping[str, Any] | bytes], *, dry_run: bool = False
     ) -> list[int | Refused]:
         """Takes in what another store's `changes` gave. Gives 1 for each that was new, 0, or its refusal."""
-        return self.pipeline(
-            [("MERGE", json.dumps(change), *options(dryrun=dry_run)) for change in changes], resend=True
-        )
+        encoded = (change if isinstance(change, bytes) else json.dumps(change) for change in changes)
+        return self.pipeline([("MERGE", each, *options(dryrun=dry_run)) for each in encoded], resend=True)
 
     def compact(self) -> None:
         """Compacts the store, and waits for that."""
         self.execute("COMPACT", resend=True, patient=True)
 
-    def info(self) -> dict[str, str]:
-        return parse_info(self._read("INFO"))
+    def info(self, *sections: str) -> dict[str, str]:
+        return parse_info(self._read("INFO", *sections))
 
 
 def options(**named: object) -> list[Argument]:

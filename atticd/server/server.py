@@ -20,6 +20,7 @@ from atticd.server.search.indexing import Indexing
 from atticd.server.search.queries import Queries
 from atticd.server.service import Service
 from atticd.server.settings import Settings
+from atticd.server.team import TeamSync
 
 S = TypeVar("S", bound=Service)
 
@@ -27,6 +28,7 @@ SERVICES: tuple[type[Service], ...] = (
     Compactor,
     Indexing,
     Queries,
+    TeamSync,
 )
 
 logger = logging.getLogger("atticd")

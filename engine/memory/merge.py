@@ -104,11 +104,11 @@ def _tombstone(memory: Memory, view: TombstoneView) -> list[MemoryRecord]:
     changes: list[MemoryRecord] = []
     catalog, space_id = memory.catalog, memory.space_id(view.space, changes)
     space = memory.space(view.space) or SpaceState(space_id, view.space)
-    tombstone = Tombstone(space_id, view.version, everyone=view.everyone, merged=True)
+    tombstone = Tombstone(space_id, view.version, everyone=view.everyone)
     theirs = set(view.theirs)
     for note_id in dict.fromkeys(view.notes):
         entry = catalog.notes.get(note_id)
-        if note_id not in catalog.erased_notes and (entry is None or entry.space == space_id):
+        if note_id not in catalog.erased_notes and _is_meant(memory, entry, space_id, view.only_by):
             tombstone.notes.append(note_id)
             if note_id in theirs or (entry and entry.theirs):
                 tombstone.theirs.append(note_id)
@@ -124,6 +124,13 @@ def _tombstone(memory: Memory, view: TombstoneView) -> list[MemoryRecord]:
     if not tombstone.notes and not tombstone.facts:
         return []
     return [*changes, tombstone, *_uncovered(memory, space, by_name)]
+
+
+def _is_meant(memory: Memory, entry: NoteEntry | None, space_id: str, only_by: str | None) -> bool:
+    """Two people who import one source get one id, and each may forget only their own."""
+    if entry is None:
+        return only_by in (None, ME)
+    return entry.space == space_id and only_by in (None, memory.note_at(entry.lsn).author or ME)
 
 
 def _uncovered(memory: Memory, space: SpaceState, erasures: dict[str, list[ErasedFact]]) -> Iterator[Fact]:

@@ -93,7 +93,6 @@ class Tombstone(Record, tag=5):
     notes: list[str] = field(default_factory=list)
     facts: list[ErasedFact] = field(default_factory=list)
     everyone: bool = False  # teammates' records are to be erased on their machines too
-    merged: bool = False  # it came from another store
     theirs: list[str] = field(default_factory=list)  # those of `notes` that are teammates'
 
 

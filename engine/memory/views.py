@@ -102,6 +102,7 @@ class TombstoneView(Struct, tag_field="type", tag="tombstone"):
     facts: list[ErasedFactView] = []
     everyone: bool = False
     theirs: list[str] = []
+    only_by: str | None = None  # spare those of `notes` that this teammate, or ME, did not start
 
 
 View = NoteView | FactView | TombstoneView

@@ -55,7 +55,7 @@ class MemoryRescue:
         self.losses.compare_tombstones()
         versions = names.Versions(max(self.catalog.highest_version, self._known.highest_version))
         for stone in self.losses.tombstones:
-            self.append(replace(stone, version=versions.next(), merged=True))
+            self.append(replace(stone, version=versions.next()))
             count = len(stone.notes) + len({erased.digest for erased in stone.facts})
             self._report.changed.append(f"forgot again what a lost record forgot: {count} notes or rules")
         self._restore_settings()

@@ -1,0 +1,234 @@
+"""The verbs that share memory with other machines."""
+
+import sys
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec import to_builtins
+
+from atticd.agent.times import format_time
+from atticd.cli import here
+from atticd.cli.options import Dir, Json, examples, family, group
+from atticd.cli.output import confirm, counted, say, say_json, warn
+from atticd.cli.progress import progress_bar
+from atticd.client import Client, Record
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.team import require_driver
+
+if TYPE_CHECKING:
+    from atticd.team.member import SpaceStatus, Status
+    from atticd.team.sharing import Due
+
+app = family("Team")
+team = group(app, "team", "Share memory with your other machines and with teammates, through PostgreSQL.")
+
+_EXCERPT_CHARACTERS = 100
+
+
+@team.command(epilog=examples("atticd team join postgresql://ROLE@db.example.com/memory"))
+def join(
+    url: Annotated[
+        str,
+        typer.Argument(
+            metavar="URL", help="Leave the password out to be asked for it. `-` reads the URL from stdin."
+        ),
+    ],
+    name: Annotated[
+        str | None,
+        typer.Option(
+            "--name",
+            metavar="NAME",
+            help="Who you are: the same on all your machines. Default: git's `user.email`, else the role.",
+        ),
+    ] = None,
+    folder: Dir = None,
+) -> None:
+    """Check the connection to a hub, and create or migrate its tables. It shares nothing yet."""
+    require_driver()
+    from atticd.team import address, member, membership
+    from atticd.team.link import NeedsPassword
+
+    connection = address.parse(here.text_or_stdin(url))
+    address.ignore_environment()
+    with Client(folder) as client:
+        try:
+            joined = member.join(client, connection, name)
+        except NeedsPassword:
+            if not sys.stdin.isatty():
+                raise
+            connection["password"] = typer.prompt("Password", hide_input=True)
+            joined = member.join(client, connection, name)
+        member.restart_sync(client)
+        saved = membership.load(client.folder)
+    say(f"Joined {saved.hub} as {joined.name}{', and set up its tables' if joined.created else ''}.")
+    say("Every machine that joins under this name counts as yours.", dim=True)
+    if joined.namesakes:
+        names = ", ".join(joined.namesakes[: limits.LISTED_ITEMS_MAX])
+        say(f"This role is also used by {names}. If that is you, leave and join with --name.", color="yellow")
+    if address.is_unverified(connection):
+        warn(f"with sslmode={connection['sslmode']} nothing proves that this is your hub; use verify-full")
+    if not saved.shares:
+        say("Nothing is shared yet. Run `atticd team share` in a repository, or with `--space user`.")
+
+
+@team.command(epilog=examples("atticd team share", "atticd team share --space user"))
+def share(
+    space: Annotated[
+        str | None, typer.Option("--space", metavar="NAME", help="The space. Default: this repository's.")
+    ] = None,
+    turns: Annotated[bool, typer.Option("--turns", help="Send raw chat turns too.")] = False,
+    meeting_name: Annotated[
+        str | None,
+        typer.Option(
+            "--as", metavar="NAME", help="Its name on the hub, for a repository with no common remote."
+        ),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    folder: Dir = None,
+) -> None:
+    """Sync a space from now on. It first shows what will leave this machine."""
+    from atticd.team import membership, rows, sharing
+
+    with here.opened(folder, space) as (client, place):
+        joined = membership.load(client.folder)
+        if space is None and not place.repository:
+            raise Refused("this folder is in no repository; name a space, as in `--space user`")
+        chosen = membership.Share(sharing.hub_space(client, joined, place, meeting_name), turns)
+        due = sharing.due(client, place.space, chosen, joined.name)
+    private = chosen.hub_space.startswith(rows.PRIVATE)
+    readers = f"the machines that join as {joined.name}" if private else "every member of the hub"
+    say(f"{place.space} goes to {joined.hub} as {chosen.hub_space}, for {readers}.", bold=True)
+    _say_due(due, turns)
+    confirm("Share it?", yes or not sys.stdin.isatty())
+    latest = membership.load(client.folder)  # the question may have stood for long
+    if (latest.hub, latest.name) != (joined.hub, joined.name):
+        raise Refused("the store has joined another hub meanwhile, so nothing was shared")
+    latest.shares[place.space] = chosen
+    membership.save(client.folder, latest)
+    say("Shared. The server syncs it in the background; `atticd team sync` does so now.")
+
+
+@team.command(epilog=examples("atticd team sync"))
+def sync(folder: Dir = None, json: Json = False) -> None:
+    """Send and receive now, and report it."""
+    require_driver()
+    from atticd.team import address, health, member, membership
+    from atticd.team.sync import Syncer
+
+    address.ignore_environment()
+    with Client(folder) as client, progress_bar() as progress:
+        membership.load(client.folder)
+        was_failing = health.read(client.folder).failing
+        with closing(Syncer(client, client.folder, progress)) as syncer:
+            outcomes = syncer.round()
+        if was_failing:
+            member.restart_sync(client)
+        found = member.status(client)
+    if json:
+        say_json(to_builtins(outcomes))
+        return
+    if not outcomes:
+        warn("nothing is shared; run `atticd team share`")
+    for outcome in outcomes:
+        if outcome.hub_rewound:
+            say(f"{outcome.space}: the hub had gone back in time, so all was compared again", color="yellow")
+        say(f"{outcome.space}: sent {outcome.sent:,}, received {outcome.received:,}; up to date")
+    for each in found.spaces:
+        _say_rejections(each)
+    _say_conflicts(found)
+
+
+@team.command(epilog=examples("atticd team status"))
+def status(folder: Dir = None, json: Json = False) -> None:
+    """Show what is shared, its lag, the last error and conflicts."""
+    from atticd.team import member
+
+    with Client(folder) as client:
+        found = member.status(client)
+    if json:
+        say_json(to_builtins(found))
+        return
+    if found.joined:
+        _say_standing(found)
+    else:
+        say("This store has joined no hub. To join one: atticd team join URL")
+    _say_conflicts(found)
+
+
+@team.command(epilog=examples("atticd team leave", "atticd team leave --space repo/shop"))
+def leave(
+    space: Annotated[
+        str | None, typer.Option("--space", metavar="NAME", help="Stop sharing only this space.")
+    ] = None,
+    folder: Dir = None,
+) -> None:
+    """Stop syncing, and delete the hub's password. All memory stays, here and on the hub."""
+    from atticd.team import member
+
+    with Client(folder) as client:
+        stopped = member.leave(client, space)
+    say(f"{space} is no longer synced." if space else "This store is joined to no hub now.")
+    if stopped:
+        say("All memory stays here. What was sent stays on the hub, where forgetting no longer reaches it.")
+    for each in stopped:
+        if each.to_send:
+            warn(
+                f"{each.space}: {counted(each.to_send, 'change')} not yet sent; to send them, share it again"
+            )
+
+
+def _say_due(due: "Due", turns: bool) -> None:
+    say("This leaves the machine now, with its history, and so does what you save there later:")
+    say(f"  {counted(len(due.rules), 'rule')}")
+    for key in due.rules[: limits.LISTED_ITEMS_MAX]:
+        say(f"    {key}", color="cyan")
+    if len(due.rules) > limits.LISTED_ITEMS_MAX:
+        say(f"    and {len(due.rules) - limits.LISTED_ITEMS_MAX:,} more")
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in due.notes.most_common(limits.LISTED_ITEMS_MAX))
+    say(f"  {counted(due.notes.total(), 'note')}{f' ({kinds})' if kinds else ''}")
+    if due.erasures:
+        say(f"  the ids of {counted(due.erasures, 'forgotten record')}, which other machines then erase too")
+    kept = "Redis keys" if turns else f"raw turns ({due.turns_kept:,} so far; see --turns), Redis keys"
+    say(f"This stays here: {kept} and every space that you have not shared.")
+
+
+def _say_standing(found: "Status") -> None:
+    say(f"Hub: {found.hub}, as {found.name}")
+    say(f"Last sync: {format_time(found.synced_at) if found.synced_at else 'none yet'}")
+    if found.last_error_at:
+        when = f"{'Failing since' if found.failing else 'Last error, now over'}: {format_time(found.last_error_at)}"
+        say(f"{when}: {found.last_error}", color="red" if found.failing else None, dim=not found.failing)
+    if not found.spaces:
+        say("Nothing is shared. Run `atticd team share` in a repository, or with `--space user`.")
+    for each in found.spaces:
+        say(each.space, end="  ", color="cyan", bold=True)
+        say(f"{each.to_send:,} to send, {each.to_receive:,} to receive", end="  ")
+        say(f"{each.hub_space}{', with turns' if each.turns else ''}", dim=True)
+        _say_rejections(each)
+
+
+def _say_rejections(each: "SpaceStatus") -> None:
+    if each.rejected:
+        say(f"{each.space}: skipped {counted(each.rejected, 'bad row')} from the hub", color="yellow")
+    for rejection in each.rejections:
+        say(f"  row {rejection.seq} from {rejection.sender}: {rejection.reason}".replace("\n", " "))
+
+
+def _say_conflicts(found: "Status") -> None:
+    if found.conflicts:
+        say(f"{counted(len(found.conflicts), 'conflict')}; set a rule again to settle it:", color="yellow")
+    for conflict in found.conflicts[: limits.LISTED_ITEMS_MAX]:
+        say(f"  {conflict['key']}", color="cyan", bold=True)
+        say(f"    holds: {_revision(conflict['current'])}")
+        for lost in conflict["lost"]:
+            say(f"    lost:  {_revision(lost)}")
+    if len(found.conflicts) > limits.LISTED_ITEMS_MAX:
+        say(f"  and {len(found.conflicts) - limits.LISTED_ITEMS_MAX:,} more, which --json lists")
+
+
+def _revision(fact: Record) -> str:
+    text = " ".join((fact["text"] or "(deleted)").split())
+    cut = "…" if len(text) > _EXCERPT_CHARACTERS else ""
+    return f"{text[:_EXCERPT_CHARACTERS]}{cut}  ({fact.get('author', 'you')}, {format_time(fact['at'])})"

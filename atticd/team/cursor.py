@@ -1,0 +1,77 @@
+"""How far a space has been synced.
+
+It is a setting in the store's own log, so however a store is restored, its cursors go back with it.
+"""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec import DecodeError, Struct, json
+
+from atticd.client import Memory
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.team.membership import Share
+
+_SETTING = "team-cursor"
+_QUOTED = re.compile(r"['\"].*['\"]", re.DOTALL)
+
+
+class Point(NamedTuple):
+    """A row of a space on the hub."""
+
+    seq: int = 0
+    mark: str = ""
+
+
+class Rejection(Struct):
+    seq: int
+    sender: str
+    reason: str
+
+    @classmethod
+    def of(cls, seq: int, sender: str, refusal: Refused) -> "Rejection":
+        """It quotes nothing from the row, since forgetting could not reach that here."""
+        return cls(seq, sender, _QUOTED.sub("a value", str(refusal))[: limits.TEAM_REASON_CHARACTERS_MAX])
+
+
+class Basis(Struct, frozen=True):
+    """When any of this changes, the space is synced from its start."""
+
+    store_id: str  # a backup and a repaired store have a new one
+    name: str
+    share: Share
+
+
+class Cursor(Struct):
+    basis: Basis
+    sent: int = 0  # an LSN: the hub has all that is due to it up to here
+    seen: Point = Point()  # the hub's last row when this machine last looked or sent
+    received: int = 0  # the store has taken in the hub's rows up to here
+    rejected: int = 0
+    rejections: list[Rejection] = []  # the latest
+
+    def reject(self, rejection: Rejection) -> None:
+        self.rejected += 1
+        self.rejections = [*self.rejections, rejection][-limits.TEAM_REJECTIONS_KEPT :]
+
+
+def load(memory: Memory, space: str, basis: Basis) -> Cursor:
+    with suppress(DecodeError):
+        cursor = json.decode(memory.setting_get(space, _SETTING) or "", type=Cursor)
+        if cursor.basis == basis:
+            return cursor
+    return Cursor(basis)
+
+
+def save(memory: Memory, space: str, cursor: Cursor) -> None:
+    memory.setting_set(space, _SETTING, json.encode(cursor).decode())
+
+
+def remove(memory: Memory, space: str) -> None:
+    memory.setting_delete(space, _SETTING)
+
+
+def store_id(memory: Memory) -> str:
+    return memory.info("atticd")["store_id"]

@@ -1,0 +1,75 @@
+"""Whose turn it is to sync, and how the last round went. The server's child and `team sync` share both."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import DecodeError, Struct, json
+
+from atticd.engine.disk import Disk
+from atticd.engine.errors import Refused
+from atticd.engine.memory.names import now_ms
+
+_LOCK = "team.lock"
+_FILE = "team-health.json"
+
+
+class Health(Struct):
+    """Times are Unix milliseconds."""
+
+    synced_at: int | None = None
+    failing: bool = False
+    error: str | None = None  # the last, even if rounds have worked since
+    failed_at: int | None = None  # when that error began
+
+
+@contextmanager
+def one_round(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder / _LOCK, os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def recording(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Refused, OSError) as error:
+        record_failure(folder, str(error))
+        raise
+    health = read(folder)
+    if health.failing or health.synced_at is None:
+        _write(folder, Health(None, False, health.error, health.failed_at))
+    else:
+        with suppress(OSError):  # the file's time says when, which spares an idle round a write
+            os.utime(folder / _FILE)
+
+
+def record_failure(folder: Path, error: str) -> None:
+    health = read(folder)
+    if not health.failing or health.error != error:
+        _write(folder, Health(health.synced_at, True, error, now_ms()))
+
+
+def read(folder: Path) -> Health:
+    try:
+        health = json.decode((folder / _FILE).read_bytes(), type=Health)
+        if not health.failing:
+            health.synced_at = (folder / _FILE).stat().st_mtime_ns // 1_000_000
+    except (FileNotFoundError, DecodeError):
+        return Health()
+    return health
+
+
+def remove(folder: Path) -> None:
+    Disk(folder).remove(_FILE)
+
+
+def _write(folder: Path, health: Health) -> None:
+    with suppress(OSError):  # a full disk must not hide the round's own outcome
+        Disk(folder).write_file(_FILE, json.encode(health))

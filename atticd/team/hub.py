@@ -1,0 +1,171 @@
+"""What is asked of the hub. Each space there is a numbered list of rows that only grows.
+
+A sender numbers its rows while it holds the space's lock, so rows commit in the order of their numbers and
+a cursor skips none. Rows carry a random mark, by which a machine knows a hub that has gone back in time.
+"""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from psycopg import Connection
+
+from atticd.engine import limits
+from atticd.team import HubError, schema
+from atticd.team.cursor import Point
+from atticd.team.link import Link
+from atticd.team.rows import Received, Row
+
+_ENROL = "INSERT INTO atticd.members (name) VALUES (%s) ON CONFLICT (name) DO NOTHING"
+_LOCK = """
+    INSERT INTO atticd.spaces (space, sender) VALUES (%s, %s)
+    ON CONFLICT (space) DO UPDATE SET sender = excluded.sender, login = excluded.login"""
+_HEADS = """
+    SELECT hub.version, wanted.space, head.seq, head.mark
+    FROM (SELECT max(version) AS version FROM atticd.hub) AS hub
+    CROSS JOIN unnest(%s::TEXT[]) AS wanted (space)
+    LEFT JOIN LATERAL (
+        SELECT seq, mark FROM atticd.changes WHERE space = wanted.space ORDER BY seq DESC LIMIT 1
+    ) AS head ON true"""
+_HOLDS = "SELECT 1 FROM atticd.changes WHERE space = %s AND seq = %s AND mark = %s"
+_PAGE = """
+    SELECT seq, sender, size, item, version, author, erases, CASE WHEN size <= %s THEN body END
+    FROM (
+        SELECT *, sum(size) OVER (ORDER BY seq) AS total
+        FROM (
+            SELECT seq, sender, item, version, author, erases, body, coalesce(octet_length(body), 0) AS size
+            FROM atticd.changes WHERE space = %s AND seq > %s AND seq <= %s ORDER BY seq LIMIT %s
+        ) AS page
+    ) AS sized
+    WHERE total - size < %s ORDER BY seq"""
+# A subquery with a LIMIT is never flattened, so these stay index look-ups also before a table has statistics.
+_KNOWN = """
+    SELECT offered.item, offered.version FROM unnest(%b::TEXT[], %b::TEXT[]) AS offered (item, version),
+    LATERAL (
+        SELECT 1 FROM atticd.changes
+        WHERE item = offered.item AND space = %s AND NOT erases AND version = offered.version LIMIT 1
+    ) AS found"""
+_OF_ITEMS = """
+    SELECT found.seq, offered.item, found.version, found.author FROM unnest(%b::TEXT[]) AS offered (item),
+    LATERAL (
+        SELECT seq, version, author FROM atticd.changes
+        WHERE item = offered.item AND space = %s AND erases = %s AND (erases OR body IS NOT NULL)
+        LIMIT 9007199254740992
+    ) AS found"""
+_ERASE = "UPDATE atticd.changes SET body = NULL WHERE space = %s AND seq = ANY (%s::INT8[])"
+_APPEND = """
+    INSERT INTO atticd.changes (space, mark, sender, seq, item, version, author, erases, body)
+    SELECT %s::TEXT, %s::TEXT, %s::TEXT, added.*
+    FROM unnest(%b::INT8[], %b::TEXT[], %b::TEXT[], %b::TEXT[], %b::BOOL[], %b::TEXT[])
+        AS added (seq, item, version, author, erases, body)"""
+
+
+class Rewound(Exception):
+    """The hub no longer has a row that this machine saw there."""
+
+
+class Joined(NamedTuple):
+    name: str
+    created: bool  # or migrated
+    namesakes: list[str]  # other people's names under the same role
+
+
+class Hub:
+    def __init__(self, given: Mapping[str, str]) -> None:
+        self.link = Link(given)
+
+    def close(self) -> None:
+        self.link.close()
+
+    def join(self, wanted_name: str | None) -> Joined:
+        """Creates or migrates the tables, and claims the name for this role. Without one it is the role's."""
+
+        def work(connection: Connection[Any]) -> Joined:
+            created = schema.migrate(connection)
+            ((role,),) = connection.execute("SELECT current_user")
+            name = wanted_name or role
+            connection.execute(_ENROL, [name])
+            roles = dict(connection.execute("SELECT name, login FROM atticd.members").fetchall())
+            if roles[name] != role:
+                raise HubError(f"on this hub {name} is the name of the role {roles[name]}; pass --name")
+            connection.execute(_HEADS, [[""]])  # so that a missing grant shows now
+            return Joined(
+                name, created, sorted(each for each in roles if roles[each] == role and each != name)
+            )
+
+        return self.link.transact(work)
+
+    def heads(self, spaces: Sequence[str]) -> dict[str, Point]:
+        """Each space's last row. It is all that an idle round asks."""
+        return _heads(self.link.query(limits.TEAM_POLL_SECONDS_MAX, _HEADS, list(spaces)))
+
+    def holds(self, space: str, point: Point) -> bool:
+        return not point.seq or bool(self.link.query(limits.TEAM_POLL_SECONDS_MAX, _HOLDS, space, *point))
+
+    def page(self, space: str, after: int, up_to: int) -> list[Received]:
+        values = (
+            limits.TEAM_ROW_BYTES_MAX,
+            space,
+            after,
+            up_to,
+            limits.TEAM_PAGE_ROWS,
+            limits.TEAM_PAGE_BYTES,
+        )
+        found = self.link.query(limits.TEAM_EXCHANGE_SECONDS_MAX, _PAGE, *values)
+        return [Received(seq, sender, size, Row(*row)) for seq, sender, size, *row in found]
+
+    def send(self, space: str, sender: str, seen: Point, rows: Sequence[Row]) -> tuple[Point, int]:
+        """Adds the rows that are new, so it is safe to repeat. Gives the new head, and how many they were."""
+
+        def work(connection: Connection[Any]) -> tuple[Point, int]:
+            connection.execute(_ENROL, [sender])  # a restored hub may be from before this person joined
+            connection.execute(_LOCK, [space, sender])
+            head = _heads(connection.execute(_HEADS, [[space]]).fetchall())[space]
+            if seen.seq and head != seen and not connection.execute(_HOLDS, [space, *seen]).fetchone():
+                raise Rewound
+            new = _admit(connection, space, rows)
+            if not new:
+                return head, 0
+            last = Point(head.seq + len(new), secrets.token_hex(8))
+            columns = [list(range(head.seq + 1, last.seq + 1)), *map(list, zip(*new, strict=True))]
+            connection.execute(_APPEND, [space, last.mark, sender, *columns])
+            return last, len(new)
+
+        return self.link.transact(work)
+
+
+def _heads(found: list[Any]) -> dict[str, Point]:
+    schema.check_version(found[0][0] or 0)
+    return {space: Point(seq or 0, mark or "") for _, space, seq, mark in found}
+
+
+def _admit(connection: Connection[Any], space: str, rows: Sequence[Row]) -> list[Row]:
+    """Carries out the erasures among the rows. Gives those rows that the hub neither has nor has erased."""
+
+    def stored(of: Sequence[Row], erases: bool) -> dict[str, dict[int, Row]]:
+        by_item: dict[str, dict[int, Row]] = defaultdict(dict)
+        if items := list({row.item for row in of}):
+            for seq, item, version, author in connection.execute(_OF_ITEMS, [items, space, erases]):
+                by_item[item][seq] = Row(item, version, author, erases, None)
+        return by_item
+
+    erasures = [row for row in rows if row.erases]
+    earlier, readable = stored(rows, erases=True), stored(erasures, erases=False)
+    new, doomed = [], set[int]()
+    for erasure in erasures:
+        covered = {seq for seq, row in readable[erasure.item].items() if erasure.covers(row)} - doomed
+        if covered or not any(each.repeats(erasure) for each in earlier[erasure.item].values()):
+            doomed |= covered
+            new.append(erasure)
+            earlier[erasure.item][-len(new)] = erasure
+    if doomed:
+        connection.execute(_ERASE, [space, list(doomed)])
+
+    offered = {(row.item, row.version): row for row in rows if not row.erases}
+    if offered:
+        for known in connection.execute(_KNOWN, [*map(list, zip(*offered, strict=True)), space]):
+            del offered[known]
+    return new + [
+        row for row in offered.values() if not any(each.covers(row) for each in earlier[row.item].values())
+    ]

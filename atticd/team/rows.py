@@ -1,0 +1,163 @@
+"""A store's revisions and tombstones as the hub's rows, and back.
+
+A row names no local space, and one's own records, which have no author in the store, bear one's name.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from msgspec import DecodeError, Raw, json
+
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.engine.memory import checks, merge, names
+from atticd.engine.memory.records import ME
+
+NOTE, FACT = "note:", "fact:"
+ANYONE = ""  # the author in an erasure of a note that is to go whoever wrote it
+PRIVATE = "user:"  # starts the hub's name for a person's own space
+
+_NOT_IN_BODY = ("type", "space", "key", "rev", "version", "author", "editor", "deleted")
+_decode_body = json.Decoder(dict[str, Raw]).decode
+
+
+class Row(NamedTuple):
+    item: str  # NOTE and its id, or FACT and the digest of its name
+    version: str  # in an erasure of a fact, the last that is erased
+    author: str  # who started the note, or wrote this revision of the fact
+    erases: bool
+    body: str | None  # None in an erasure, and once erased
+
+    def covers(self, revision: "Row") -> bool:
+        """Whether this erasure erases a revision of its item."""
+        if self.item.startswith(NOTE):
+            return self.author in (ANYONE, revision.author)
+        return self.author == revision.author and revision.version <= self.version
+
+    def repeats(self, erasure: "Row") -> bool:
+        """Every machine passes on the erasures that it takes in, those of notes without their author."""
+        return self.covers(erasure) or erasure.author == ANYONE
+
+
+class Received(NamedTuple):
+    seq: int
+    sender: str  # the hub checks this against the role that sent it
+    size: int
+    row: Row
+
+
+def outgoing(change: Mapping[str, Any], me: str, turns: bool) -> Iterator[Row]:
+    """The rows for one of CHANGES' records. Teammates' revisions are theirs to send."""
+    if change["type"] == "tombstone":
+        yield from _erasures(change, me)
+        return
+    if change.get("editor", change.get("author", ME)) != ME or (change.get("kind") == "turn" and not turns):
+        return
+    body = {field: value for field, value in change.items() if field not in _NOT_IN_BODY}
+    if change["type"] == "note":
+        item = NOTE + body.pop("id")
+    else:
+        body["name"] = names.split_key(change["key"])[1]
+        item = FACT + names.digest(body["name"])
+    yield Row(item, change["version"], change.get("author", me), False, json.encode(body).decode())
+
+
+def _erasures(tombstone: Mapping[str, Any], me: str) -> Iterator[Row]:
+    theirs, everyone = set(tombstone["theirs"]), tombstone["everyone"]
+    for note_id in tombstone["notes"]:
+        if everyone or note_id not in theirs:
+            yield Row(NOTE + note_id, tombstone["version"], ANYONE if note_id in theirs else me, True, None)
+    for fact in tombstone["facts"]:
+        if everyone or fact["author"] is None:
+            yield Row(FACT + fact["digest"], fact["version"], fact["author"] or me, True, None)
+
+
+class Intake:
+    """Turns untrusted rows into what MERGE takes, all of it in one space. MERGE checks the rest."""
+
+    def __init__(self, space: str, hub_space: str, me: str) -> None:
+        self._space = space
+        self._private = hub_space.startswith(PRIVATE)
+        self._me = me
+        self._good_names = {me}
+
+    def records(self, page: Sequence[Received]) -> Iterator[tuple[Received, bytes | Refused]]:
+        """Neighbouring erasures of one author make one tombstone, which is given with the first of them."""
+        for (erases, author), run in groupby(page, lambda each: (each.row.erases, each.row.author)):
+            erasures = []
+            for received in run:
+                try:
+                    self._check(received)
+                    if erases:
+                        erasures.append(received)
+                    elif received.row.body is not None:
+                        yield received, self._revision(received.row, received.sender, received.row.body)
+                except Refused as refusal:
+                    yield received, refusal
+            if erasures:
+                yield erasures[0], self._tombstone(author, [each.row for each in erasures])
+
+    def _check(self, received: Received) -> None:
+        row = received.row
+        if received.size > limits.TEAM_ROW_BYTES_MAX:
+            raise Refused(f"it is longer than {limits.TEAM_ROW_BYTES_MAX} bytes")
+        if self._private and received.sender != self._me:
+            raise Refused("it was sent to your own space by someone else")
+        if not row.item.startswith((NOTE, FACT)):
+            raise Refused("it is neither a note nor a rule")
+        unnamed = row.erases and row.item.startswith(NOTE) and row.author == ANYONE
+        for name in {received.sender, self._me if unnamed else row.author} - self._good_names:
+            checks.check_author(name)
+            self._good_names.add(name)
+        if row.erases:
+            merge.check_ids([_id(row)])
+            merge.check_versions([row.version])
+
+    def _revision(self, row: Row, sender: str, body: str) -> bytes:
+        try:
+            fields = _decode_body(body)
+            name = json.decode(fields.get("name", b'""'), type=str)
+            is_edit = bool(json.decode(fields.get("replaces", b"[]"), type=list[str]))
+        except (DecodeError, RecursionError) as error:
+            raise Refused(f"its body is not valid: {error}") from None
+        record: dict[str, Any] = {field: raw for field, raw in fields.items() if field not in _NOT_IN_BODY}
+        record |= {"version": row.version, "author": self._teammate(row.author)}
+        if row.item.startswith(NOTE):
+            record |= {"type": "note", "id": _id(row), "space": self._space}
+        elif names.split_key(self._space + name)[0] != self._space or names.digest(name) != _id(row):
+            raise Refused("its key is outside the space, or is not the one that its row names")
+        else:
+            record |= {"type": "fact", "key": self._space + name}
+        if sender != row.author:
+            if not (is_edit and row.item.startswith(NOTE)):
+                raise Refused("its sender is not its author")
+            record["editor"] = self._teammate(sender) or ME
+        return json.encode(record)
+
+    def _tombstone(self, author: str, rows: Sequence[Row]) -> bytes:
+        notes = [_id(row) for row in rows if row.item.startswith(NOTE)]
+        facts = [
+            {"digest": _id(row), "version": row.version, "author": self._teammate(author)}
+            for row in rows
+            if row.item.startswith(FACT)
+        ]
+        return json.encode(
+            {
+                "type": "tombstone",
+                "space": self._space,
+                "version": max(row.version for row in rows),
+                "notes": notes,
+                "facts": facts,
+                "everyone": True,  # so that this store can erase it again on a hub that is restored
+                "theirs": [] if author == self._me else notes,
+                "only_by": None if author == ANYONE else self._teammate(author) or ME,
+            }
+        )
+
+    def _teammate(self, name: str) -> str | None:
+        return None if name == self._me else name
+
+
+def _id(row: Row) -> str:
+    return row.item.partition(":")[2]

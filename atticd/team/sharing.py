@@ -1,0 +1,89 @@
+"""Where on the hub a space belongs, and what of it is due to go there."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from atticd.agent.place import USER, Place
+from atticd.client import Memory
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.engine.memory import checks
+from atticd.team import rows
+from atticd.team.membership import Membership, Share
+
+_NAMED, _REMOTE = "space:", "remote:"
+
+
+@dataclass
+class Due:
+    """What would leave the machine."""
+
+    changes: int = 0
+    rules: list[str] = field(default_factory=list)  # keys
+    notes: Counter[str] = field(default_factory=Counter)  # by kind
+    erasures: int = 0
+    turns_kept: int = 0
+
+
+def hub_space(memory: Memory, joined: Membership, place: Place, meeting_name: str | None) -> str:
+    """A folder's name is never used, since unrelated repositories have the same."""
+    checks.check_name("the space", place.space)
+    chosen = _choose(memory, joined, place, meeting_name)
+    checks.check_name("the space's name on the hub", chosen)
+    for other, share in joined.shares.items():
+        if share.hub_space == chosen and other != place.space:
+            raise Refused(f"{other} is already shared as {chosen}")
+    return chosen
+
+
+def _choose(memory: Memory, joined: Membership, place: Place, meeting_name: str | None) -> str:
+    if place.space == USER:
+        if meeting_name is not None:
+            raise Refused("`user` goes to your own machines only, so it takes no --as")
+        return rows.PRIVATE + joined.name
+    if meeting_name is not None:
+        checks.check_name("the name after --as", meeting_name)
+        return meeting_name if meeting_name.startswith((_NAMED, _REMOTE)) else _NAMED + meeting_name
+    earlier = joined.shares.get(place.space)
+    bindings = {each["name"]: each["bindings"] for each in memory.spaces()}.get(place.space, [])
+    own = place.repository.origin if place.repository else None
+    remotes: list[str] = [each for each in (own, *reversed(bindings)) if each and each.startswith(_REMOTE)]
+    if earlier and (earlier.hub_space.startswith(_NAMED) or not remotes):
+        return earlier.hub_space
+    if bindings and not remotes:
+        raise Refused(
+            f"{place.space} has no remote by which other machines could know it; "
+            "add one, or pass the same `--as NAME` on each machine"
+        )
+    return remotes[0] if remotes else _NAMED + place.space
+
+
+def pages(memory: Memory, space: str, lsn: int) -> Iterator[tuple[int, list[dict[str, Any]]]]:
+    """The space's changes after the LSN, each page with the LSN that it reaches."""
+    while True:
+        reached, changes = memory.changes(lsn, spaces=[space], count=limits.TEAM_PAGE_ROWS)
+        if reached == lsn:
+            return
+        yield (lsn := reached), changes
+
+
+def due(memory: Memory, space: str, share: Share, me: str, after_lsn: int = 0) -> Due:
+    found, kinds, keys, kept, erased = Due(), {}, set(), set(), set()
+    for _, changes in pages(memory, space, after_lsn):
+        for change in changes:
+            for row in rows.outgoing(change, me, turns=True):
+                if change.get("kind") == "turn" and not share.turns:
+                    kept.add(row.item)
+                    continue
+                found.changes += 1
+                if row.erases:
+                    erased.add(row.item)
+                elif "key" in change:
+                    keys.add(change["key"])
+                else:
+                    kinds[row.item] = change["kind"]
+    found.rules, found.notes = sorted(keys), Counter(kinds.values())
+    found.erasures, found.turns_kept = len(erased), len(kept)
+    return found

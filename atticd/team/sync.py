@@ -1,0 +1,146 @@
+"""One round of sync. Every step is safe to repeat, and a cursor moves only after what it covers is durable."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from atticd.client import Memory
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.team import cursor, health, membership, rows
+from atticd.team.cursor import Basis, Cursor, Point, Rejection
+from atticd.team.hub import Hub, Rewound
+from atticd.team.membership import Membership
+from atticd.team.sharing import pages
+
+Progress = Callable[[str, int, int], None]
+
+
+class Outcome(Struct):
+    """Of one space. The counts are of revisions and erasures."""
+
+    space: str
+    sent: int = 0
+    received: int = 0
+    rejected: int = 0
+    hub_rewound: bool = False
+
+
+class Syncer:
+    """Keeps its connection to the hub from one round to the next."""
+
+    def __init__(self, memory: Memory, folder: Path, progress: Progress = lambda *_: None) -> None:
+        self.hub: Hub | None = None
+        self._memory = memory
+        self._folder = folder
+        self._progress = progress
+        # Saving a cursor is itself a write to scan, so one that only passed over a few stays here, unsaved.
+        self._unsaved: dict[str, tuple[Cursor, int]] = {}
+
+    def close(self) -> None:
+        if self.hub:
+            self.hub.close()
+
+    def round(self) -> list[Outcome]:
+        with health.one_round(self._folder):
+            joined = membership.load(self._folder)
+            if not joined.shares:
+                self.close()
+                return []
+            with health.recording(self._folder):
+                return list(self._spaces(joined))
+
+    def _spaces(self, joined: Membership) -> Iterator[Outcome]:
+        if self.hub is None or self.hub.link.given != joined.connection:
+            self.close()
+            self.hub = Hub(joined.connection)
+        heads = self.hub.heads([share.hub_space for share in joined.shares.values()])
+        store_id = cursor.store_id(self._memory)
+        for space, share in joined.shares.items():
+            saved = cursor.load(self._memory, space, Basis(store_id, joined.name, share))
+            before, scanned = self._unsaved.get(space, (None, 0))
+            exchange = _Exchange(self._memory, self.hub, space, saved, self._progress)
+            if before == saved:
+                exchange.cursor.sent = scanned
+            exchange.run(heads[share.hub_space])
+            self._unsaved[space] = exchange.saved, exchange.cursor.sent
+            yield exchange.outcome
+
+
+class _Exchange:
+    """One space's part of a round."""
+
+    def __init__(self, memory: Memory, hub: Hub, space: str, saved: Cursor, progress: Progress) -> None:
+        self.saved = saved
+        self.cursor = replace(saved)
+        self.outcome = Outcome(space)
+        self._memory = memory
+        self._hub = hub
+        self._space = space
+        self._progress = progress
+        self._me, self._share = saved.basis.name, saved.basis.share
+
+    def run(self, head: Point) -> None:
+        try:
+            if head != self.cursor.seen and not self._hub.holds(self._share.hub_space, self.cursor.seen):
+                raise Rewound
+            self._trade(head)
+        except Rewound:
+            self.outcome.hub_rewound = True
+            self.cursor = Cursor(self.cursor.basis)
+            self._save()
+            self.run(self._hub.heads([self._share.hub_space])[self._share.hub_space])
+
+    def _trade(self, head: Point) -> None:
+        self.cursor.seen = head
+        self._receive()  # first, so that what was forgotten elsewhere is not even offered
+        self._send()
+        self._receive()  # what others sent meanwhile
+
+    def _receive(self) -> None:
+        at = self.cursor
+        while at.received < at.seen.seq and (
+            page := self._hub.page(self._share.hub_space, at.received, at.seen.seq)
+        ):
+            records = list(rows.Intake(self._space, self._share.hub_space, self._me).records(page))
+            replies = iter(self._memory.merge_many(each for _, each in records if isinstance(each, bytes)))
+            for received, record in records:
+                reply = next(replies) if isinstance(record, bytes) else record
+                if not isinstance(reply, Refused):
+                    self.outcome.received += reply
+                elif reply.code == Refused.code:
+                    self.outcome.rejected += 1
+                    at.reject(Rejection.of(received.seq, received.sender, reply))
+                else:  # a full disk, say, which is no fault of the row
+                    raise reply
+            at.received = page[-1].seq
+            self._save()
+            self._progress(f"Receiving {self._space}", at.received, at.seen.seq)
+
+    def _send(self) -> None:
+        at, start, end = self.cursor, self.cursor.sent, 0
+        for lsn, changes in pages(self._memory, self._space, at.sent):
+            offered = self._offer(changes)
+            at.sent = lsn
+            if offered or lsn - self.saved.sent >= limits.TEAM_PAGE_ROWS:
+                self._save()
+                end = end or int(self._memory.info("persistence")["durable_lsn"])
+                self._progress(f"Sending {self._space}", lsn - start, end - start)
+
+    def _offer(self, changes: list[dict[str, Any]]) -> bool:
+        at = self.cursor
+        due = [row for change in changes for row in rows.outgoing(change, self._me, self._share.turns)]
+        for first in range(0, len(due), limits.TEAM_PAGE_ROWS):  # one tombstone can make many
+            batch = due[first : first + limits.TEAM_PAGE_ROWS]
+            at.seen, added = self._hub.send(self._share.hub_space, self._me, at.seen, batch)
+            self.outcome.sent += added
+            if at.received == at.seen.seq - added:  # nobody else has sent, so there is nothing to fetch
+                at.received = at.seen.seq
+        return bool(due)
+
+    def _save(self) -> None:
+        cursor.save(self._memory, self._space, self.cursor)
+        self.saved = replace(self.cursor)
