@@ -14,7 +14,8 @@ from atticd.server.session import Session
 from atticd.server.table import memory_command
 
 _OPTIONS = "[EVERYONE] [ONCE token]"  # EVERYONE has team sync erase teammates' records for them too
-_STACK_SETTINGS = ("stack", "stack-fingerprint")  # other settings are choices, which outlive the content
+# Other settings are choices, which outlive the content.
+_LEARNT_SETTINGS = ("stack", "stack-fingerprint", "folder")
 
 
 class _Chosen(Struct, forbid_unknown_fields=True):
@@ -45,7 +46,7 @@ def forget_space(session: Session, name: str, everyone: bool = False) -> int:
     memory = session.memory
     space = memory.space(name)
     keys = [name + fact_name for fact_name in space.facts] if space else []
-    for setting in _STACK_SETTINGS if space else ():
+    for setting in _LEARNT_SETTINGS if space else ():
         memory.set_setting(name, setting, None)
     return memory.forget((entry.id for entry in memory.latest(name)), keys, everyone)
 

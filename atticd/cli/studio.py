@@ -1,0 +1,40 @@
+"""The verb that opens the studio."""
+
+from typing import Annotated
+
+import typer
+
+from atticd.cli.options import Dir, examples, family
+from atticd.cli.output import say, warn
+from atticd.client import Client
+
+app = family("Memory")
+
+
+@app.command(epilog=examples("atticd studio", "atticd studio --no-open"))
+def studio(
+    no_open: Annotated[bool, typer.Option("--no-open", help="Only print the link.")] = False,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help="Default: the one it first had. 0 is any free one."),
+    ] = None,
+    folder: Dir = None,
+) -> None:
+    """Look through memory in your browser. It changes nothing."""
+    from atticd.studio import run
+
+    with Client(folder) as client:
+        client.info()  # starts the server, which makes the folder
+        with run.Seat(client.folder) as seat:
+            if running := seat.taken_by():
+                say(running)
+                warn("the studio is already running")
+                if not no_open:
+                    run.open_browser(client.folder)
+                return
+            listener = seat.listen(port)
+            say(seat.link)
+            if seat.displaced_from:
+                warn(f"port {seat.displaced_from} is in use, so bookmarks do not lead to this studio")
+            warn("the link opens all your memory, so keep it to yourself. Ctrl-C ends the studio")
+            run.serve(client, seat, listener, browse=not no_open)

@@ -1,0 +1,1 @@
+"""The studio: read-only web pages on the typed client."""

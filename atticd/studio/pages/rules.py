@@ -1,0 +1,53 @@
+"""A space's rules, and one rule with its history."""
+
+from starlette.responses import PlainTextResponse, Response
+
+from atticd.agent import files
+from atticd.engine import limits
+from atticd.engine.errors import NotFound
+from atticd.studio.stretches import diff, revisions
+from atticd.studio.visit import Visit, split_page
+
+
+def rules(visit: Visit) -> Response:
+    client, space, size = visit.client, visit.space(), limits.STUDIO_RECORDS_PER_PAGE
+    name, after = space["name"], visit.asked.get("after")
+    bare = None if after else client.fact_get(name)  # a key may be the space's name and no more
+    listed = client.fact_list(f"{name}/", after=after, count=size + 1)
+    shown, more = split_page([rule for rule in (bare, *listed) if rule and rule["space"] == name], size)
+    files.flag(visit.place(space), shown)
+    return visit.page(
+        "rules",
+        space,
+        rules=shown,
+        more=more,
+        conflicts=client.conflicts(spaces=[name]),
+        deleted=client.space_stats(name)["deleted_rules"],
+    )
+
+
+def rule(visit: Visit) -> Response:
+    key, size = visit.required("key"), limits.STUDIO_REVISIONS_PER_PAGE
+    end = visit.offset(size) + size
+    history = visit.client.fact_history(key, count=end + size)  # with those that the last ones replaced
+    if not history:
+        raise NotFound(f"there is no rule {key}")
+    current = history[0]
+    space = visit.space(current["space"])
+    files.flag(visit.place(space), [current])
+    conflicts = visit.client.conflicts(spaces=[space["name"]])
+    lost = [rival for conflict in conflicts if conflict["key"] == key for rival in conflict["lost"]]
+    return visit.page(
+        "rule",
+        space,
+        record=current,
+        rivals=[(rival, diff(current["text"] or "", rival["text"] or "")) for rival in lost[:size]],
+        revisions=revisions(history, end - size),
+        more=len(history) > end,
+    )
+
+
+def text(visit: Visit) -> Response:
+    if found := visit.client.fact_get(key := visit.required("key")):
+        return PlainTextResponse(found["text"])
+    raise NotFound(f"there is no rule {key}")

@@ -1,0 +1,58 @@
+"""Search. The page holds its results, and fetches them alone as one types."""
+
+from collections import Counter
+
+from starlette.responses import Response
+
+from atticd.agent.times import parse_time
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.studio.stretches import highlighted
+from atticd.studio.visit import Visit, split_page
+
+_FILTERS = ("space", "kind", "agent", "state", "since", "tag")
+
+
+def search(visit: Visit) -> Response:
+    kinds: Counter[str] = Counter()
+    agents: Counter[str] = Counter()
+    for space in visit.spaces[: limits.STUDIO_SPACES_PER_PAGE]:
+        stats = visit.client.space_stats(space["name"])
+        kinds.update({kind: sum(states.values()) for kind, states in stats["kinds"].items()})
+        agents.update(stats["agents"])
+    named = {"fact": "rule"} | {kind: kind for kind in _commonest(kinds)}
+    return visit.page("search", kinds=named, agents=_commonest(agents), **_found(visit))
+
+
+def results(visit: Visit) -> Response:
+    return visit.part("results", 200, **_found(visit))
+
+
+def _found(visit: Visit) -> dict[str, object]:
+    asked, size = visit.asked, limits.STUDIO_RECORDS_PER_PAGE
+    query, filtered = asked.get("q", "").strip(), any(name in asked for name in _FILTERS)
+    if not query and not filtered:
+        return {"hits": None}
+    try:
+        hits = visit.client.search(
+            query,
+            spaces=[asked["space"]] if "space" in asked else [],
+            count=size + 1,
+            offset=visit.offset(size),
+            order=asked.get("order") if query else "newest",
+            kind=asked.get("kind"),
+            state=asked.get("state"),
+            tag=asked.get("tag"),
+            where={"agent": asked["agent"]} if "agent" in asked else None,
+            since=parse_time(asked.get("since")),
+            highlight=True,
+            touch=False,
+        )
+    except Refused as error:  # as while the index is being built
+        return {"hits": [], "problem": str(error)}
+    hits, more = split_page(hits, size)
+    return {"hits": [(hit, highlighted(hit)) for hit in hits], "more": more, "filtered": filtered}
+
+
+def _commonest(counts: Counter[str]) -> list[str]:
+    return sorted(name for name, _ in counts.most_common(limits.STUDIO_FILTER_CHOICES_MAX))

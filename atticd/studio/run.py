@@ -1,0 +1,129 @@
+"""Running a store's one studio: its port, its token, and the way to the browser."""
+
+import errno
+import fcntl
+import os
+import secrets
+import signal
+import socket
+import time
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from typing import Self
+
+import uvicorn
+
+from atticd.client import Client, Unavailable
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.studio.app import make_app
+
+DEFAULT_PORT = 7380
+LINK = "studio.link"  # locked while a studio runs
+PORT = "studio.port"  # where bookmarks lead
+OPENER = "studio.html"
+
+
+class Seat:
+    """The right to be this store's studio. Its token lasts only as long as it is held."""
+
+    def __init__(self, folder: Path) -> None:
+        self.token = secrets.token_hex(16)
+        self.link = ""
+        self.displaced_from: int | None = None
+        self._folder = folder
+        self._file = open(folder / LINK, "a+", opener=_private)  # noqa: SIM115
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.link:
+            (self._folder / OPENER).unlink(missing_ok=True)
+            self._file.truncate(0)
+        self._file.close()
+
+    def taken_by(self) -> str | None:
+        """The link of the studio that is running. If none is, the seat is now this one's."""
+        deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                self._file.truncate(0)
+                return None
+            self._file.seek(0)
+            if (link := self._file.read()).endswith("\n"):
+                return link.strip()
+            time.sleep(limits.POLL_SECONDS)
+        raise Refused(f"another studio holds {self._folder / LINK}, but has not started")
+
+    def listen(self, port: int | None) -> socket.socket:
+        listener = self._usual_listener() if port is None else _listen(port)
+        if listener is None:
+            raise Refused(f"port {port} is already in use; choose another with --port")
+        self.link = f"http://127.0.0.1:{listener.getsockname()[1]}/{self.token}/"
+        with open(self._folder / OPENER, "w", opener=_private) as opener:
+            opener.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={self.link}">\n')
+        print(self.link, file=self._file, flush=True)
+        return listener
+
+    def _usual_listener(self) -> socket.socket | None:
+        """The first port that the studio gets is kept, even when it is taken for a while."""
+        usual = None
+        with suppress(FileNotFoundError, ValueError):
+            usual = int((self._folder / PORT).read_text())
+        if usual and usual in range(65536):
+            listener = _listen(usual)
+            self.displaced_from = None if listener else usual
+            return listener or _listen(0)
+        if listener := _listen(DEFAULT_PORT) or _listen(0):
+            (self._folder / PORT).write_text(f"{listener.getsockname()[1]}\n")
+        return listener
+
+
+def serve(client: Client, seat: Seat, listener: socket.socket, *, browse: bool) -> None:
+    """Returns when the process is told to end."""
+    config = uvicorn.Config(
+        make_app(client, seat.token),
+        lifespan="off",
+        ws="none",
+        log_level="warning",
+        access_log=False,  # its lines would hold the token and what was searched for
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=limits.SHUTDOWN_SECONDS_MAX,
+    )
+    server = uvicorn.Server(config)
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, server.handle_exit)
+    Thread(target=_warm_up, args=[client], daemon=True).start()
+    if browse:  # some browsers return only when they are closed
+        Thread(target=open_browser, args=[client.folder], daemon=True).start()
+    server.run([listener])
+
+
+def open_browser(folder: Path) -> None:
+    """By way of a private file, since every user of the machine can read a browser's command line."""
+    webbrowser.open((folder / OPENER).as_uri())
+
+
+def _warm_up(client: Client) -> None:
+    """Has the server load its index and model before the first key is typed."""
+    with suppress(Refused, Unavailable):
+        client.search("memory", count=1, touch=False)
+
+
+def _listen(port: int) -> socket.socket | None:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            return None
+        raise Refused(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

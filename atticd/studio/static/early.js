@@ -1,0 +1,23 @@
+// Runs before anything is drawn.
+"use strict";
+
+{
+  const root = document.documentElement;
+  if (localStorage.theme) root.dataset.theme = localStorage.theme;
+
+  // A token dies with its studio, so a bookmark's is stale. The browser keeps the current one in
+  // localStorage, which other ports cannot read, and a locked page moves on to the same page under it.
+  const path = location.pathname.split("/");
+  if ("locked" in root.dataset) {
+    const moveOn = () => {
+      const token = localStorage.token;
+      if (token && token !== path[1]) {
+        location.replace(`/${encodeURIComponent(token)}/${path.at(-1)}${location.search}${location.hash}`);
+      }
+    };
+    moveOn();
+    addEventListener("storage", moveOn);
+  } else {
+    localStorage.token = path[1];
+  }
+}

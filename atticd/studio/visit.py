@@ -1,0 +1,114 @@
+"""One request for a page: what it asks, and the frame that every page shares."""
+
+import shlex
+from functools import cached_property
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from atticd.agent import chat
+from atticd.agent.apps.launcher import default_store
+from atticd.agent.place import USER, Place
+from atticd.cli.output import safe
+from atticd.client import Client, Record
+from atticd.engine import limits
+from atticd.engine.errors import NotFound, Refused
+from atticd.studio import wording
+
+T = TypeVar("T")
+Space = dict[str, Any]  # as the client lists it
+
+
+class Visit:
+    def __init__(self, client: Client, request: Request) -> None:
+        self.client = client
+        self.asked = {name: value for name, value in request.query_params.items() if value}
+        page = request.scope["path"].rpartition("/")[2]
+        self._page = "search" if page == "results" else page  # a part links as the page that shows it
+
+    def required(self, name: str) -> str:
+        if name not in self.asked:
+            raise Refused(f"this link lacks its {name}")
+        return self.asked[name]
+
+    @cached_property
+    def page_number(self) -> int:
+        given = self.asked.get("page", "1")
+        if not (given.isdecimal() and len(given) < 10 and int(given)):
+            raise Refused("a page's number is a whole number from 1")
+        return int(given)
+
+    def offset(self, page_size: int) -> int:
+        return (self.page_number - 1) * page_size
+
+    @cached_property
+    def spaces(self) -> list[Space]:
+        """The last active first."""
+        return sorted(self.client.spaces(), key=lambda space: -space["last_at"])
+
+    def space(self, name: str | None = None) -> Space:
+        name = name or self.required("space")
+        for space in self.spaces:
+            if space["name"] == name:
+                return space
+        if name == USER:  # it applies everywhere, even before anything is saved in it
+            return {"name": USER, "bindings": [], "notes": 0, "facts": 0, "last_at": 0}
+        raise NotFound(f"there is no space {name}")
+
+    @property
+    def atticd(self) -> str:
+        """How a command that the page suggests has to start, to reach this store."""
+        elsewhere = self.client.folder != default_store()
+        return shlex.join(["atticd", "--dir", str(self.client.folder)]) if elsewhere else "atticd"
+
+    def place(self, space: Space) -> Place:
+        return chat.last_place(self.client, space["name"], space["bindings"])
+
+    def changed(self, **changes: object) -> str:
+        """A link to this page with other filters, from its start."""
+        return link(self._page, **{**self.asked, "before": None, "after": None, "page": None, **changes})
+
+    def page(self, template: str, space: Space | None = None, **values: object) -> HTMLResponse:
+        """A whole page, with the sidebar. One about a space also has that space's tabs."""
+        listed = [each for each in self.spaces if each["name"] != USER][: limits.STUDIO_SIDEBAR_SPACES_MAX]
+        if space and space["name"] != USER and space not in listed:
+            listed[-1] = space
+        return self.part(template, space=space, sidebar=listed, **values)
+
+    def part(self, template: str, status: int = 200, **values: object) -> HTMLResponse:
+        return HTMLResponse(TEMPLATES.get_template(f"{template}.html").render(visit=self, **values), status)
+
+
+def link(to: str, /, **asked: object) -> str:
+    query = urlencode({name: value for name, value in asked.items() if value is not None}, safe="/")
+    return f"./{to}?{query}" if query else f"./{to}"
+
+
+def record_link(record: Record) -> str:
+    return link("rule", key=record["key"]) if record["type"] == "fact" else link("note", id=record["id"])
+
+
+def split_page(items: list[T], size: int) -> tuple[list[T], bool]:
+    """The page, and whether another follows, from a fetch of one more than its size."""
+    return items[:size], len(items) > size
+
+
+def _shown(value: object) -> object:
+    """Characters that would hide or reorder text are spelled out, before Jinja escapes the rest."""
+    return safe(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.globals.update(link=link, record_link=record_link, limits=limits)
+TEMPLATES.filters.update(wording.FILTERS)

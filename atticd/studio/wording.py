@@ -1,0 +1,102 @@
+"""Times, sizes and names as the pages word them. Each is a filter in the templates,."""
+
+import json
+import shlex
+import time
+from collections.abc import Callable, Sequence
+from datetime import date
+from pathlib import Path
+
+from atticd.agent.apps.catalog import APPS
+from atticd.agent.times import format_time
+from atticd.cli.output import counted
+from atticd.client import Record
+from atticd.engine.memory.names import clock_of
+
+_HOUR_SECONDS = 3600
+_DAY_SECONDS = 24 * _HOUR_SECONDS
+_KINDS = (
+    "summary",
+    "decision",
+    "lesson",
+    "task",
+    "bug",
+    "note",
+    "turn",
+    "rule",
+)  # each has a colour and an icon
+
+
+def ago(at_ms: int) -> str:
+    seconds = time.time() - at_ms / 1000
+    if not -60 < seconds < 14 * _DAY_SECONDS:
+        return calendar_date(at_ms)
+    return "just now" if seconds < 60 else f"{duration(seconds)} ago"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("day", _DAY_SECONDS), ("hour", _HOUR_SECONDS), ("minute", 60)):
+        if seconds >= length:
+            return counted(int(seconds // length), unit)
+    return counted(int(seconds), "second")
+
+
+def calendar_date(at_ms: int) -> str:
+    return time.strftime("%-d %b %Y", time.localtime(at_ms // 1000))
+
+
+def day(at_ms: int) -> str:
+    then, today = time.localtime(at_ms // 1000), date.today()
+    for back, name in enumerate(("Today", "Yesterday")):
+        if then[:3] == date.fromordinal(today.toordinal() - back).timetuple()[:3]:
+            return name
+    return time.strftime("%A %-d %B %Y", then)
+
+
+def clock(at_ms: int) -> str:
+    return format_time(at_ms).rpartition(" ")[2]
+
+
+def size(count: float) -> str:
+    for unit in ("bytes", "KiB", "MiB", "GiB"):
+        if count < 1024 or unit == "GiB":
+            break
+        count /= 1024
+    return f"{count:,.{0 if unit == 'bytes' or count >= 100 else 1}f} {unit}"
+
+
+def cut(text: str, characters_max: int) -> str:
+    return text if len(text) <= characters_max else f"{text[:characters_max].rstrip()}…"
+
+
+def space_title(name: str) -> str:
+    return "Personal" if name == "user" else name.removeprefix("repo/") or name
+
+
+def remote(bindings: Sequence[str]) -> str:
+    return next((name.removeprefix("remote:") for name in bindings if name.startswith("remote:")), "")
+
+
+def rule_name(rule: Record) -> str:
+    return rule["key"].removeprefix(f"{rule['space']}/") or rule["key"]
+
+
+def app_title(agent: str) -> str:
+    return APPS[agent].title if agent in APPS else agent
+
+
+def folder(path: Path) -> str:
+    return str(Path("~", path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else path)
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    **{each.__name__: each for each in (ago, duration, calendar_date, day, clock, size, cut, counted)},
+    **{each.__name__: each for each in (space_title, remote, rule_name, app_title, folder)},
+    "written_at": lambda record: clock_of(record["version"]) // 1000,
+    "moment": format_time,
+    "number": "{:,}".format,
+    "json": lambda value: json.dumps(value, ensure_ascii=False),
+    "listed": lambda value: ", ".join(value) if isinstance(value, list) else str(value or "none"),
+    "shell": shlex.quote,
+    "look": lambda kind: kind if kind in _KINDS else "note",
+}
