@@ -4,6 +4,8 @@ import secrets
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from atticd.engine import checkpoint, compaction, limits
 from atticd.engine.compaction import Job, Outcome
 from atticd.engine.disk import Disk, is_full
@@ -86,12 +88,17 @@ class Store:
     def _make_writable(self, cursor: Cursor, tails: list[TornTail]) -> None:
         recovery.settle(self.disk, cursor, tails)
         # Like the last group, the manifest may so far be in the page cache alone.
+        # A new generation also makes followers look whether what they have read still stands.
+        current = self.segments.manifest
+        renewed = replace(current, generation=current.generation + 1, settled_lsn=cursor.lsn)
         try:
-            manifest.save(self.disk, self.segments.manifest)
+            manifest.save(self.disk, renewed)
         except OSError as error:
             if not is_full(error):
                 raise
             self.disk.sync_folder()
+        else:
+            self.segments.adopt(renewed, {})
         self.disk.remove_all(manifest.unlisted(self.disk, self.segments.manifest))
         self.log.start()
 

@@ -64,11 +64,10 @@ class Memory(MemoryReader):
                 if receipt.request != request:
                     raise Refused("this ONCE token was already used for a different request")
                 return receipt.outcome
-        before = self._log.lsn
         outcome = write()
         receipt = Receipt(token, request, now + limits.ONCE_SECONDS, outcome)
-        # A write has reserved room for its receipt, if need be in the headroom.
-        self.catalog.apply(self._log.append_memory(records.encode(receipt), self._log.lsn > before), receipt)
+        # A write has reserved room for it. A delete that found nothing gets its answer on a full disk too.
+        self.catalog.apply(self._log.append_memory(records.encode(receipt), True), receipt)
         return outcome
 
     def new_id(self) -> str:
