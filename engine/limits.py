@@ -42,6 +42,26 @@ REVISION_MAX = 2**53
 # The Redis keyspace
 DATABASES = 16
 MAXMEMORY_BYTES_DEFAULT = 2048 * MIB
+VALUE_PIECE_BYTES = 8 * KIB  # of a long string in RAM, and of any large value in a snapshot
+WHOLE_STRING_BYTES_MAX = 64 * KIB  # a longer one is cut into pieces by a snapshot, or by a read of a part
+STORED_RESULT_BYTES_MAX = 1024 * MIB  # of SUNIONSTORE and its kind, which log it as one record
+REPEATED_MEMBERS_MAX = 2_000_000  # that one command may visit through keys that it names again
+RANDOM_PICKS_MAX = 1_000_000  # with a negative count
+FLOAT_CHARACTERS_MAX = 5 * KIB
+PATTERN_BYTES_MAX = 16 * KIB
+PATTERN_RUN_BYTES = 64  # with a longer run between two stars, the steps are limited
+PATTERN_STEPS_MAX = 500_000_000
+SCAN_COUNT_DEFAULT = 10
+SCANNED_AT_ONCE_MEMBERS = 128  # a collection of no more is given whole, as Redis gives it
+WATCHED_BYTES_MAX = 64 * MIB  # of one client
+SWEEP_KEYS_MAX = 500  # of one database, before clients get their turn
+SWEEP_SECONDS_MIN = 0.1
+SWEEP_SECONDS_MAX = 10
+SLOWLOG_MICROSECONDS_DEFAULT = 10_000
+SLOWLOG_ENTRIES_DEFAULT = 128
+SLOWLOG_ENTRIES_MAX = 10_000
+SLOWLOG_ARGUMENTS_MAX = 32
+SLOWLOG_ARGUMENT_BYTES_MAX = 128
 
 # The log
 GROUP_BYTES_MAX = 4 * MIB  # a single larger command still goes in one group

@@ -77,6 +77,7 @@ class Clients:
 
     def remove(self, connection: "Connection") -> None:
         self.trust(connection)
+        connection.session.watch.clear()
         self._all.pop(connection, None)
         self.buffer_bytes -= connection.counted_bytes
         connection.counted_bytes = 0

@@ -20,12 +20,14 @@ from atticd.server.search.indexing import Indexing
 from atticd.server.search.queries import Queries
 from atticd.server.service import Service
 from atticd.server.settings import Settings
+from atticd.server.sweeper import Sweeper
 from atticd.server.team import TeamSync
 
 S = TypeVar("S", bound=Service)
 
 SERVICES: tuple[type[Service], ...] = (
     Compactor,
+    Sweeper,
     Indexing,
     Queries,
     TeamSync,

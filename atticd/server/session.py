@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from atticd.engine import limits
 from atticd.engine.errors import Refused, SyncFailed
+from atticd.engine.keyspace.watch import Watch
 from atticd.engine.store import Store
 from atticd.protocol.replies import ReplyWriter
 from atticd.protocol.values import Encoded, error, status
@@ -40,6 +41,7 @@ class Session:
         self.authenticated = authenticated
         self.replies = ReplyWriter(limits.CLIENT_BUFFER_BYTES_MAX)
         self.transaction: Transaction | None = None
+        self.watch = Watch()
         self.closing = False  # once the replies so far are sent
         self.last_command: Command | None = None  # None if the last request ran nothing
         self.started_at = time.monotonic()

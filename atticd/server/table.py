@@ -18,6 +18,7 @@ MEMORY = 2
 
 Positions = tuple[int, int, int]  # first, last (negative counts from the end), step
 NO_KEYS = (0, 0, 0)
+ONE_KEY = (1, 1, 1)
 
 
 class Command:
@@ -73,6 +74,7 @@ def command(
     A name of two words is a subcommand. The flags are Redis's, and these have an effect:
     `write` and `readonly` (it touches the keyspace), `no_auth` (it runs before AUTH),
     `no_multi` (a transaction refuses it) and `no_queue` (it runs at once inside one).
+    A write with neither `denyoom` nor `needs_disk` only deletes, so it may run on a full disk.
     `keys` must name every key that it touches, or else none.
     """
 

@@ -1,97 +1,132 @@
-"""Keys and their values.
+"""All the databases, and their way into the log.
 
-Each change is an effect: a small array that says what happened. It is logged, then applied, and replay
-applies it with the same code.
+Each change is one effect (codes.py). It is checked against the limits, logged, and only then applied,
+so a refusal changes nothing.
 """
 
-from collections.abc import Iterator
-from typing import Any
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from msgspec import msgpack
 
 from atticd.engine import limits
-from atticd.engine.checksum import seal, unseal
-from atticd.engine.errors import OutOfMemory, UnknownFormat
+from atticd.engine.checksum import unseal
+from atticd.engine.errors import OutOfMemory, Refused
+from atticd.engine.keyspace import codes
+from atticd.engine.keyspace.codes import FREEING, PAST_MAXMEMORY
+from atticd.engine.keyspace.database import Database
+from atticd.engine.keyspace.effects import apply
+from atticd.engine.keyspace.long_string import LongString
+from atticd.engine.keyspace.value import Effect
 from atticd.engine.log.writer import LogWriter
 
-# An effect is [code, database, ...]. The codes are the file format.
-SET = 1  # key, value
-MSET = 2  # key, value, key, value...
-DELETE = 3  # keys
-FLUSH_ALL = 4
-
-_KEY_OVERHEAD_BYTES = 120  # a dict slot and two object headers
+ITEM_BYTES = 90  # about what RAM adds to each item of an effect
 
 _encode = msgpack.Encoder().encode
 _decode = msgpack.Decoder().decode
-
-
-class Database:
-    def __init__(self, keyspace: "Keyspace", index: int) -> None:
-        self.keyspace = keyspace
-        self.index = index
-        self.values: dict[bytes, bytes] = {}  # strings are sealed
-
-    def get(self, key: bytes) -> bytes | None:
-        sealed = self.values.get(key)
-        return None if sealed is None else unseal(sealed)
-
-    def set(self, key: bytes, value: bytes) -> None:
-        self.keyspace.record((SET, self.index, key, value), False)
-        self.put(key, value)
-
-    def put(self, key: bytes, value: bytes) -> None:
-        sealed = seal(value)
-        old = self.values.get(key)
-        self.values[key] = sealed
-        self.keyspace.used_bytes += len(sealed) + (
-            len(key) + _KEY_OVERHEAD_BYTES if old is None else -len(old)
-        )
-
-    def drop(self, key: bytes) -> None:
-        self.keyspace.used_bytes -= len(self.values.pop(key)) + len(key) + _KEY_OVERHEAD_BYTES
 
 
 class Keyspace:
     def __init__(self, maxmemory: int = 0) -> None:
         self.maxmemory = maxmemory  # 0 for no limit
         self.used_bytes = 0
+        self.expired_keys = 0
+        self.set_member_bytes_max = 0  # no set has a longer member, which bounds what SPOP logs
+        self.clock: Callable[[], int] = lambda: time.time_ns() // 1_000_000
+        self.on_deadline: Callable[[], None] = lambda: None  # `sweep` may be needed sooner
+        self.unlogged: deque[bytes] = deque()  # expirations that the disk has so far refused
+        self._transaction_ms: int | None = None
         self.databases = [Database(self, index) for index in range(limits.DATABASES)]
 
     def attach(self, log: LogWriter) -> None:
         """Ends replay: from now on changes are logged."""
         self.log = log
 
-    def record(self, effect: tuple[Any, ...], freeing: bool) -> None:
-        payload = _encode(effect)
-        if not freeing and self.maxmemory and self.used_bytes + len(payload) > self.maxmemory:
-            raise OutOfMemory
-        self.log.append_effect(payload, freeing)
+    def now(self) -> int:
+        return self.clock() if self._transaction_ms is None else self._transaction_ms
 
-    def change(self, effect: tuple[Any, ...], freeing: bool = False) -> None:
-        self.record(effect, freeing)
-        self._apply(effect)
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Stops the clock, and leaves maxmemory to the caller, who checks it once for the whole."""
+        self._transaction_ms = self.clock()
+        try:
+            yield
+        finally:
+            self._transaction_ms = None
+
+    def fits(self, growth: int) -> bool:
+        return not self.maxmemory or self.used_bytes + growth <= self.maxmemory
+
+    def record(self, effect: Effect) -> None:
+        """Logs an effect that adds about its own size, for the caller to apply."""
+        payload = _encode(effect)
+        if self.used_bytes + len(payload) > self.maxmemory > 0 and self._transaction_ms is None:
+            raise OutOfMemory
+        if self.unlogged:
+            self.log_expirations()
+        self.log.append_effect(payload, False)
+
+    def change(self, effect: Effect, growth: int = 0) -> None:
+        """`growth` is what the effect adds in RAM beyond what it spells out."""
+        code, payload = effect[0], _encode(effect)
+        growth += len(payload) + ITEM_BYTES * (len(effect) - 3)
+        over = self.used_bytes + growth > self.maxmemory > 0
+        if over and code not in PAST_MAXMEMORY and self._transaction_ms is None:
+            raise OutOfMemory
+        if self.unlogged:
+            self.log_expirations()
+        self.log.append_effect(payload, code in FREEING)
+        apply(self.databases[effect[1]], effect)
+
+    def expire(self, database: Database, keys: list[bytes]) -> None:
+        """Never refuses. What cannot be logged now is logged ahead of the next effect."""
+        for key in keys:
+            database.drop(key)
+        self.expired_keys += len(keys)
+        stuck = bool(self.unlogged)
+        self.unlogged.append(_encode((codes.DELETE, database.index, *keys)))
+        with suppress(Refused):
+            self.log_expirations()
+        if self.unlogged and not stuck:
+            self.on_deadline()
+
+    def log_expirations(self) -> None:
+        while self.unlogged:
+            self.log.append_effect(self.unlogged[0], True)
+            self.unlogged.popleft()
+
+    def sweep(self, steps: int | None) -> list[bytes]:
+        """Deletes keys that are due, looking at up to `steps` in each database, and names them."""
+        now, swept = self.now(), []
+        for database in self.databases:
+            if due := database.deadlines.take_due(now, steps):
+                self.expire(database, due)
+                swept += due
+        return swept
+
+    def next_deadline(self) -> int | None:
+        times = [database.deadlines.earliest() for database in self.databases]
+        return min((at for at in times if at is not None), default=None)
 
     def replay(self, payload: bytes) -> None:
-        self._apply(_decode(payload))
+        effect = _decode(payload)
+        apply(self.databases[effect[1]], effect)
 
     def dump(self) -> Iterator[bytes]:
-        """Effects that build the whole keyspace from nothing."""
+        """Effects that build the whole keyspace from nothing. A large value takes several."""
         for database in self.databases:
-            for key, sealed in database.values.items():
-                yield _encode((SET, database.index, key, unseal(sealed)))
-
-    def _apply(self, effect: Any) -> None:
-        code, database = effect[0], self.databases[effect[1]]
-        if code in (SET, MSET):
-            for index in range(2, len(effect), 2):
-                database.put(effect[index], effect[index + 1])
-        elif code == DELETE:
-            for key in effect[2:]:
-                database.drop(key)
-        elif code == FLUSH_ALL:
-            for database in self.databases:
-                database.values = {}
-            self.used_bytes = 0
-        else:
-            raise UnknownFormat(f"the log holds an effect, code {code}, that this atticd does not know")
+            index, expiries = database.index, database.expiries
+            for key, value in database.values.items():
+                expiry = (expiries[key],) if key in expiries else ()
+                if type(value) is bytes:
+                    text = unseal(value)
+                    if len(text) <= limits.WHOLE_STRING_BYTES_MAX:
+                        yield _encode((codes.SET, index, key, text, *expiry))
+                        continue
+                    value = LongString(text)
+                for code, items in value.dump():
+                    yield _encode((code, index, key, *items))
+                if expiry:
+                    yield _encode((codes.EXPIRE, index, key, *expiry))

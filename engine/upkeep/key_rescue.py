@@ -8,8 +8,9 @@ from typing import Any
 
 from msgspec import msgpack
 
+from atticd.engine import limits
 from atticd.engine.errors import Refused, UnknownFormat
-from atticd.engine.keyspace import keyspace as effects
+from atticd.engine.keyspace import codes
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.upkeep.report import Report
 
@@ -28,17 +29,24 @@ class KeyRescue:
             self.keyspace.replay(payload)
             return
         effect = msgpack.decode(payload)
-        if effect[0] == effects.FLUSH_ALL:
+        if effect[0] == codes.FLUSH_ALL:
             self._certain, self._broken = None, set()
             self.keyspace.replay(payload)
-        elif whole := _made_whole(effect):
-            self._drop(whole)
-            self._certain.update(whole)
-            self._broken.difference_update(whole)
-            if effect[0] != effects.DELETE:
-                self.keyspace.replay(payload)
+        elif effect[0] == codes.FLUSH:
+            self._broken = {key for key in self._broken if key[0] != effect[1]}
+            self.keyspace.replay(payload)
+        elif effect[0] == codes.SWAP:
+            swapped = {effect[1]: effect[2], effect[2]: effect[1]}
+            self._certain = {(swapped.get(index, index), key) for index, key in self._certain}
+            self._broken = {(swapped.get(index, index), key) for index, key in self._broken}
+            self.keyspace.replay(payload)
         else:
-            self._change(_touched(effect), payload, self._certain)
+            replaced = _replaced(effect)
+            self._drop(replaced)
+            self._certain.update(replaced)
+            self._broken.difference_update(replaced)
+            if effect[0] != codes.DELETE:
+                self._change(_touched(effect), payload, self._certain)
 
     def skip(self, remnant: list[Any] | None) -> None:
         """For a lost effect. Its remains may name the wrong key, so they make no other key certain."""
@@ -82,14 +90,23 @@ class KeyRescue:
                 self.keyspace.databases[index].drop(key)
 
 
-def _made_whole(effect: list[Any]) -> list[Key]:
+def _replaced(effect: list[Any]) -> list[Key]:
     """The keys whose value after this effect does not depend on what they held before."""
-    return _touched(effect) if effect[0] in (effects.SET, effects.MSET, effects.DELETE) else []
+    if effect[0] in (codes.RENAME, codes.COPY):
+        return _touched(effect)[1:]
+    return _touched(effect) if effect[0] in (codes.SET, codes.MSET, codes.DELETE, codes.STORE) else []
 
 
 def _touched(effect: list[Any]) -> list[Key]:
-    keys = {effects.MSET: effect[2::2], effects.DELETE: effect[2:]}.get(effect[0], effect[2:3])
-    return [(effect[1], key) for key in keys if isinstance(key, bytes)]
+    """A remnant may be cut short, or hold anything."""
+    code, index = effect[:2]
+    if code in (codes.RENAME, codes.COPY):
+        keys = list(zip([index, *effect[4:5]], effect[2:4], strict=False))
+    else:
+        many = {codes.MSET: effect[2::2], codes.DELETE: effect[2:]}
+        two = code in (codes.LIST_MOVE, codes.SET_MOVE)
+        keys = [(index, key) for key in many.get(code, effect[2:4] if two else effect[2:3])]
+    return [key for key in keys if key[0] in range(limits.DATABASES) and isinstance(key[1], bytes)]
 
 
 def _shown(key: Key) -> str:

@@ -10,7 +10,7 @@ from atticd.server import info, syntax
 from atticd.server.session import Session
 from atticd.server.table import COMMANDS, KEYS, NO_KEYS, Command, command, unique
 
-_OWN_FLAGS = ("no_queue", "hidden")
+_OWN_FLAGS = ("no_queue", "needs_disk", "hidden")
 
 
 @command(

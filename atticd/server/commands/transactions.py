@@ -7,11 +7,11 @@ from typing import Any
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.protocol.replies import ReplyTooLarge, ReplyWriter
-from atticd.protocol.values import OK, Encoded, error
+from atticd.protocol.values import NULL_ARRAY, OK, Encoded, error
 from atticd.server.session import Session, Transaction
-from atticd.server.table import MEMORY, command
+from atticd.server.table import KEYS, command
+from atticd.server.transaction_cost import reserve
 
-_RECORD_BYTES = 1024  # more than a command's records add to its arguments
 _TOO_LARGE = error(f"ERR this ran, but its reply would be longer than {limits.CLIENT_BUFFER_BYTES_MAX} bytes")
 
 
@@ -26,24 +26,46 @@ def multi(session: Session, args: list[bytes]) -> Encoded:
 @command("DISCARD", 1, "no_queue fast", "", "Drops the commands queued since MULTI.")
 def discard(session: Session, args: list[bytes]) -> Encoded:
     _end(session, "DISCARD")
+    session.watch.clear()
+    return OK
+
+
+@command(
+    "WATCH", -2, "no_queue fast", "key...", "Makes EXEC do nothing if a key changes first.", (1, -1, 1), KEYS
+)
+def watch(session: Session, args: list[bytes]) -> Encoded:
+    if session.transaction is not None:
+        raise Refused("WATCH inside MULTI is not allowed")
+    session.watch.add(session.db, args[1:])
+    return OK
+
+
+@command("UNWATCH", 1, "fast", "", "Forgets the watched keys.")
+def unwatch(session: Session, args: list[bytes]) -> Encoded:
+    session.watch.clear()
     return OK
 
 
 @command("EXEC", 1, "no_queue write", "", "Runs the commands queued since MULTI, as one write.")
 def execute(session: Session, args: list[bytes]) -> Any:
     transaction = _end(session, "EXEC")
-    if transaction.failed:
-        return error("EXECABORT Transaction discarded because of previous errors.")
-    try:
-        _reserve(session, transaction)
-    except Refused as refusal:
-        return error(f"EXECABORT Transaction discarded because of: {refusal.code} {refusal}")
-    # Each reply is encoded at once, since a later command may change the value that it shows.
-    writer = ReplyWriter(limits.CLIENT_BUFFER_BYTES_MAX - limits.MIB)
-    replies: list[Any] = []
-    for found, queued in transaction.commands:
-        reply = session.run(found, queued)
-        replies.append(reply if type(reply) is CoroutineType else _encoded(session, writer, reply))
+    with session.store.keyspace.transaction():
+        unchanged = session.watch.holds()
+        session.watch.clear()
+        if transaction.failed:
+            return error("EXECABORT Transaction discarded because of previous errors.")
+        if not unchanged:
+            return NULL_ARRAY
+        try:
+            reserve(session, transaction)
+        except Refused as refusal:
+            return error(f"EXECABORT Transaction discarded because of: {refusal.code} {refusal}")
+        # Each reply is encoded at once, since a later command may change the value that it shows.
+        writer = ReplyWriter(limits.CLIENT_BUFFER_BYTES_MAX - limits.MIB)
+        replies: list[Any] = []
+        for found, queued in transaction.commands:
+            reply = session.run(found, queued)
+            replies.append(reply if type(reply) is CoroutineType else _encoded(session, writer, reply))
     return _await_all(session, replies) if any(type(reply) is CoroutineType for reply in replies) else replies
 
 
@@ -52,22 +74,6 @@ def _end(session: Session, name: str) -> Transaction:
     if transaction is None:
         raise Refused(f"{name} without MULTI")
     return transaction
-
-
-def _reserve(session: Session, transaction: Transaction) -> None:
-    """A full disk refuses the whole transaction, not its second half."""
-    writes = [(found, args) for found, args in transaction.commands if found.writes]
-    if not writes:
-        return
-    size = transaction.size + _RECORD_BYTES * len(writes)
-    for found, args in writes:
-        if found.touches == MEMORY:
-            # A revision repeats the note that it revises, and an argument that names a note may revise it.
-            named = (session.memory.catalog.notes.get(arg.decode("latin-1")) for arg in args if len(arg) < 64)
-            size += sum(
-                len(session.store.segments.read(entry.lsn)) + _RECORD_BYTES for entry in named if entry
-            )
-    session.log.reserve(size, freeing=not any("denyoom" in found.flags for found, _ in writes))
 
 
 def _encoded(session: Session, writer: ReplyWriter, reply: Any) -> Encoded:

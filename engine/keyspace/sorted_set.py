@@ -1,0 +1,62 @@
+"""Sorted sets."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+from sortedcontainers import SortedList
+
+from atticd.engine.keyspace import codes
+from atticd.engine.keyspace.members import Members
+from atticd.engine.keyspace.value import in_pieces
+
+_ORDER_BYTES = 400
+_MEMBER_BYTES = 180  # a dict slot, a pair, a float and an object header
+
+
+class SortedSet(Members):
+    __slots__ = ("order",)
+    type_name = "zset"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.order = SortedList()  # of (score, member)
+        self.size += _ORDER_BYTES
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.order = self.order.copy()
+        return twin
+
+    def add(self, items: Sequence[Any]) -> None:
+        scores = self.members
+        for index in range(0, len(items), 2):
+            member, score = items[index], items[index + 1]
+            old = scores.get(member)
+            if old is not None:
+                self.order.remove((old, member))
+            else:
+                self.size += len(member) + _MEMBER_BYTES
+                if self.roster is not None:
+                    self.roster.add(member)
+            scores[member] = score
+            self.order.add((score, member))
+
+    def remove(self, items: Sequence[bytes]) -> None:
+        for member in items:
+            self.order.remove((self._forget(member), member))
+
+    def cut(self, items: Sequence[int]) -> None:
+        start, stop = items
+        for _ in range(stop - start):
+            self._forget(self.order.pop(start)[1])
+
+    def dump(self) -> Iterator[tuple[int, list[Any]]]:
+        for piece in in_pieces((len(member), (member, score)) for score, member in self.order):
+            yield codes.SORTED_ADD, piece
+
+    def _forget(self, member: bytes) -> float:
+        score: float = self.members.pop(member)
+        self.size -= len(member) + _MEMBER_BYTES
+        if self.roster is not None:
+            self.roster.remove(member)
+        return score
