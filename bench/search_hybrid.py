@@ -1,80 +1,72 @@
 """Hybrid search over many short notes, with the query's embedding, over the socket."""
 
-import argparse
-import itertools
-import json
-import random
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from atticd.client import Client
 from atticd.engine.disk import Disk
 from atticd.engine.follower import Follower
-from atticd.engine.search import model
-from atticd.engine.search.query import Query
-from atticd.engine.search.searcher import Searcher
-from bench import corpus, search_rig
+from atticd.engine.search.indexer import Indexer
+from atticd.engine.search.model import Model, Vectors
+from bench import embeddings, search_rig
+from bench.search_rig import SPACE, timed, verdict
 
-SPACE = "bench"
-QUERIES = 1000
-RECALL_QUERIES = 100
+RECALL_QUERIES = 200
 
 
-def texts(count: int) -> tuple[list[str], list[str]]:
-    """Notes, and queries that are not among them. Lines of source make up for a lack of sentences."""
-    found = list(corpus.sentences(count + QUERIES))
-    random.Random(1).shuffle(found)
-    notes = itertools.chain(found[QUERIES:], corpus.pieces(count, 100))
-    return list(itertools.islice(notes, count)), found[:QUERIES]
+def add_vectors(folder: Path, embedder: Model, rows: dict[str, int], vectors: Vectors) -> None:
+    """Runs the real indexer, but hands it the model's vectors from the cache where it has them."""
+    embed = Model.embed
+
+    def cached(_: Model, texts: Sequence[str]) -> Vectors:
+        found = [vectors[rows[text]] if text in rows else embed(embedder, [text])[0] for text in texts]
+        return np.array(found, np.float32).reshape(-1, embedder.dimensions)
+
+    with (
+        closing(Follower(Disk(folder))) as follower,
+        closing(Indexer(follower)) as indexer,
+        patch.object(Model, "embed", cached),
+    ):
+        indexer.catch_up()
 
 
-def recall(client: Client, folder: Path, queries: list[str]) -> float:
-    """The share of the ten nearest, by a plain floating-point scan of every vector, that the server returns."""
-    with closing(Follower(Disk(folder))) as follower:
-        searcher = Searcher(follower)
-        wanted = searcher.filter(Query(""))
-        assert wanted
-        vectors = model.Model(model.locate(searcher.settings)).embed(queries)
-        parts = searcher.meaning.parts(wanted)
-        cosines = np.hstack([vectors @ part.vectors(np.arange(len(part.lsns))).T for part in parts])
-        lsns = np.concatenate([part.lsns for part in parts])
-        shares = []
-        for query, row in zip(queries, cosines, strict=True):
-            nearest = {
-                searcher.live.entries[lsn].id for lsn in lsns[np.argpartition(row, -10)[-10:]].tolist()
-            }
-            shares.append(len(nearest & {hit["id"] for hit in client.search(query, mode="meaning")}) / 10)
+def recall(client: Client, embedder: Model, notes: list[str], vectors: Vectors, queries: list[str]) -> float:
+    """The share of the ten nearest, by a floating-point scan of the model's own vectors, that the server gives."""
+    asked = np.vstack([embedder.embed([query]) for query in queries])
+    shares = []
+    for query, cosines in zip(queries, asked @ vectors.T, strict=True):
+        nearest = {notes[row] for row in np.argpartition(cosines, -10)[-10:]}
+        shares.append(len(nearest & {hit["text"] for hit in client.search(query, mode="meaning")}) / 10)
     return float(np.mean(shares))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--notes", type=int, default=500_000)
-    parser.add_argument(
-        "--keep", type=Path, help="a folder that keeps the store, so that it is embedded once"
-    )
-    options = parser.parse_args()
-    with search_rig.served(model=True, kept=options.keep) as (client, folder):
-        if client.setting_get(SPACE, "queries 0") is None:
-            notes, queries = texts(options.notes)
-            search_rig.add(client, ({"space": SPACE, "text": text} for text in notes))
-            for start in range(0, len(queries), 100):
-                client.setting_set(SPACE, f"queries {start}", json.dumps(queries[start : start + 100]))
-        pages = (client.setting_get(SPACE, f"queries {start}") or "[]" for start in range(0, QUERIES, 100))
-        queries = [query for page in pages for query in json.loads(page)]
-        print(f"{int(client.info()['notes']):,} notes; {search_rig.wait_for_index(client)}")
+    notes, queries = embeddings.texts()
+    embedder = embeddings.real_model()
+    vectors = np.vstack(list(embeddings.vectors(embedder, notes)))
+    folder = search_rig.kept_store("hybrid", lambda: notes)
+    add_vectors(folder, embedder, {text: row for row, text in enumerate(notes)}, vectors)
+    with search_rig.served(folder, True) as client:
+        search_rig.wait_for_index(client)
         print(
-            f"first query, which starts the search process: {search_rig.timed(client.search, ['start'])[0]:.0f} ms"
+            f"{int(client.info()['notes']):,} notes of {np.mean([*map(len, notes)]):.0f} characters on average"
         )
-        for mode in ("hybrid", "meaning", "words"):
-            p50, p99 = search_rig.timed(
+        print(f"first query, which starts the search process: {timed(client.search, ['start'])[0]:.0f} ms")
+        for mode in ("words", "meaning", "hybrid"):
+            p50, p99 = timed(
                 lambda query, mode=mode: client.execute("SEARCH", query, "IN", SPACE, "MODE", mode), queries
             )
-            print(f"{mode:8} p50 {p50:5.1f} ms   p99 {p99:5.1f} ms")
+            print(
+                f"{mode:8} p50 {p50:5.1f} ms   p99 {p99:5.1f} ms",
+                verdict(p99 <= 30, "30 ms") * (mode == "hybrid"),
+            )
         print(search_rig.footprint(client, folder))
-        print(f"share of exact search's top 10: {recall(client, folder, queries[:RECALL_QUERIES]):.3f}")
+        share = recall(client, embedder, notes, vectors, queries[:RECALL_QUERIES])
+        print(f"share of exact search's top 10: {share:.3f} {verdict(share >= 0.95, '0.95')}")
 
 
 if __name__ == "__main__":

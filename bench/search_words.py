@@ -1,27 +1,27 @@
 """Word search over real text, over the socket, against SQLite's FTS5 in this process."""
 
 import argparse
-import random
 import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 from atticd.engine.search import words
-from bench import corpus, search_rig
+from bench import corpus, embeddings, search_rig
+from bench.search_rig import MIB, SPACE, timed, verdict
 
-SPACE = "bench"
-QUERIES = 2000
 FTS5_QUERIES = 300  # it is too slow for more
 
 
 def fts5(path: Path, count: int) -> sqlite3.Connection:
     database = sqlite3.connect(path)
     database.execute("CREATE VIRTUAL TABLE IF NOT EXISTS notes USING fts5(text, tokenize='porter unicode61')")
-    if not database.execute("SELECT 1 FROM notes LIMIT 1").fetchone():
+    database.execute("CREATE TABLE IF NOT EXISTS size (bytes)")
+    if not database.execute("SELECT 1 FROM size").fetchone():
         with database:
             database.executemany("INSERT INTO notes VALUES (?)", ((text,) for text in corpus.pieces(count)))
             database.execute("INSERT INTO notes(notes) VALUES ('optimize')")
+            database.execute("INSERT INTO size SELECT sum(length(CAST(text AS BLOB))) FROM notes")
     return database
 
 
@@ -35,33 +35,27 @@ def fts5_query(sentence: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, default=corpus.PIECES)
-    parser.add_argument(
-        "--keep", type=Path, help="a folder that keeps the stores, so that they are built once"
-    )
-    options = parser.parse_args()
-    queries = random.Random(1).sample(list(corpus.sentences(50 * QUERIES)), QUERIES)
-    with search_rig.served(model=False, kept=options.keep and options.keep / "store") as (client, folder):
-        if not int(client.info()["notes"]):
-            search_rig.add(client, ({"space": SPACE, "text": text} for text in corpus.pieces(options.notes)))
-            client.compact()
-        print(f"{int(client.info()['notes']):,} notes; {search_rig.wait_for_index(client)}")
-        print(
-            f"first query, which starts the search process: {search_rig.timed(client.search, ['start'])[0]:.0f} ms"
+    count = parser.parse_args().notes
+    _, queries = embeddings.texts()
+    folder = search_rig.kept_store(f"words-{count}", lambda: corpus.pieces(count))
+    with (
+        closing(fts5(folder.with_suffix(".db"), count)) as database,
+        search_rig.served(folder, False) as client,
+    ):
+        search_rig.wait_for_index(client)
+        (size,) = database.execute("SELECT bytes FROM size").fetchone()
+        print(f"{int(client.info()['notes']):,} notes, {size / MIB:.0f} MiB")
+        print(f"first query, which starts the search process: {timed(client.search, ['start'])[0]:.0f} ms")
+        ours = timed(lambda query: client.execute("SEARCH", query, "IN", SPACE, "MODE", "words"), queries)
+        select = "SELECT text FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT 10"
+        theirs = timed(
+            lambda match: database.execute(select, (match,)).fetchall(),
+            [fts5_query(query) for query in queries[:FTS5_QUERIES]],
         )
-        with closing(fts5(folder.with_name("fts5.db"), options.notes)) as database:
-            ours = search_rig.timed(
-                lambda query: client.execute("SEARCH", query, "IN", SPACE, "MODE", "words"), queries
-            )
-            select = "SELECT text FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT 10"
-            theirs = search_rig.timed(
-                lambda match: database.execute(select, (match,)).fetchall(),
-                map(fts5_query, queries[:FTS5_QUERIES]),
-            )
-        for name, (p50, p99) in (("atticd", ours), ("FTS5", theirs)):
-            print(f"{name:7} p50 {p50:7.2f} ms   p99 {p99:7.2f} ms")
-        print(
-            f"FTS5 takes {theirs[0] / ours[0]:.0f} times as long at p50, and {theirs[1] / ours[1]:.0f} at p99"
-        )
+        print(f"atticd  p50 {ours[0]:7.2f} ms   p99 {ours[1]:7.2f} ms {verdict(ours[1] <= 5, '5 ms')}")
+        print(f"FTS5    p50 {theirs[0]:7.2f} ms   p99 {theirs[1]:7.2f} ms")
+        ratio = theirs[1] / ours[1]
+        print(f"FTS5's p99 is {ratio:.0f} times atticd's {verdict(ratio >= 10, '10')}")
         print(search_rig.footprint(client, folder))
 
 

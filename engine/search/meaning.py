@@ -13,7 +13,7 @@ from atticd.engine.memory.records import Fact
 from atticd.engine.search import model
 from atticd.engine.search.live import LiveRecords
 from atticd.engine.search.model import Model, NoModel, Vectors
-from atticd.engine.search.query import Filter, Query, labels_of
+from atticd.engine.search.query import TURN, Filter, Query, label, labels_of
 from atticd.engine.search.settings import MODEL_OFF, SearchSettings
 from atticd.engine.search.shelf import Seal, Shelf
 from atticd.engine.search.vectors import Part
@@ -145,6 +145,11 @@ class MeaningMatch:
         passing = [(part, np.flatnonzero(part.passing(wanted))) for part in parts]
         self._scored = [(part, rows, part.cosines(vector, rows)) for part, rows in passing]
         self.spans: dict[int, tuple[int, int]] = {}  # the best passage of each record asked about
+
+    def compared(self, turns: bool) -> int:
+        """How many passages of turns, or else of rules and notes, the filter let through."""
+        of_turns = (label("kind", TURN),)
+        return sum(int((part.labelled(of_turns)[rows] == turns).sum()) for part, rows, _ in self._scored)
 
     def best(self, wanted: Filter, count: int, least: float) -> dict[int, float]:
         """The `count` closest records, down to a cosine of `least`. `wanted` may narrow the first filter."""

@@ -17,7 +17,8 @@ from atticd.engine.search.settings import MODEL_OFF, SearchSettings
 HUB_NAME = "Xenova/all-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-_PASSAGE_ENDS = (re.compile(r"\n\s*\n"), re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"))
+_PARAGRAPH_END = re.compile(r"\n\s*\n")
+_PASSAGE_ENDS = (re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"))
 
 Vectors = NDArray[np.float32]
 
@@ -134,6 +135,9 @@ class Model:
 
 
 def _passage_end(text: str, start: int, size: int) -> int:
+    """Other matter in a passage blurs its vector, so in a long text a paragraph's end is a passage's."""
+    if len(text) > size and (paragraph := _PARAGRAPH_END.search(text, start + size // 5, start + size)):
+        return paragraph.end()
     if len(text) - start <= size:
         return len(text)
     for boundary in _PASSAGE_ENDS:

@@ -1,5 +1,6 @@
 """From the two kinds of match to one order. Each step is a function, and each leaves its part on the hit."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -11,7 +12,10 @@ from atticd.engine.search.hints import Use
 from atticd.engine.search.query import FACT, TURN
 
 RELATED_COSINE = 0.24  # below it, a record needs some of the query's words to count as related
-_WORDS_AS_COSINE = 0.3  # what having all of them is worth
+CHANCE_COSINE_MAX = 0.36  # among many texts some reach this by chance; see `chance_cosine`
+_CHANCE_STEP = 0.06  # for ten times as many
+_FEW_TEXTS = 30
+_ENOUGH_COVERAGE = 0.8  # of the query's words, which needs no help from meaning
 _UNRELATED_COSINE = 0.1  # what any two texts reach
 _WORDS_SHARE = 0.7
 _GOOD_WORDS_MATCH = 0.75
@@ -20,8 +24,7 @@ _GOOD_WORDS_MATCH = 0.75
 _NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.3, 1: 0.2, 2: 0.2}
 _CHAT_SHARE = 0.8
 _TURN_FACTOR = 0.9  # what someone chose to save beats an equal remark
-_KEPT_PLACE_SHARE = 0.3
-_TWIN_COSINE_GAP = 0.12  # a twin that is further off in meaning is about something else
+_KEPT_PLACE_SHARE = 0.1
 
 # Together these move a score by less than a sixth, so they settle near-ties only.
 _IMPORTANCE_STEP = 0.015
@@ -55,8 +58,14 @@ class Hit:
         return {name: round(value, 4) for name in parts if (value := getattr(self, name)) is not None}
 
 
-def is_related(cosine: float | None, coverage: float) -> bool:
-    return cosine is None or max(cosine, 0) + _WORDS_AS_COSINE * coverage >= RELATED_COSINE
+def is_related(cosine: float | None, coverage: float, bar: float) -> bool:
+    """Squared, because one stray word of several says next to nothing."""
+    return cosine is None or max(cosine, 0) / bar + (coverage / _ENOUGH_COVERAGE) ** 2 >= 1
+
+
+def chance_cosine(texts: int) -> float:
+    """What the closest of so many texts must reach, or it is only the least bad of them."""
+    return min(RELATED_COSINE + _CHANCE_STEP * math.log10(max(texts / _FEW_TEXTS, 1)), CHANCE_COSINE_MAX)
 
 
 def fuse(hits: list[Hit], full_bm25: float) -> None:
@@ -123,18 +132,13 @@ def add_standing(hits: list[Hit], now_ms: int, half_life_days: float, uses: Mapp
         hit.score += hit.importance + hit.recency + hit.use
 
 
-def put_newer_twins_first(hits: list[Hit], replaces: Callable[[NoteEntry, NoteEntry], bool]) -> None:
+def put_newer_twins_first(hits: list[Hit], replaces: Callable[[Hit, Hit], bool]) -> None:
     """Moves each hit up to the first one that it `replaces`. The scores stay where they were."""
     scores = [hit.score for hit in hits]
     for later in range(1, len(hits)):
-        entry, cosine = hits[later].entry, hits[later].cosine
-        for earlier in range(later):
-            older = hits[earlier].entry
-            if (
-                (older.at, older.lsn) < (entry.at, entry.lsn)
-                and (cosine is None or cosine + _TWIN_COSINE_GAP >= (hits[earlier].cosine or 0))
-                and replaces(entry, older)
-            ):
+        hit = hits[later]
+        for earlier, older in enumerate(hits[:later]):
+            if (older.entry.at, older.entry.lsn) < (hit.entry.at, hit.entry.lsn) and replaces(hit, older):
                 hits.insert(earlier, hits.pop(later))
                 break
     for hit, score in zip(hits, scores, strict=True):

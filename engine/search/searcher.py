@@ -12,7 +12,6 @@ from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.engine.follower import Follower
 from atticd.engine.memory import names
-from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.search import hints, passages, ranking, words
 from atticd.engine.search.live import LiveRecords
 from atticd.engine.search.meaning import MeaningMatch, MeaningSearch
@@ -175,15 +174,20 @@ class _Search:
         if self._by_meaning is None:
             return [Hit(entries[lsn], score) for lsn, score in bm25.items()], more
         cosines = self._by_meaning.cosines(bm25.keys() | close.keys())
-        doubtful = [lsn for lsn in bm25 if not ranking.is_related(cosines.get(lsn), 0)]
-        coverage = self._by_words.coverage(doubtful) if self._by_words else {}
-        unrelated = {lsn for lsn in doubtful if not ranking.is_related(cosines[lsn], coverage.get(lsn, 0))}
-        hits = [
-            Hit(entries[lsn], bm25.get(lsn, 0.0), cosines.get(lsn))
-            for lsn in bm25 | close
-            if lsn not in unrelated
-        ]
+        hits = [Hit(entries[lsn], bm25.get(lsn, 0.0), cosines.get(lsn)) for lsn in bm25 | close]
+        hits = self._related(hits, ranking.RELATED_COSINE)
+        for turns in (False, True):  # apart, so that many turns do not raise the bar for a few notes
+            alike = [hit for hit in hits if (hit.entry.kind == TURN) == turns]
+            if not alike or any(ranking.is_related(h.cosine, 0, ranking.CHANCE_COSINE_MAX) for h in alike):
+                continue
+            if not self._related(alike, ranking.chance_cosine(self._by_meaning.compared(turns))):
+                hits = [hit for hit in hits if (hit.entry.kind == TURN) != turns]
         return hits, more and bool(hits)
+
+    def _related(self, hits: list[Hit], bar: float) -> list[Hit]:
+        doubtful = [hit.entry.lsn for hit in hits if hit.bm25 and not ranking.is_related(hit.cosine, 0, bar)]
+        coverage = self._by_words.coverage(doubtful) if self._by_words else {}
+        return [hit for hit in hits if ranking.is_related(hit.cosine, coverage.get(hit.entry.lsn, 0), bar)]
 
     def _ranked(self, hits: list[Hit]) -> list[Hit]:
         if not hits:
@@ -199,12 +203,12 @@ class _Search:
         ranking.put_newer_twins_first(top, self._replaces)
         return ranking.keep_places_from_turns(top + hits[len(top) :])
 
-    def _replaces(self, newer: NoteEntry, older: NoteEntry) -> bool:
-        return (
-            newer.space == older.space
-            and (newer.kind != TURN or older.kind == TURN)
-            and self._statement(newer.lsn).answers_like(self._statement(older.lsn), self._terms)
-        )
+    def _replaces(self, newer: Hit, older: Hit) -> bool:
+        new, old = newer.entry, older.entry
+        if new.space != old.space or (new.kind == TURN and old.kind != TURN):
+            return False
+        gap = 0 if newer.cosine is None or older.cosine is None else older.cosine - newer.cosine
+        return self._statement(new.lsn).answers_like(self._statement(old.lsn), self._terms, gap)
 
     def _shown(self, hit: Hit) -> dict[str, Any]:
         record = self._live.record(hit.entry.lsn)

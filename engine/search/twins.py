@@ -7,20 +7,24 @@ from atticd.engine.search import words
 
 _CHARACTERS_MAX = 1000  # longer texts make more than one statement
 _SHARED_MIN = 0.6
+_COSINE_GAP_MAX = 0.12
+_POLARITY = frozenset(words.terms("always never avoid without cannot longer anymore now").split())
 
 
 class Statement(NamedTuple):
     terms: frozenset[str]  # of its telling words
-    subject: frozenset[str]  # those that hold no digit
+    subject: frozenset[str]  # those that are no number and no yes or no
+    names: frozenset[str]  # whole identifiers
 
     @classmethod
     def of(cls, text: str) -> "Statement":
         telling = words.telling_words(text) if len(text) <= _CHARACTERS_MAX else ()
         terms = frozenset(term for word in telling for term in word.parts)
-        return cls(terms, frozenset(filter(str.isalpha, terms)))
+        names = frozenset(word.whole for word in telling if word.whole)
+        return cls(terms, frozenset(filter(str.isalpha, terms)) - _POLARITY, names)
 
     def is_twin_of(self, other: "Statement") -> bool:
-        """They differ only in numbers, or the longer has most of the shorter's words and not many more."""
+        """They have one subject, or the longer has most of the shorter's words and not many more."""
         if self.subject and self.subject == other.subject:
             return True
         shorter, longer = sorted((len(self.terms), len(other.terms)))
@@ -30,6 +34,13 @@ class Statement(NamedTuple):
         """No text that shares fewer terms with it is its twin."""
         return max(min(len(self.subject) or len(self.terms), _SHARED_MIN * len(self.terms) / 2), 1)
 
-    def answers_like(self, other: "Statement", asked: Set[str]) -> bool:
-        """A query that names the old value, or another subject, is not answered by the newer text."""
-        return other.terms & asked <= self.terms and self.is_twin_of(other)
+    def answers_like(self, older: "Statement", asked: Set[str], cosine_gap: float) -> bool:
+        """Not if the query names the old value, or is far closer in meaning to a word that only the older has.
+
+        `cosine_gap` is how much closer to the query the older is.
+        """
+        return (
+            ((older.terms | older.names) & asked) - _POLARITY <= self.terms | self.names
+            and (older.subject <= self.subject or cosine_gap <= _COSINE_GAP_MAX)
+            and self.is_twin_of(older)
+        )

@@ -88,9 +88,9 @@ class Part:
     def passing(self, wanted: Filter) -> Mask:
         mask = np.ones(len(self.lsns), np.bool_)
         for any_of in wanted.required:
-            mask &= self._labelled(any_of)
+            mask &= self.labelled(any_of)
         if wanted.excluded:
-            mask &= ~self._labelled(tuple(wanted.excluded))
+            mask &= ~self.labelled(tuple(wanted.excluded))
         if wanted.timed:
             mask &= (self.rows["at"] >= wanted.query.since) & (self.rows["at"] <= wanted.query.until)
         return mask
@@ -105,7 +105,7 @@ class Part:
         cosines: NDArray[np.float32] = dots * (self._scales[rows] if few else self._scales) * scale[0]
         return cosines if few else cosines[rows]
 
-    def _labelled(self, any_of: tuple[int, ...]) -> Mask:
+    def labelled(self, any_of: tuple[int, ...]) -> Mask:
         if any_of not in self._masks:
             if len(self._masks) >= _MASKS_MAX:
                 self._masks.clear()

@@ -1,0 +1,211 @@
+"""With the real model."""
+
+import itertools
+import shutil
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from atticd.engine import limits
+from atticd.engine.search import model
+from atticd.engine.search.model import Model, NoModel
+from support.coding_questions import ANSWERED, NOTES, UNANSWERED
+from support.server import wait_until
+
+CLERK, ASKED = "Users log in through Clerk", "Decisions about authentication"
+
+
+def stored_codes(library):
+    return [
+        row.tobytes() for path in library.index_folder.glob("vectors-*/*.codes.npy") for row in np.load(path)
+    ]
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """The texts that the model is given from here on."""
+    texts, embed = [], Model.embed
+    monkeypatch.setattr(Model, "embed", lambda self, given: texts.extend(given) or embed(self, given))
+    return texts
+
+
+def test_the_coding_questions(learned):
+    names = {learned.add(text, kind=kind): name for name, (kind, text) in NOTES.items()}
+    learned.index()
+    found = {question: [names[note] for note in learned.ids(question)] for question in ANSWERED}
+    assert found[ASKED][0] == "auth"
+    assert sum(found[question][:1] == [name] for question, name in ANSWERED.items()) >= 24
+    assert sum(name in found[question][:3] for question, name in ANSWERED.items()) >= 28
+    by_words = sum(name in map(names.get, learned.ids(q, mode="words")) for q, name in ANSWERED.items())
+    assert by_words <= 22, "the questions no longer need meaning"
+    # The one exception is about France, and a note is about French.
+    assert [question for question in UNANSWERED if learned.search(question)] == UNANSWERED[:1]
+
+
+def test_among_many_notes_the_least_bad_is_no_answer(learned):
+    verbs = [
+        "Retry",
+        "Cache",
+        "Log",
+        "Validate",
+        "Encrypt",
+        "Paginate",
+        "Compress",
+        "Delete",
+        "Export",
+        "Sort",
+    ]
+    nouns = ["orders", "invoices", "photos", "sessions", "coupons", "reviews", "carts", "refunds"]
+    places = ["in the worker", "at night", "on the admin page", "before checkout", "in the mobile app"]
+    for words in itertools.product(verbs, nouns, places):
+        learned.add(" ".join(words))
+    learned.add(CLERK)
+    rare = learned.add("Lunch was late and the weather poor, but we talked it over. " * 4 + "See zq81x.")
+    learned.index()
+    assert [question for question in UNANSWERED if learned.search(question)] == []
+    assert CLERK in learned.texts(ASKED)
+    assert learned.ids("zq81x") == [rare]
+
+
+def test_a_note_is_found_by_meaning_before_it_is_indexed(learned):
+    learned.add(CLERK)
+    assert (learned.texts(ASKED), learned.texts(ASKED, mode="words")) == ([CLERK], [])
+
+
+def test_filters_hold_for_meaning(learned):
+    tagged, _ = learned.add(CLERK, tags=["x"], at=5), learned.add(CLERK)
+    learned.add(CLERK, "elsewhere", tags=["x"], at=5)
+    learned.memory.update_note(learned.add(CLERK, tags=["x"], at=5), state="superseded")
+    for step in (lambda: None, learned.index):
+        step()
+        for filters in ({"tags": ("x",)}, {"until": 5}):
+            assert learned.ids(ASKED, spaces=("repo/shop",), **filters) == [tagged]
+
+
+def test_a_long_note_is_covered_to_its_end(learned):
+    filler = "The warehouse ships parcels every morning, and the lorries come back empty. " * 60
+    learned.add(f"{filler}\n\n{CLERK}, and sessions last a week.")
+    learned.index()
+    (hit,) = learned.search(ASKED)
+    assert CLERK in hit["passage"]
+
+
+@pytest.mark.parametrize("text", ["word " * 900, "连接池已满" * 400, "x" * 3000, "{}();" * 700])
+def test_passages_leave_nothing_out(learned, text):
+    embedder = learned.searcher.meaning.model()
+    spans = embedder.passages(text)
+    assert "".join(text[start:end] for start, end in spans) == text
+    assert all(len(embedder._tokens(text[start:end])) < limits.PASSAGE_TOKENS_MAX for start, end in spans)
+
+
+def test_scripts_that_the_model_cannot_read_go_by_words(learned):
+    pool, _ = learned.add("数据库连接池已满"), learned.add("キャッシュ削除スクリプト")
+    learned.index()
+    assert learned.ids("连接池") == [pool]
+
+
+def test_vectors_survive_a_restart_and_a_change_of_state(learned, embedded):
+    note = learned.add(CLERK)
+    learned.index()
+    learned.restart()
+    learned.memory.update_note(note, state="done")
+    assert learned.index().embed_pending == 0
+    assert learned.ids(ASKED) == [note]
+    assert embedded == [CLERK, ASKED]
+
+
+def test_an_edit_changes_the_meaning(learned):
+    note = learned.add(CLERK)
+    learned.index()
+    learned.memory.update_note(note, text="Prices are stored as integer cents")
+    for step in (lambda: None, learned.index):
+        step()
+        assert (learned.ids(ASKED), learned.ids("currency amounts")) == ([], [note])
+
+
+def test_another_models_vectors_are_made_again(learned, tmp_path, embedded):
+    learned.add(CLERK)
+    learned.index()
+    other = Path(shutil.copytree(learned.settings.model, tmp_path / "other"))
+    with (other / "tokenizer.json").open("a") as file:
+        file.write("\n")
+    learned.restart(model=str(other))
+    assert learned.texts(ASKED) == [CLERK]
+    assert learned.searcher.behind
+    embedded.clear()
+    learned.index()
+    assert embedded == [CLERK]
+
+
+def test_damaged_vectors_are_made_again(learned):
+    learned.add(CLERK)
+    learned.index()
+    whole = stored_codes(learned)
+    for name in ("codes", "rows", "labels"):
+        (path,) = learned.index_folder.glob(f"vectors-*/*.{name}.npy")
+        path.write_bytes(path.read_bytes()[:-8] + b"\xff" * 8)
+        assert learned.texts(ASKED) == [CLERK]
+        assert learned.searcher.behind
+        learned.index()
+        assert stored_codes(learned) == whole
+
+
+def test_forgetting_erases_the_vectors_of_every_revision(learned):
+    learned.add("Prices are stored as integer cents")
+    learned.index()
+    kept = stored_codes(learned)
+    note = learned.add(CLERK)
+    learned.index()
+    erased = set(stored_codes(learned)) - set(kept)
+    learned.memory.update_note(note, text="Users log in through Auth0")
+    learned.index()
+    erased |= set(stored_codes(learned)) - set(kept)
+    assert len(erased) == 2
+    learned.memory.forget([note])
+    assert learned.search(ASKED) == []
+    learned.restart(model="off")  # erasing needs no model
+    learned.indexer.erase()
+    assert stored_codes(learned) == kept
+    assert not any(code in path.read_bytes() for code in erased for path in learned.index_files())
+
+
+def test_a_folder_without_a_model_is_named_and_words_still_work(library, tmp_path):
+    library.restart(model=str(tmp_path))
+    library.add(CLERK)
+    assert library.index().model.startswith(f"unavailable: {tmp_path} must hold tokenizer.json")
+    (tmp_path / "tokenizer.json").write_text("{")
+    (tmp_path / "model.onnx").write_text("torn")
+    assert "does not load" in library.index().model
+    assert library.texts("clerk") == [CLERK]
+    with pytest.raises(NoModel, match="does not load"):
+        library.search(ASKED, mode="meaning")
+
+
+def test_a_download_that_ends_brings_meaning_with_no_restart(learned, monkeypatch):
+    folder, may_end, ended = Path(learned.settings.model), threading.Event(), threading.Event()
+
+    def locate(settings):
+        if not ended.is_set():
+            raise model.NotFetched("not yet")
+        return folder
+
+    monkeypatch.setattr(model, "locate", locate)
+    monkeypatch.setattr(model, "fetch", lambda: may_end.wait(60) and ended.set())
+    learned.add(CLERK)
+    assert learned.index().model == "downloading"
+    assert (learned.texts("clerk"), learned.texts(ASKED)) == ([CLERK], [])
+    may_end.set()
+    wait_until(lambda: learned.index().embed_pending == 0)
+    assert learned.texts(ASKED) == [CLERK]
+
+
+def test_an_impatient_query_goes_by_words_while_the_model_loads(learned, monkeypatch):
+    may_load, locate = threading.Event(), model.locate
+    monkeypatch.setattr(model, "locate", lambda settings: may_load.wait(60) and locate(settings))
+    monkeypatch.setattr(limits, "MODEL_WAIT_SECONDS_MAX", 0.01)
+    learned.add(CLERK)
+    assert (learned.texts("clerk", patient=False), learned.texts(ASKED, patient=False)) == ([CLERK], [])
+    may_load.set()
+    wait_until(lambda: learned.texts(ASKED, patient=False) == [CLERK])
