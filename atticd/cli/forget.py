@@ -1,22 +1,24 @@
 """`atticd forget`: shows what will go, asks, and waits until it is in no file of the store."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from atticd import home
 from atticd.cli import here
 from atticd.cli.facts import real_key
 from atticd.cli.options import Dir, Json, Space, examples, family
-from atticd.cli.output import confirm, counted, say, say_json, warn
+from atticd.cli.output import confirm, counted, safe, say, say_json, warn
 from atticd.cli.progress import compact_with_progress, progress_bar
 from atticd.client import Client, Record
 from atticd.client.records import Match
 from atticd.engine import limits
-from atticd.engine.errors import NotFound
+from atticd.engine.errors import NotFound, Refused
 
 app = family("Memory")
 
@@ -29,7 +31,8 @@ _REMAINS = "Backups, exports and the apps' own transcripts still hold their copi
 class Plan:
     counts: Counter[str]  # by type
     lines: list[str]  # about the first few
-    forget: Callable[[], int]
+    forget: Callable[..., int]  # takes `everyone`
+    records: Callable[[], Iterable[Mapping[str, Any]]]  # all that would go now, read only to name authors
     ids: set[str] = field(default_factory=set)  # by which its records are known in a damaged original
     remains: list[str] = field(default_factory=list)  # what holds the text, and will not go
 
@@ -59,6 +62,13 @@ def forget(
         ),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    everyone: Annotated[
+        bool,
+        typer.Option(
+            "--everyone",
+            help="Erase teammates' records on the hub and their machines too. It asks even with `--yes`.",
+        ),
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
     space: Space = None,
     folder: Dir = None,
@@ -79,17 +89,23 @@ def forget(
     with Client(folder) as client:
         plan = _plan_matching(client, text, space) if text else _plan(client, kind, name or "", space)
         kept = [one for one in originals.beside(client.folder) if originals.holds(one, plan.ids, needle)]
-        if not (json and yes) or dry_run:
+        in_team = (client.folder / home.TEAM_HUB).exists()
+        authors = _authors(plan) if everyone or in_team else []
+        if authors and not everyone:
+            plan.remains.append(f"other stores, as far as {', '.join(authors)} wrote it (see --everyone)")
+        if not (json and yes) or dry_run or authors:
             _preview(plan, kept, warn if json else say)
         if dry_run:
             if json:
                 say_json({"forgotten": 0, **_described(plan, kept)})
             return
-        if plan.counts.total() or kept:
+        if everyone and authors:
+            _confirm_for_everyone(plan, authors)
+        elif plan.counts.total() or kept:
             confirm("Erase for good?", yes)
         for original in kept:  # first, since no server would finish this after a crash
             originals.erase(original, plan.ids, needle)
-        count = plan.forget()
+        count = plan.forget(everyone=everyone and bool(authors))
         compact_with_progress(client, "Erasing")
     if json:
         say_json({"forgotten": count, **_described(plan, kept)})
@@ -99,34 +115,59 @@ def forget(
         say(f"Erased {counted(count, 'record')} from every file of {client.folder}.")
     else:
         say(f"Erased all that was overwritten or deleted from every file of {client.folder}.")
+    if count and in_team:
+        say(
+            "In shared spaces it reaches the hub at the next sync; `atticd team status` shows what is unsent."
+        )
     say(_REMAINS, color="yellow")
+
+
+def _authors(plan: Plan) -> list[str]:
+    return sorted({record["author"] for record in plan.records() if "author" in record})
+
+
+def _confirm_for_everyone(plan: Plan, authors: list[str]) -> None:
+    question = f"Erase records by {', '.join(authors)} for good, on the hub and on everyone's machines?"
+    typer.confirm(safe(question), abort=True, err=True)
+    if new := set(_authors(plan)) - set(authors):
+        raise Refused(f"records by {', '.join(sorted(new))} arrived meanwhile, so nothing was erased")
 
 
 def _plan(client: Client, kind: str | None, name: str, space: str | None) -> Plan:
     if kind == "note":
-        return _plan_history(client.note_history(name), f"note {name}", lambda: client.forget_note(name))
+        return _plan_history(
+            partial(client.note_history, name), f"note {name}", partial(client.forget_note, name)
+        )
     if kind == "space":
         return _plan_space(client, name)
     with here.opened(client.folder, space) as (_, place):
         if kind == "chat":
             return _plan_chat(client, place.space, name)
         key = real_key(place, name, space)
-    return _plan_history(client.fact_history(key), f"rule {key}", lambda: client.forget_fact(key))
+    return _plan_history(partial(client.fact_history, key), f"rule {key}", partial(client.forget_fact, key))
 
 
-def _plan_history(revisions: list[Record], named: str, forget: Callable[[], int]) -> Plan:
-    if not revisions:
+def _plan_history(history: Callable[[], list[Record]], named: str, forget: Callable[..., int]) -> Plan:
+    if not (revisions := history()):
         raise NotFound(f"there is no {named}")
     line = _line(revisions[0]) + (f" ({len(revisions):,} revisions)" if len(revisions) > 1 else "")
-    return Plan(Counter([revisions[0]["type"]]), [line], forget, {record["id"] for record in revisions})
+    return Plan(
+        Counter([revisions[0]["type"]]), [line], forget, history, {record["id"] for record in revisions}
+    )
 
 
 def _plan_chat(client: Client, space: str, chat: str) -> Plan:
-    plan, before = Plan(Counter(), [], lambda: client.forget_session(space, chat)), None
-    while page := client.latest(space, session=chat, before=before, count=limits.LIST_ITEMS_MAX):
-        plan.lines = plan.lines or [*map(_line, page)]
-        plan.ids.update(note["id"] for note in page)
-        before = page[-1]["id"]
+    def notes() -> Iterator[Record]:
+        before = None
+        while page := client.latest(space, session=chat, before=before, count=limits.LIST_ITEMS_MAX):
+            yield from page
+            before = page[-1]["id"]
+
+    plan = Plan(Counter(), [], partial(client.forget_session, space, chat), notes)
+    for note in notes():
+        if len(plan.lines) < limits.LISTED_ITEMS_MAX:
+            plan.lines.append(_line(note))
+        plan.ids.add(note["id"])
     if not plan.ids:
         others = [one["name"] for one in client.spaces() if client.latest(one["name"], session=chat, count=1)]
         hint = f"; it is in {' and '.join(others)}, which --space names" if others else ""
@@ -136,6 +177,8 @@ def _plan_chat(client: Client, space: str, chat: str) -> Plan:
 
 
 def _plan_space(client: Client, name: str) -> Plan:
+    from atticd.team.sharing import pages
+
     space = next((one for one in client.spaces() if one["name"] == name), None)
     if space is None:
         raise NotFound(f"there is no space {name}; `atticd spaces` lists them")
@@ -144,7 +187,8 @@ def _plan_space(client: Client, name: str) -> Plan:
     return Plan(
         Counter(fact=space["facts"], note=space["notes"]),
         [_line(record) for record in records if record["space"] == name],
-        lambda: client.forget_space(name),
+        partial(client.forget_space, name),
+        lambda: (change for _, page in pages(client, name, 0) for change in page),
         {space["id"]},
     )
 
@@ -156,7 +200,18 @@ def _plan_matching(client: Client, text: str, space: str | None) -> Plan:
     lines = [
         f"{_NOUNS[one['type']]} {one['name']}{_where(one)}: {_one_line(one['excerpt'])}" for one in chosen
     ]
-    plan = Plan(Counter(one["type"] for one in chosen), lines, lambda: client.forget_matches(chosen))
+    histories: dict[str, Callable[[str], list[Record]]] = {
+        "note": client.note_history,
+        "fact": client.fact_history,
+    }
+    plan = Plan(
+        Counter(one["type"] for one in chosen),
+        lines,
+        partial(client.forget_matches, chosen),
+        lambda: (
+            each for one in chosen if one["type"] in histories for each in histories[one["type"]](one["name"])
+        ),
+    )
     named = [one["name"] for one in matches if one["type"] == "space"]
     plan.remains += (f"the name or repository address of the space {name}" for name in named)
     if outside := len(matches) - len(chosen) - len(named):

@@ -112,6 +112,8 @@ def _details(record: Record, own_space: str) -> Iterator[str]:
         yield f"rev {record['rev']}"
     if who := " ".join(filter(None, (record.get("author"), record.get("agent"), record.get("role")))):
         yield f"by {who}"
+    if "editor" in record:
+        yield f"edited by {record['editor']}"
     if record.get("importance", 3) != 3:
         yield f"importance {record['importance']}"
     if "superseded_by" in record:

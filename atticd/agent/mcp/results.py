@@ -13,7 +13,7 @@ from atticd.client import Record
 from atticd.client.records import TidyPlan
 from atticd.engine import limits
 
-_LABELS = ("key", "kind", "state", "session", "agent", "author", "role", "superseded_by")
+_LABELS = ("key", "kind", "state", "session", "agent", "author", "editor", "role", "superseded_by")
 _LABEL_BYTES_MAX = 200
 _LISTED_LABELS_MAX = 10
 
@@ -34,6 +34,7 @@ class Item(TypedDict):
     session: NotRequired[str]
     agent: NotRequired[str]
     author: NotRequired[str]
+    editor: NotRequired[str]
     role: NotRequired[str]
     superseded_by: NotRequired[str]
     supersedes: NotRequired[list[str]]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from atticd.engine import limits
-from atticd.engine.memory.entries import NoteEntry, Timelines, place
+from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
 from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, Note
@@ -18,6 +18,7 @@ _KNOWLEDGE = ("decision", "lesson")
 _RETIRED = ("superseded", "archived")
 
 _LAST_NOTES = 5
+_CONFLICT_CHARACTERS = 80
 _NEWNESS_WORTH = 1.5  # in points of importance, for a note saved just now
 _HALF_LIFE_MS = 69 * 24 * 3600 * 1000
 # A captured chat's turns outlast its own last note a little. Turns later than this are another chat's.
@@ -46,6 +47,7 @@ class Gatherer:
         if stack is None:
             stack = self._memory.setting(self._space, "stack") or ""
         history = [
+            self._deletions_in_conflict(),
             *self._requests(session),
             self._relevant(relevant),
             *self._last_chats(branch, session),
@@ -56,7 +58,31 @@ class Gatherer:
             self._ranked("decisions and lessons", "Decisions and lessons", 0.35, _KNOWLEDGE),
             self._other_notes(),
         ]
-        return Contents(self._space, rules, rules_total, history, warnings)
+        flags = dict(warnings)
+        for rule in rules:
+            if conflict := self._conflict(self._memory.catalog.fact(rule["key"])):
+                flags[rule["id"]] = "; ".join(filter(None, (conflict, warnings.get(rule["id"]))))
+        return Contents(self._space, rules, rules_total, history, flags)
+
+    def _conflict(self, entry: FactEntry | None) -> str | None:
+        if not (entry and (rivals := self._memory.rivals(entry))):
+            return None
+        lost = self._memory.fact_at(rivals[0])
+        who = f"teammate {lost.author[:_CONFLICT_CHARACTERS]}" if lost.author else "another edit"
+        did = "deleted it" if lost.text is None else f"had: {lost.text[:_CONFLICT_CHARACTERS]}"
+        return f"conflict until set again; {who} {did}" + "…" * (len(lost.text or "") > _CONFLICT_CHARACTERS)
+
+    def _deletions_in_conflict(self) -> Section:
+        """These have no line among the rules to carry the warning."""
+        deleted = (
+            (space.name + name, entry)
+            for space in filter(None, map(self._memory.space, dict.fromkeys((self._space, "user"))))
+            for name, entry in space.facts.items()
+            if not entry.live and len(entry.heads) > 1
+        )
+        lines = (f"{key}: {conflict}" for key, entry in deleted if (conflict := self._conflict(entry)))
+        heading = "Rules deleted on one machine while changed on another"
+        return Section("conflicts", heading, 0.1, plain=[*islice(lines, limits.LISTED_ITEMS_MAX)])
 
     def _rules(self, relevant: set[str]) -> tuple[list[Item], int]:
         """The relevant, then newest first, with one of the user's for every two of the repository's."""
@@ -92,20 +118,23 @@ class Gatherer:
         )
 
     def _last_chats(self, branch: str | None, session: str | None) -> Iterator[Section]:
-        """At most two: this branch's last chat leads, and the last of all is always there."""
-        ends = self._chat_ends()
-        turns = self._notes.newest_first("turn", None, "open", None)
+        """At most two: this branch's last chat, one's last of all, and if that leaves room a teammate's."""
+        ends, theirs = self._chat_ends()
+        recent = islice(self._notes.newest_first("turn", None, "open", None), limits.BLOCK_CHAT_NOTES_MAX)
+        turns = (turn for turn in recent if not turn.theirs)
         turn = next((turn for turn in turns if turn.session != session or session is None), None)
         if turn and ends and turn.at <= ends[0].at + _SAME_CHAT_MS:
             turn = None
         own = next((end for end in ends if self._branch(end) == branch), None) if branch else None
         chats: dict[str, NoteEntry] = {}
-        for end in filter(None, (own, turn, *ends[:1])):
+        for end in filter(None, (own, turn, *ends[:1], theirs)):
             chats.setdefault(end.session or end.id, end)
         for number, end in enumerate(islice(chats.values(), 2)):
             which = "another chat" if number else "the last chat"
             if session and end.session == session:
                 which = "this chat"
+            elif end.theirs:
+                which = "a teammate's last chat"
             on_branch = f", on branch {label(name)}" if (name := self._branch(end)) else ""
             section = self._section(
                 "last chat", f"Where {which} stopped{on_branch}", 0.1 if number else 0.25, self._ending(end)
@@ -114,15 +143,20 @@ class Gatherer:
                 section.text_bytes_max = limits.BLOCK_SUMMARY_BYTES_MAX
             yield section
 
-    def _chat_ends(self) -> list[NoteEntry]:
-        """The last note of each recent chat, newest first."""
+    def _chat_ends(self) -> tuple[list[NoteEntry], NoteEntry | None]:
+        """The last note of each of one's recent chats, newest first, and that of the latest teammate's."""
         ends: dict[str, NoteEntry] = {}
+        theirs = None
         for note in islice(self._newest_first(self._kinds_but("turn")), limits.BLOCK_CHAT_NOTES_MAX):
-            if note.state not in _RETIRED and (note.session or note.kind == "summary"):
+            if note.state in _RETIRED or not (note.session or note.kind == "summary"):
+                continue
+            if note.theirs:
+                theirs = theirs or note
+            else:
                 ends.setdefault(note.session or note.id, note)
                 if len(ends) == limits.BLOCK_CHATS_MAX:
                     break
-        return list(ends.values())
+        return list(ends.values()), theirs
 
     def _ending(self, end: NoteEntry) -> list[NoteEntry]:
         """A chat's summary and what came after it, or lacking one its last notes."""

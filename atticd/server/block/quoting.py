@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from atticd.engine.memory.records import IMPORTANCE_DEFAULT
+from atticd.engine.memory.records import IMPORTANCE_DEFAULT, ME
 
 Item = Mapping[str, Any]  # a record, as commands return it
 
@@ -42,6 +42,8 @@ def line(item: Item, text_bytes_max: int, warning: str | None) -> str:
         name, details = label(item["key"], 3 * _LABEL_BYTES_MAX), [date, f"set by {who or 'a Redis client'}"]
     else:
         name, details = label(item.get("role", item["kind"])), [date, *([f"by {who}"] if who else [])]
+        if item.get("editor", ME) != ME:
+            details.append(f"edited by teammate {label(item['editor'])}")
         if item["state"] != "open":
             details.append(item["state"])
         if item["importance"] > IMPORTANCE_DEFAULT:
