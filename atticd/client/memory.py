@@ -231,6 +231,11 @@ class Memory(ABC):
             self._read("SEARCH", query, *ranking, *filters, *_pairs("WHERE", (where or {}).items()))
         )
 
+    def complete(self, start: str, *, spaces: Sequence[str] = ()) -> str | None:
+        """The commonest word that begins so. None if there is none, or the start is a stored word itself."""
+        word = self._read("COMPLETE", start, spaces=spaces)
+        return None if word is None else _text(word)
+
     def note_related(self, id: str, *, count: int | None = None, close: bool = False) -> list[Record]:
         """Open notes of its space that are most like it. With `close`, only those that say nearly the same."""
         return _records(self._read("NOTE", "RELATED", id, count=count, close=close))

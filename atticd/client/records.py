@@ -13,6 +13,8 @@ class Record(TypedDict):
     text: str  # None in the revision that deleted a fact
     rev: int
     at: int  # Unix milliseconds
+    version: str
+    replaces: NotRequired[list[str]]  # versions
     key: NotRequired[str]
     kind: NotRequired[str]
     state: NotRequired[str]

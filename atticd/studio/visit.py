@@ -72,14 +72,14 @@ class Visit:
         """A link to this page with other filters, from its start."""
         return link(self._page, **{**self.asked, "before": None, "after": None, "page": None, **changes})
 
-    def page(self, template: str, space: Space | None = None, **values: object) -> HTMLResponse:
+    def page(self, template: str, space: Space | None = None, /, **values: object) -> HTMLResponse:
         """A whole page, with the sidebar. One about a space also has that space's tabs."""
         listed = [each for each in self.spaces if each["name"] != USER][: limits.STUDIO_SIDEBAR_SPACES_MAX]
         if space and space["name"] != USER and space not in listed:
             listed[-1] = space
         return self.part(template, space=space, sidebar=listed, **values)
 
-    def part(self, template: str, status: int = 200, **values: object) -> HTMLResponse:
+    def part(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
         return HTMLResponse(TEMPLATES.get_template(f"{template}.html").render(visit=self, **values), status)
 
 

@@ -41,7 +41,7 @@ def space_stats(client: Session, name: str, since: Sequence[int] = ()) -> bytes:
             "kinds": kinds,
             "agents": agents,
             "chats": len(timelines.by_session),
-            "since": [len(timelines.all) - bisect_left(timelines.all, (at,), key=place) for at in since],
+            "since": [len(timelines.all) - bisect_left(timelines.all, (at, 0), key=place) for at in since],
             "deleted_rules": [name + key for _, key in deleted],
         }
     )

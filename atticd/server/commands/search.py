@@ -42,6 +42,17 @@ async def search(
 
 
 @memory_command(
+    "COMPLETE",
+    "readonly",
+    "start [IN space]...",
+    "Gives the commonest indexed word that begins so, for search as you type. Null if there is none, "
+    "or if the start is a stored word itself.",
+)
+async def complete(client: Session, start: str, in_: Sequence[str] = ()) -> str | None:
+    return await client.server.service(Queries).complete(start, (*in_,))
+
+
+@memory_command(
     "NOTE RELATED",
     "readonly",
     "id [COUNT n] [CLOSE]",

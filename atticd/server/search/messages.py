@@ -23,6 +23,11 @@ class Relate(Struct, tag=True):
     deadline: float
 
 
+class Complete(Struct, tag=True):
+    start: str
+    spaces: tuple[str, ...]
+
+
 class PlanTidying(Struct, tag=True):
     space: str
     days: int
@@ -57,7 +62,7 @@ class Erase(Struct, tag=True):
     pass
 
 
-Request = Find | Relate | PlanTidying | PlanUndoing | LoadUses | Refresh | Step | Erase
+Request = Find | Relate | Complete | PlanTidying | PlanUndoing | LoadUses | Refresh | Step | Erase
 
 
 class Reply(Struct, Generic[T]):

@@ -65,6 +65,9 @@ class Queries(Service):
         seconds = limits.SIDE_SEARCH_SECONDS_MAX if close else limits.SEARCH_SECONDS_MAX
         return await self._find(messages.Relate(note_id, count, close, time.monotonic() + seconds), not close)
 
+    async def complete(self, start: str, spaces: tuple[str, ...]) -> str | None:
+        return await self._ask(messages.Complete(start, spaces), str) or None
+
     async def tidy_plan(self, space: str, days: int, importance: int) -> bytes:
         await self._share_uses()
         return await self._ask(messages.PlanTidying(space, days, importance), bytes)

@@ -76,6 +76,10 @@ class Worker:
                 from atticd.engine.search.related import related
 
                 return self._found(related(self._searcher, note_id, count, close, deadline))
+            case messages.Complete(start, spaces):
+                from atticd.engine.search.completion import complete
+
+                return complete(self._searcher, start, spaces) or ""
             case messages.PlanTidying(space, days, importance):
                 return views.encode(self._planner(space).plan(days, importance))
             case messages.PlanUndoing(space):

@@ -1,5 +1,6 @@
 """Search. The page holds its results, and fetches them alone as one types."""
 
+import re
 from collections import Counter
 
 from starlette.responses import Response
@@ -11,6 +12,7 @@ from atticd.studio.stretches import highlighted
 from atticd.studio.visit import Visit, split_page
 
 _FILTERS = ("space", "kind", "agent", "state", "since", "tag")
+_LAST_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}\Z")
 
 
 def search(visit: Visit) -> Response:
@@ -25,7 +27,7 @@ def search(visit: Visit) -> Response:
 
 
 def results(visit: Visit) -> Response:
-    return visit.part("results", 200, **_found(visit))
+    return visit.part("results", **_found(visit))
 
 
 def _found(visit: Visit) -> dict[str, object]:
@@ -33,10 +35,14 @@ def _found(visit: Visit) -> dict[str, object]:
     query, filtered = asked.get("q", "").strip(), any(name in asked for name in _FILTERS)
     if not query and not filtered:
         return {"hits": None}
+    spaces, completed = [asked["space"]] if "space" in asked else [], None
     try:
+        if typing := _LAST_WORD.search(asked.get("q", "")):
+            completed = visit.client.complete(typing[0], spaces=spaces)
+            query = typing.string[: typing.start()] + (completed or typing[0])
         hits = visit.client.search(
             query,
-            spaces=[asked["space"]] if "space" in asked else [],
+            spaces=spaces,
             count=size + 1,
             offset=visit.offset(size),
             order=asked.get("order") if query else "newest",
@@ -51,7 +57,12 @@ def _found(visit: Visit) -> dict[str, object]:
     except Refused as error:  # as while the index is being built
         return {"hits": [], "problem": str(error)}
     hits, more = split_page(hits, size)
-    return {"hits": [(hit, highlighted(hit)) for hit in hits], "more": more, "filtered": filtered}
+    return {
+        "hits": [(hit, highlighted(hit)) for hit in hits],
+        "more": more,
+        "filtered": filtered,
+        "completed": completed and query,
+    }
 
 
 def _commonest(counts: Counter[str]) -> list[str]:
