@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from atticd.client import Memory as Memory
     from atticd.client import Record as Record
     from atticd.client import Unavailable as Unavailable
+    from atticd.embedded import open as open
     from atticd.engine.errors import Conflict as Conflict
     from atticd.engine.errors import NotFound as NotFound
     from atticd.engine.errors import Refused as Refused
@@ -20,6 +21,7 @@ _EXPORTS = {
     "Memory": "atticd.client",
     "Record": "atticd.client",
     "Unavailable": "atticd.client",
+    "open": "atticd.embedded",
     "Conflict": "atticd.engine.errors",
     "NotFound": "atticd.engine.errors",
     "Refused": "atticd.engine.errors",

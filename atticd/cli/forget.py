@@ -196,6 +196,7 @@ def _plan_space(client: Client, name: str) -> Plan:
 def _plan_matching(client: Client, text: str, space: str | None) -> Plan:
     with progress_bar() as progress:
         matches = client.matching(text, lambda done, total: progress("Looking", done, total))
+        matches += client.matching_keys(text)
     chosen = [one for one in matches if one["type"] != "space" and space in (None, one.get("space"))]
     lines = [
         f"{_NOUNS[one['type']]} {one['name']}{_where(one)}: {_one_line(one['excerpt'])}" for one in chosen

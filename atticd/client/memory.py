@@ -57,6 +57,14 @@ class Memory(ABC):
     def _read(self, *command: Argument, **named: object) -> Any:
         return self.execute(*command, *options(**named), resend=True)
 
+    # A transport that has the records at hand can override these two, and skip their JSON.
+
+    def _read_record(self, *command: Argument, **named: object) -> Record | None:
+        return _record(self._read(*command, **named))
+
+    def _read_records(self, *command: Argument, **named: object) -> list[Record]:
+        return _records(self._read(*command, **named))
+
     def _write(self, *command: Argument, **named: object) -> Any:
         return self.execute(*_once(*command, **named), resend=True)
 
@@ -79,7 +87,7 @@ class Memory(ABC):
         return json.loads(new), _record(old)
 
     def fact_get(self, key: str) -> Record | None:
-        return _record(self._read("FACT", "GET", key, "FULL"))
+        return self._read_record("FACT", "GET", key, "FULL")
 
     def fact_delete(self, key: str, *, if_rev: int | None = None, agent: str | None = None) -> bool:
         return bool(self._write("FACT", "DEL", key, if_rev=if_rev, agent=agent))
@@ -126,7 +134,7 @@ class Memory(ABC):
 
     def note_get(self, id: str, *, touch: bool = True) -> Record | None:
         """Without `touch`, reading the note does not count as a use, which would lift it in searches."""
-        return _record(self._read("NOTE", "GET", id, notouch=not touch))
+        return self._read_record("NOTE", "GET", id, notouch=not touch)
 
     def note_history(self, id: str) -> list[Record]:
         return _records(self._read("NOTE", "HISTORY", id))
@@ -160,8 +168,8 @@ class Memory(ABC):
         before: str | None = None,
     ) -> list[Record]:
         """Notes, newest first."""
-        return _records(
-            self._read("LATEST", space, count=count, session=session, kind=kind, state=state, before=before)
+        return self._read_records(
+            "LATEST", space, count=count, session=session, kind=kind, state=state, before=before
         )
 
     def timeline(
@@ -310,19 +318,35 @@ class Memory(ABC):
         found: dict[tuple[str, str | None, str], Match] = {}
         cursor, before = 0, -1
         while cursor != before:
-            before, (cursor, last, page) = cursor, self._read("MATCHING", cursor, text)
+            before, (cursor, last, page) = cursor, self._read("MATCHING", "RECORDS", cursor, text)
             for match in map(json.loads, page):
                 found[match["type"], match["space"], match["name"]] = match
             progress(cursor, last)
         return [*found.values()]
 
+    def matching_keys(self, text: str) -> list[Match]:
+        """The Redis keys that hold the text, in their name or their value."""
+        found: dict[tuple[int, bytes], Match] = {}
+        cursor = 0
+        while True:
+            cursor, page = self._read("MATCHING", "KEYS", cursor, text)
+            for database, key, field, excerpt in page:
+                name = key.decode(errors="surrogateescape")
+                found[database, key] = Match(
+                    type="key", name=name, field=_text(field), excerpt=_text(excerpt), database=database
+                )
+            if not cursor:
+                return [*found.values()]
+
     def forget_matches(self, matches: Sequence[Match], *, everyone: bool = False) -> int:
-        """Forgets what `matching` found, all or none. A space's own name stays."""
+        """Forgets what `matching` and `matching_keys` found, all or none. A space's own name stays."""
         named = {f"{kind}s": [m["name"] for m in matches if m["type"] == kind] for kind in ("note", "fact")}
         commands = [_once("SPACE", "DEL", m["space"], m["name"]) for m in matches if m["type"] == "setting"]
-        commands.append(_once("FORGET", "RECORDS", json.dumps(named), everyone=everyone))
-        *_, counts = map(_checked, self.pipeline([("MULTI",), *commands, ("EXEC",)], resend=True))
-        return sum(map(_checked, counts))
+        for key in (m for m in matches if m["type"] == "key"):
+            commands += ("SELECT", key["database"]), ("DEL", key["name"].encode(errors="surrogateescape"))
+        commands += ("SELECT", 0), _once("FORGET", "RECORDS", json.dumps(named), everyone=everyone)
+        *_, replies = map(_checked, self.pipeline([("MULTI",), *commands, ("EXEC",)], resend=True))
+        return sum(reply for reply in map(_checked, replies) if isinstance(reply, int))
 
     # Spaces
 

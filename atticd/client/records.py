@@ -80,6 +80,7 @@ class Match(TypedDict):
     field: str
     excerpt: str
     space: NotRequired[str]
+    database: NotRequired[int]
     rev: NotRequired[int]  # the latest revision that holds the text
 
 

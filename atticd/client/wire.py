@@ -18,11 +18,13 @@ from atticd.engine.errors import Refused
 class Wire:
     """Raises `OSError` when the connection fails, after which it cannot be used again."""
 
-    def __init__(self, folder: Path, timeout: float | None) -> None:
-        self._socket = socket.socket(socket.AF_UNIX)
+    def __init__(self, to: Path | socket.socket, timeout: float | None) -> None:
+        """`to` is a store's folder, or a socket that is connected already."""
+        self._socket = socket.socket(socket.AF_UNIX) if isinstance(to, Path) else to
         self._reader = hiredis.Reader(protocolError=ConnectionError, replyError=from_reply)
         try:
-            self._connect(folder, timeout)
+            if isinstance(to, Path):
+                self._connect(to, timeout)
             (reply,) = self.exchange(pack([("INFO", "server")]), 1, timeout)
             if isinstance(reply, Refused):
                 raise reply

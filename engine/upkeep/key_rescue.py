@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import msgpack
 
 from atticd.engine import limits
+from atticd.engine.checksum import SEAL_BYTES
 from atticd.engine.errors import Refused, UnknownFormat
 from atticd.engine.keyspace import codes
 from atticd.engine.keyspace.keyspace import Keyspace
@@ -68,6 +69,8 @@ class KeyRescue:
         """What one key of an effect lacks, the others then lack too."""
         if not certain.issuperset(keys):
             certain.difference_update(keys)
+            if not self._fits(msgpack.decode(payload)):
+                self._broken.update(keys)
         if self._broken.isdisjoint(keys):
             try:
                 self.keyspace.replay(payload)
@@ -77,6 +80,14 @@ class KeyRescue:
             except (Refused, LookupError, ValueError, TypeError, AttributeError):
                 pass  # it does not fit the value that is left
         self._broken.update(keys)
+
+    def _fits(self, effect: list[Any]) -> bool:
+        """False where replay would raise nothing, yet make a value that the key never had."""
+        value = self.keyspace.databases[effect[1]].values.get(effect[2])
+        if effect[0] == codes.STRING_WRITE:  # zeros would stand in for the part that is lost
+            size = len(value) - SEAL_BYTES if type(value) is bytes else getattr(value, "size", 0)
+            return bool(effect[3] <= size)
+        return value is not None or effect[0] not in codes.FREEING
 
     def _doubtful(self) -> list[Key]:
         if self._certain is None:

@@ -6,7 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from atticd.engine import limits
+from atticd.engine.checksum import unseal
 from atticd.engine.errors import Refused
+from atticd.engine.keyspace.keyspace import Keyspace
+from atticd.engine.keyspace.long_string import LongString
+from atticd.engine.keyspace.stream import Stream
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, MemoryRecord, Note, Setting, Space
 
@@ -63,6 +67,38 @@ def scan(memory: MemoryReader, needle: Needle, after_lsn: int) -> tuple[int, lis
     return cursor, matches
 
 
+def scan_keys(
+    keyspace: Keyspace, needle: Needle, cursor: int
+) -> tuple[int, list[tuple[int, bytes, str, str]]]:
+    """One short turn over the Redis keys. The cursor is that of SCAN, with a database; it starts and ends at 0."""
+    position, index = divmod(cursor, limits.DATABASES)
+    matches, ends_at = [], time.monotonic() + limits.SCAN_TURN_SECONDS
+    while True:
+        database = keyspace.databases[index]
+        position, keys = database.positions().scan(position, 1) if database.values else (0, [])
+        for key in keys:
+            for part, held in (("name", key), ("value", _contents(database.values[key]))):
+                if (excerpt := needle.excerpt(held)) is not None:
+                    matches.append((index, key, part, excerpt))
+                    break
+        index += not position
+        if index == limits.DATABASES:
+            return 0, matches
+        if time.monotonic() > ends_at:
+            return position * limits.DATABASES + index, matches
+
+
+def _contents(value: Any) -> list[Any]:
+    if type(value) is bytes:
+        return [unseal(value)]
+    if type(value) is LongString:
+        return [value.read(0, value.size)]
+    # Scores, and a stream's ids, are not text.
+    if type(value) is Stream:
+        return [item for _, items in value.dump() for item in items if isinstance(item, list | tuple)]
+    return [item for _, items in value.dump() for item in items if isinstance(item, bytes)]
+
+
 def _identify(memory: MemoryReader, record: MemoryRecord) -> dict[str, Any]:
     assert isinstance(record, Note | Fact | Setting | Space)
     space = memory.catalog.spaces[record.id if isinstance(record, Space) else record.space].name
@@ -78,9 +114,11 @@ def _identify(memory: MemoryReader, record: MemoryRecord) -> dict[str, Any]:
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
+    elif isinstance(value, bytes):
+        yield value.decode(errors="replace")
     elif isinstance(value, dict):
         yield from _texts([*value, *value.values()])
-    elif isinstance(value, list):
+    elif isinstance(value, list | tuple):
         for item in value:
             yield from _texts(item)
     elif value is not None and not isinstance(value, bool):

@@ -82,7 +82,7 @@ def _without(lines: bytes, ids: Collection[str], needle: Needle | None) -> bytes
             record = {"text": line.decode(errors="replace")}
         return record.get("id") not in ids and not (needle and needle.excerpt([*record.values()]))
 
-    return b"".join(filter(stays, lines.splitlines(keepends=True)))
+    return b"".join(line for line in lines.splitlines(keepends=True) if stays(line))
 
 
 def _decoded(data: bytes) -> Iterator[bytes]:

@@ -198,3 +198,14 @@ def test_a_scan_goes_in_turns(start_server):
         turns = []
         assert [one["name"] for one in memory.matching(SECRET, lambda *at: turns.append(at))] == ids
         assert len(turns) > 5
+
+
+def test_matching_takes_the_redis_keys_that_hold_the_text(cli, server):
+    first, other = server.redis(), server.redis(db=3)
+    first.mset({f"harmless:{n}": "text" for n in range(300)} | {b"\xff": SECRET, SECRET: "", "old": SECRET})
+    first.set("old", "overwritten")
+    other.set("long", "x" * 3_000_000)
+    other.append("long", SECRET.upper())
+    assert "3 Redis keys" in cli("forget", "--matching", SECRET, "--yes").out
+    assert (first.dbsize(), other.dbsize()) == (301, 0)
+    assert files_holding(server.folder, SECRET) == []

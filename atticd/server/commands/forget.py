@@ -9,9 +9,11 @@ from atticd.engine.memory import views
 from atticd.engine.memory.records import MemoryRecord, Tombstone
 from atticd.engine.upkeep import matching
 from atticd.protocol.values import OK, Encoded
+from atticd.server import syntax
 from atticd.server.compactor import Compactor
+from atticd.server.scanning import parse_cursor
 from atticd.server.session import Session
-from atticd.server.table import memory_command
+from atticd.server.table import command, memory_command
 
 _OPTIONS = "[EVERYONE] [ONCE token]"  # EVERYONE has team sync erase teammates' records for them too
 # Other settings are choices, which outlive the content.
@@ -73,15 +75,28 @@ def forget_records(session: Session, named: bytes, everyone: bool = False) -> in
 
 
 @memory_command(
-    "MATCHING",
+    "MATCHING RECORDS",
     "readonly",
     "lsn text",
     "Looks for the text, in any letter case, in every field of every revision after the cursor, for a short turn. "
     "Gives the next cursor, the last one, and the matches as JSON. Start from 0; at the end the cursor stays.",
 )
-def matching_(session: Session, after_lsn: int, text: str) -> list[Any]:
+def matching_records(session: Session, after_lsn: int, text: str) -> list[Any]:
     cursor, matches = matching.scan(session.memory, matching.Needle(text), after_lsn)
     return [cursor, session.memory.catalog.lsn, [views.encode(match) for match in matches]]
+
+
+@command(
+    "MATCHING KEYS",
+    4,
+    "readonly",
+    "cursor text",
+    "Does the same for the Redis keys of every database. Gives the next cursor, which is 0 at the end, "
+    "and each match as its database, key, part and an excerpt.",
+)
+def matching_keys(session: Session, args: list[bytes]) -> Any:
+    needle = matching.Needle(syntax.text(args[3], "the text"))
+    return matching.scan_keys(session.store.keyspace, needle, parse_cursor(args[2]))
 
 
 @memory_command(
