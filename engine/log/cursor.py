@@ -54,8 +54,14 @@ class Cursor:
         return logs[logs.index(self.segment) + 1 :] if self.segment else []
 
     def damage(self, problem: str) -> Damaged:
-        path = self.segment.path if self.segment else str(self._segments.disk.folder)
-        return Damaged(path, self.offset, problem)
+        """Names the place where the next group should be: here, or at the start of a later segment."""
+        if self.segment is None:
+            return Damaged(str(self._segments.disk.folder), self.offset, problem)
+        if not self.segment.rest(self.offset):
+            later = next((each for each in self.later_segments() if each.rest(HEADER_BYTES)), None)
+            if later and next(later.groups(), None) is None:
+                return Damaged(later.path, HEADER_BYTES, problem)
+        return Damaged(self.segment.path, self.offset, problem)
 
     def _next_in_use(self) -> tuple[Segment | None, int]:
         for segment in self.later_segments():

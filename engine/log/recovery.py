@@ -48,14 +48,14 @@ def find_torn_tails(cursor: Cursor, manifest: Manifest) -> list[TornTail]:
     tails = []
     places = [(cursor.segment, cursor.offset), *((later, HEADER_BYTES) for later in cursor.later_segments())]
     for segment, offset in places:
-        rest = segment.file.read(offset, segment.info.size - offset)
-        if rest.count(0) == len(rest):
+        rest = segment.rest(offset)
+        if not rest:
             continue
-        used = frames.padded(len(rest.rstrip(b"\0")))
-        for start in range(0, used, frames.SECTOR_BYTES):
-            if frames.checked_group(rest, start, segment.info.salt, offset + start):
+        # A group can end in zeros, so each one is read from the file, and not from `rest`.
+        for start in range(0, len(rest), frames.SECTOR_BYTES):
+            if frames.group_size(rest, start) and next(segment.groups(offset + start), None):
                 raise Damaged(segment.path, offset, "a group cannot be read, and valid ones follow it")
-        tails.append(TornTail(segment, offset, rest[:used]))
+        tails.append(TornTail(segment, offset, rest))
     return tails
 
 

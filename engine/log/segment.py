@@ -101,6 +101,13 @@ class Segment:
             offset += size
             start += size
 
+    def rest(self, offset: int) -> bytes:
+        """The sectors from `offset` up to the last that is not all zeros."""
+        data = self.file.read(offset, self.info.size - offset)
+        if data.count(0) == len(data):  # much quicker than stripping
+            return b""
+        return data[: frames.padded(len(data.rstrip(b"\0")))]
+
     def all_groups(self) -> Iterator[Group]:
         """Of a segment that compaction wrote, which is valid to its end or else damaged."""
         offset = HEADER_BYTES

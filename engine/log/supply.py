@@ -91,8 +91,9 @@ class Supply:
     def drop_spare(self) -> None:
         """The next segment will be a small one again."""
         self._next_bytes = limits.LOG_SEGMENT_BYTES_MIN
-        if spare := self._collect():
-            self._disk.remove(spare.name)
+        with suppress(OSError):  # nothing rests on it, and whatever it leaves is unlisted
+            if spare := self._collect():
+                self._disk.remove(spare.name)
 
     def wait(self) -> None:
         for work in (self._spare, self._discarding):

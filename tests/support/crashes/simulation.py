@@ -1,0 +1,363 @@
+"""One seed's run: a writer, its compaction, a follower and a backup take turns on a failing drive.
+
+Each is a process with a disk of its own. Any disk call of one can let the others run, fail, kill the
+writer or cut the power.
+"""
+
+import errno
+import random
+from contextlib import contextmanager, suppress
+
+from hiredis import ReplyError
+
+from atticd.engine import compaction
+from atticd.engine.errors import Corrupt, NotFound, Refused, SyncFailed
+from atticd.engine.follower import Follower
+from atticd.engine.log import manifest
+from atticd.engine.store import Store
+from atticd.engine.upkeep.backup import backup
+from atticd.engine.upkeep.verify import verify
+from support.crashes import model
+from support.crashes.workload import Workload, marker
+from support.decoding import decoded
+from support.simulated_disk import Background, Drive, Killed, os_error
+from support.stores import elsewhere, open_store
+
+_STEPS = 36
+_ROOMY = 2**40
+_LOOKS = ("open", "size", "read")
+_FAULTS = (Killed, SyncFailed, OSError, Refused)
+
+
+class Simulation:
+    def __init__(self, seed, clock, seen):
+        """`clock.ms` is the time that the engine sees, and `seen` counts what happened."""
+        self.chance = chance = random.Random(seed)
+        self.clock, self.seen = clock, seen
+        self.drive = Drive(seed, copy_on_write=chance.random() < 0.2)
+        self.workload = Workload(chance)
+        self.states = {0: model.EMPTY}  # by LSN, after each command
+        self.acknowledged = 0
+        self.store = self.follower = self.child = None
+        self.starts = 0
+        self.busy = set()  # the processes that are in the middle of something
+        self.fault_rate = chance.choice((0.003, 0.01, 0.03))
+        self.weights = [chance.choice((0.3, 1, 2)) * weight for weight in self._ACTIONS.values()]
+        self.backed_up = None  # the states that the running backup may copy
+
+    def run(self):
+        self.start()
+        for _ in range(_STEPS):
+            self.step()
+        self.fault_rate, self.drive.capacity = 0, _ROOMY
+        self.busy.add("follower")
+        if self.chance.random() < 0.7:
+            self.drive.cut_power()
+        if self.store.disk.dead or (self.store.log.read_only and not self.store.log.resume):
+            self.start()
+        assert self.send(("FACT", "SET", "user/last", self.workload.text())), "writes did not resume"
+        self.commit()
+        if self.store.erasure_pending:
+            self.store.compact()
+        self.check_erased(self.drive, self.state)
+        assert not verify(self.drive.disk()).damage
+        self.busy.clear()
+        self.follow()
+
+    def step(self):
+        self.clock.ms += self.chance.randrange(30)
+        (action,) = self.chance.choices(list(self._ACTIONS), self.weights)
+        process = {Simulation.follow: "follower", Simulation.back_up: "backup"}.get(action)
+        if process not in self.busy:
+            with self.surviving():
+                action(self)
+
+    @property
+    def state(self):
+        return self.states[self.store.log.lsn]
+
+    @property
+    def committing(self):
+        return "commit" in self.busy and "follower" not in self.busy
+
+    # Faults and turns
+
+    @contextmanager
+    def surviving(self):
+        """Starts the writer again if it has died. An error that says the data is wrong is a failure."""
+        try:
+            yield
+        except Corrupt:
+            raise
+        except _FAULTS as fault:
+            self.seen[type(fault).__name__] += 1
+        if "writer" not in self.busy and (self.store.disk.dead or self.store.log.failure):
+            self.start()
+
+    @contextmanager
+    def acting(self, process):
+        self.busy.add(process)
+        try:
+            yield
+        finally:
+            self.busy.discard(process)
+
+    def disk(self, process, drive=None):
+        disk = elsewhere(drive) if drive else self.drive.disk()
+
+        def before_call(call, name):
+            if not self.fault_rate:
+                return
+            roll = self.chance.random()
+            odds = 15 if call == "sync" and self.committing else 0.3 if call in _LOOKS else 1
+            if roll < self.fault_rate * odds:
+                self.strike(process, disk, call)
+            elif roll > (0.98 if process == "writer" else 0.92):
+                self.let_others_run(process)
+
+        disk.before_call = before_call
+        return disk
+
+    def strike(self, process, disk, call):
+        fault = self.chance.choice(("power", "power", "kill", errno.EIO, errno.ENOSPC))
+        self.seen[f"{'recovery' if self.store is None else process} {fault}"] += 1
+        if fault == "power":
+            disk.drive.cut_power()
+        elif fault == "kill":
+            disk.kill()
+        elif call != "sync" or process != "follower":  # the kernel would tell the writer of that too
+            self.seen[f"{process} error"] += 1
+            raise os_error(fault)
+
+    def let_others_run(self, process):
+        if "writer" not in self.busy:
+            with self.surviving():
+                self.chance.choice((self.write, self.commit, self.compact))()
+        elif "follower" not in self.busy:
+            self.follow()
+
+    # The writer
+
+    def start(self):
+        """Recovers, as often as it takes, and checks what came back."""
+        with self.acting("writer"):
+            ended, self.store = self.store and self.store.disk, None
+            while self.store is None:
+                for disk in filter(None, (ended, self.child)):
+                    disk.kill()
+                self.while_down()
+                self.background, ended = Background(), self.disk("writer")
+                try:
+                    self.store = Store(ended, background=self.background)
+                except (Killed, SyncFailed, OSError):
+                    if not self.drive.files.get(manifest.NAME):
+                        self.drive.capacity = _ROOMY
+        self.starts += 1
+        self.seen["torn tail"] += len(self.store.torn_tails)
+        self.store.memory._random.seed(self.chance.random())
+        self.call = model.Caller(self.store)
+        lsn = self.store.log.lsn
+        self.seen["lost unacknowledged"] += lsn < max(self.states)
+        with self.without_faults():
+            self.check_holds(self.store, self.call, self.states, self.acknowledged)
+        self.states = {at: state for at, state in self.states.items() if at <= lsn}
+        if not self.store.log.read_only:
+            self.acknowledged = lsn
+
+    def while_down(self):
+        roll = self.chance.random()
+        if roll < 0.25:
+            self.drive.cut_power()
+        elif roll < 0.5:
+            self.drive.evict()
+        if self.chance.random() < 0.15 and "follower" not in self.busy:
+            self.follow()
+
+    @contextmanager
+    def without_faults(self):
+        rate, self.fault_rate = self.fault_rate, 0
+        yield
+        self.fault_rate = rate
+
+    def write(self):
+        """One command or one transaction."""
+        state = self.state
+        commands = [
+            self.workload.on_memory(state) if self.chance.random() < 0.5 else self.workload.on_keys()
+            for _ in range(self.chance.choice((1, 1, 1, 2, 4)))
+        ]
+        self.send(*commands)
+
+    def send(self, *commands):
+        """True unless the disk refused it."""
+        log, state = self.store.log, self.state
+        before = log.lsn
+        with self.acting("writer"):
+            if len(commands) == 1:
+                replies = [self.call(*commands[0])]
+            else:
+                for command in (("MULTI",), *commands):
+                    self.call(*command)
+                replies = self.call("EXEC")
+        if isinstance(replies, ReplyError):
+            commands, replies = [("EXEC",)], [replies]
+        refused = False
+        for command, reply in zip(commands, replies, strict=True):
+            if isinstance(reply, ReplyError):
+                assert "CORRUPT" not in str(reply), reply
+                full = "DISKFULL" in str(reply)
+                assert not (full and len(commands) > 1), f"a full disk refused a part of {commands}"
+                self.seen["refused for a full disk"] += full
+                refused |= full or "READONLY" in str(reply)
+            elif command[0] in ("FACT", "NOTE", "FORGET"):
+                self.seen["resent"] += command in state.receipts
+                state = model.after(state, command, reply)
+        if any(command[0] not in ("FACT", "NOTE", "FORGET") for command in commands) and log.lsn > before:
+            state = state._replace(keys=self.call.keys())
+        assert log.lsn > before or state == self.states[before], f"{commands} changed nothing in the log"
+        self.states[log.lsn] = state
+        if self.backed_up is not None:
+            self.backed_up.append((log.lsn, state))
+        return not refused
+
+    def commit(self):
+        """As the server does with a slow disk, it takes more commands while a group is in flight."""
+        log = self.store.log
+        if group := log.take():
+            if self.fault_rate and self.chance.random() < 0.2:
+                self.write()
+            with self.acting("writer"), self.acting("commit"):
+                log.write(group)
+                log.finish(group)
+            self.acknowledged = group.last_lsn
+            if not self.fault_rate or self.chance.random() < 0.7:
+                self.commit()
+
+    def work_in_background(self):
+        with self.acting("writer"):
+            self.background.run()
+
+    def restart(self):
+        """A clean stop, which saves a checkpoint."""
+        store, writable = self.store, not self.store.log.read_only
+        try:
+            with self.acting("writer"):
+                store.close()
+            if writable:
+                self.acknowledged = store.log.durable_lsn
+        finally:
+            store.disk.kill()
+
+    def change_room(self):
+        """Another program fills the disk, or frees it."""
+        if self.drive.capacity == _ROOMY:
+            self.drive.capacity = self.drive.used_bytes() + self.chance.choice((0, 0, 4096, 30_000))
+        else:
+            self.drive.capacity = _ROOMY
+
+    def compact(self):
+        if "compaction" in self.busy:
+            return
+        store = self.store
+        with self.acting("compaction"):
+            with self.acting("writer"):
+                job = store.begin_compaction(self.chance.random() < 0.5, self.chance.random() < 0.2)
+            erased = self.states[job.lsn]
+            while store.log.durable_lsn < job.lsn:
+                self.commit()
+            self.child, outcome = self.disk("compaction"), None
+            try:
+                outcome = compaction.run(self.child, job)
+            except (Killed, OSError):
+                if store.disk.dead:
+                    raise Killed from None
+            self.child.kill()
+            with self.acting("writer"):
+                try:
+                    removal = outcome and store.finish_compaction(job, outcome)
+                except Corrupt:
+                    raise
+                except (Refused, OSError):
+                    removal = outcome = None
+                (removal or store.abandon_compaction()).result()
+        if outcome and not store.erasure_pending:
+            self.seen["compacted"] += 1
+            self.check_erased(self.drive, erased)
+
+    # The readers
+
+    def follow(self):
+        starts, acknowledged = self.starts, self.acknowledged
+        with self.acting("follower"), suppress(Killed, OSError, NotFound):
+            if self.follower is None or self.follower.segments.disk.dead or self.chance.random() < 0.15:
+                if self.follower:
+                    self.follower.segments.disk.kill()
+                self.follower = None
+                self.follower = Follower(self.disk("follower"))
+            else:
+                self.follower.refresh()
+            if self.drive.lying and (starts != self.starts or not self.store or self.store.log.read_only):
+                return  # until a writer has recovered, the cache may show a group that the device lacks
+            lsn = self.follower.lsn
+            assert lsn in self.states, f"a follower is at {lsn}, inside a command or past the end"
+            with self.without_faults():
+                assert model.memory_of(self.follower.memory) == self.states[max(lsn, acknowledged)].memory
+            if not self.drive.lying:
+                self.acknowledged = max(self.acknowledged, lsn)  # what a reader saw must last
+            self.seen["followed"] += 1
+
+    def back_up(self):
+        acknowledged, target = self.acknowledged, Drive(self.chance.random())
+        self.backed_up = [(lsn, state) for lsn, state in self.states.items() if lsn >= acknowledged]
+        forgotten, source, finished = self.states[acknowledged], self.disk("backup"), False
+        errors = self.seen["backup error"]
+        with self.acting("backup"):
+            try:
+                backup(source, self.disk("backup", target))
+                finished = True
+            except Corrupt:
+                if self.seen["backup error"] == errors:  # it calls a block that cannot be read damaged
+                    raise
+            except _FAULTS:
+                pass
+        states, self.backed_up = self.backed_up, None
+        source.kill()
+        target.cut_power()
+        assert manifest.NAME in target.files or not finished
+        if manifest.NAME in target.files:
+            self.seen["backed up"] += 1
+            self.check_erased(target, forgotten)
+            copy = open_store(target)
+            # A writer that lost its tail meanwhile has given some LSNs twice.
+            seen = model.memory_of(copy.memory), model.unexpired(model.Caller(copy).keys(), self.clock.ms)
+            assert seen in [self.shown(state) for lsn, state in states if lsn == copy.log.lsn]
+
+    # Checks
+
+    def shown(self, state):
+        return state.memory, model.unexpired(state.keys, self.clock.ms)
+
+    def check_holds(self, store, call, states, acknowledged):
+        lsn = store.log.lsn
+        assert lsn >= acknowledged, f"acknowledged records {lsn + 1} to {acknowledged} are lost"
+        assert lsn in states, f"the log ends at {lsn}, inside a command"
+        seen = model.memory_of(store.memory), model.unexpired(call.keys(), self.clock.ms)
+        assert seen == self.shown(states[lsn])
+
+    def check_erased(self, drive, state):
+        for name, data in drive.contents() if state.forgotten else ():
+            text = decoded(data)
+            left = [gone for gone in map(marker, state.forgotten) if gone in text]
+            assert not left, f"{name} still holds {left}"
+        self.seen["erased"] += bool(state.forgotten)
+
+    _ACTIONS = {
+        write: 16,
+        commit: 8,
+        work_in_background: 1.5,
+        follow: 1.2,
+        compact: 1.2,
+        change_room: 0.8,
+        restart: 0.5,
+        back_up: 0.3,
+    }
