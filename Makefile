@@ -31,6 +31,11 @@ test: $(READY)
 test-interpreted: build/interpreted
 	PYTHONPATH=$(abspath $<) $(BIN)/pytest -q -n logical $(ARGS)
 
+.PHONY: soak
+# The real power cut and the real full disk need Linux and root, and are skipped without.
+soak: $(READY)
+	$(BIN)/pytest -q -n logical -m soak $(ARGS)
+
 .PHONY: lint
 # mypy and import-linter do not follow setuptools' folder mapping, so they get a copy laid out as installed.
 lint: $(READY)

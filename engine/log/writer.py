@@ -306,7 +306,7 @@ class LogWriter:
 
     def _refusal(self, error: OSError) -> Exception:
         if is_full(error):
-            self.starved = True
+            self.starved, self._room = True, 0  # so the next write looks whether there is room again
             self.on_starved()
             return DiskFull()
         if error.errno == errno.EIO:

@@ -42,7 +42,12 @@ def test_history_survives(drive, keep_checkpoint):
         delete(drive, store.segments.manifest.checkpoint)
     memory = open_store(drive).memory
     rule = [memory.fact_at(lsn) for lsn in memory.fact_history("user/rule")]
-    assert [(each.rev, each.text) for each in rule] == [(4, None), (3, "rule 3"), (2, "rule 2"), (1, "rule 1")]
+    assert [(each.rev, each.text) for each in rule] == [
+        (4, None),
+        (3, "rule 3"),
+        (2, "rule 2"),
+        (1, "rule 1"),
+    ]
     assert [memory.note_at(lsn).text for lsn in memory.note_history(note_id)] == [
         f"note {number}" for number in (3, 2, 1, 0)
     ]

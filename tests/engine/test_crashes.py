@@ -64,7 +64,9 @@ def simulate(monkeypatch):
             try:
                 Simulation(seed, clock, seen).run()
             except BaseException as failure:
-                failure.add_note(f"Replay it: ATTICD_SEED={seed} pytest tests/engine/test_crashes.py -k model")
+                failure.add_note(
+                    f"Replay it: ATTICD_SEED={seed} pytest tests/engine/test_crashes.py -k model"
+                )
                 raise
         return seen
 

@@ -54,7 +54,9 @@ def compact_and_read(drive):
 
 
 @pytest.mark.parametrize("read", [read_as_writer, read_as_follower, compact_and_read])
-@pytest.mark.parametrize("prefix", ["manifest", "log", "archive", "snapshot", "checkpoint", "durable", "reserve"])
+@pytest.mark.parametrize(
+    "prefix", ["manifest", "log", "archive", "snapshot", "checkpoint", "durable", "reserve"]
+)
 def test_after_a_clean_stop(aged, prefix, read):
     expected, outcomes = read(copy_of(aged)), Counter()
     names = [name for name in aged.files if name.startswith(prefix)]
@@ -105,5 +107,7 @@ def test_a_byte_that_flips_under_a_running_store_is_named_when_read(aged):
     store = open_store(aged)
     for segment in (store.segments.archives[0], store.segments.logs[0]):
         flip(aged, segment.info.name, segment.table.offsets[0] + frames.RECORD_HEADER_BYTES)
-        with pytest.raises(Corrupt, match=f"{segment.info.name} is damaged at offset {segment.table.offsets[0]}"):
+        with pytest.raises(
+            Corrupt, match=f"{segment.info.name} is damaged at offset {segment.table.offsets[0]}"
+        ):
             store.memory.record(segment.table.lsns[0])

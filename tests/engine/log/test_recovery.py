@@ -157,7 +157,9 @@ def test_an_unknown_version_is_refused_and_never_cut(aged, prefix):
     assert "has format version 7" in str(refusal(aged, UnknownFormat))
 
 
-@pytest.mark.parametrize(("kind", "codec"), [(9, frames.PLAIN), (frames.MEMORY, 9), (frames.MEMORY, frames.PLAIN)])
+@pytest.mark.parametrize(
+    ("kind", "codec"), [(9, frames.PLAIN), (frames.MEMORY, 9), (frames.MEMORY, frames.PLAIN)]
+)
 def test_a_last_record_of_an_unknown_form_is_refused_and_never_cut(drive, kind, codec):
     lsn = write_rules(drive, 1, clean=False)[-1]
     name, offset = group_of(drive, lsn)

@@ -5,14 +5,12 @@ through its read commands, so a difference is the work of the log, replay or com
 """
 
 from typing import NamedTuple
-from unittest.mock import MagicMock
 
 import hiredis
 
 from atticd.server import commands
 from atticd.server.session import Session
 
-_SERVER = MagicMock()  # it would wake blocked clients and timers
 _READS = {
     b"string": ("GET",),
     b"list": ("LRANGE", 0, -1),
@@ -93,7 +91,7 @@ class Caller:
     def __init__(self, store):
         commands.load()
         self._keyspace = store.keyspace
-        self._session = Session(_SERVER, store, 1, True)
+        self._session = Session(None, store, 1, True)
         self._reader = hiredis.Reader()
 
     def __call__(self, *command):

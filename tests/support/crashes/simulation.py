@@ -24,6 +24,16 @@ from support.simulated_disk import Background, Drive, Killed, os_error
 from support.stores import elsewhere, open_store
 
 _STEPS = 36
+_ACTIONS = {
+    "write": 16,
+    "commit": 8,
+    "work_in_background": 1.5,
+    "follow": 1.2,
+    "compact": 1.2,
+    "change_room": 0.8,
+    "restart": 0.5,
+    "back_up": 0.3,
+}
 _ROOMY = 2**40
 _LOOKS = ("open", "size", "read")
 _FAULTS = (Killed, SyncFailed, OSError, Refused)
@@ -42,7 +52,7 @@ class Simulation:
         self.starts = 0
         self.busy = set()  # the processes that are in the middle of something
         self.fault_rate = chance.choice((0.003, 0.01, 0.03))
-        self.weights = [chance.choice((0.3, 1, 2)) * weight for weight in self._ACTIONS.values()]
+        self.weights = [chance.choice((0.3, 1, 2)) * weight for weight in _ACTIONS.values()]
         self.backed_up = None  # the states that the running backup may copy
 
     def run(self):
@@ -66,11 +76,9 @@ class Simulation:
 
     def step(self):
         self.clock.ms += self.chance.randrange(30)
-        (action,) = self.chance.choices(list(self._ACTIONS), self.weights)
-        process = {Simulation.follow: "follower", Simulation.back_up: "backup"}.get(action)
-        if process not in self.busy:
-            with self.surviving():
-                action(self)
+        (action,) = self.chance.choices(list(_ACTIONS), self.weights)
+        with self.surviving():
+            getattr(self, action)()
 
     @property
     def state(self):
@@ -350,14 +358,3 @@ class Simulation:
             left = [gone for gone in map(marker, state.forgotten) if gone in text]
             assert not left, f"{name} still holds {left}"
         self.seen["erased"] += bool(state.forgotten)
-
-    _ACTIONS = {
-        write: 16,
-        commit: 8,
-        work_in_background: 1.5,
-        follow: 1.2,
-        compact: 1.2,
-        change_room: 0.8,
-        restart: 0.5,
-        back_up: 0.3,
-    }
