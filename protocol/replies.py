@@ -1,5 +1,6 @@
 """Replies to bytes, in RESP2 or RESP3."""
 
+from decimal import Decimal
 from typing import Any
 
 from atticd.protocol.values import Encoded, Pairs, SetOf
@@ -15,8 +16,16 @@ class ReplyTooLarge(Exception):
 
 
 def format_double(value: float) -> bytes:
-    """The shortest digits that read back as `value`, with no ".0" on a whole number."""
-    return repr(value).removesuffix(".0").encode()
+    """The shortest digits that read back as `value`, laid out as Redis lays them out."""
+    text = repr(value)
+    if "e" not in text and (text.endswith(".0") or len(text) - text.find(".") <= 7):
+        return text.removesuffix(".0").encode()
+    if value.is_integer() and abs(value) <= 2**62:
+        return b"%d" % value
+    number = Decimal(text)
+    last_place = number.adjusted() + 1 - len(number.as_tuple().digits)
+    plain = -7 < last_place < 8 or (last_place < 0 and abs(number.adjusted()) < 4)
+    return format(number, "f" if plain else "e").encode()
 
 
 class ReplyWriter:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from atticd import home
 from atticd.engine import limits
 
 if TYPE_CHECKING:
@@ -28,6 +29,13 @@ def raise_file_limit() -> int:
         soft = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         return min(limits.CLIENTS_MAX, max(soft - limits.STORE_FILES_MAX, soft // 2))
     return limits.CLIENTS_MAX
+
+
+def _address(connection: "Connection", end: str) -> str:
+    address = connection.transport.get_extra_info(end)
+    if not isinstance(address, tuple):
+        return f"{home.SOCKET}:0"
+    return f"[{address[0]}]:{address[1]}" if ":" in address[0] else f"{address[0]}:{address[1]}"
 
 
 class Clients:
@@ -64,6 +72,9 @@ class Clients:
             connection.abort("ERR max number of clients reached")
             return False
         self._all[connection] = None
+        connection.session.slowlog = connection.server.slowlog
+        connection.session.address = _address(connection, "peername")
+        connection.session.local_address = _address(connection, "sockname")
         self._none_left.clear()
         if not connection.session.authenticated:
             self._unauthenticated[connection] = asyncio.get_running_loop().call_later(

@@ -5,8 +5,8 @@ pipeline first. What it then holds counts against the limits on buffers.
 """
 
 import asyncio
-import time
 from collections.abc import Coroutine
+from time import monotonic
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +35,7 @@ class Connection:
         self.session = Session(server, server.store, server.clients.next_id(), authenticated)
         self.transport: Any = None
         self.counted_bytes = 0  # as `server.clients` last heard
+        self.heard_at = monotonic()
         self._log = server.store.log
         self._committer = server.committer
         self._replies = self.session.replies
@@ -63,6 +64,7 @@ class Connection:
 
     def data_received(self, data: bytes) -> None:
         if not self.session.closing:
+            self.heard_at = monotonic()
             self._parser.feed(data)
             self._advance()
 
@@ -139,7 +141,7 @@ class Connection:
                 if not self._trusted and session.authenticated:
                     self._trust()
                 if count & 15 == 2:  # the clock is read for pipelines only, and now and then
-                    now = time.monotonic()
+                    now = monotonic()
                     if count == 2:
                         turn_ends_at = now + _TURN_SECONDS_MAX
                     elif now > turn_ends_at or count > _COMMANDS_PER_TURN_MAX:

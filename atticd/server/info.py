@@ -2,11 +2,16 @@
 
 import os
 import resource
+import sys
 import time
 from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from atticd import __version__
+from atticd.engine import limits
+from atticd.engine.keyspace.database import Database
 from atticd.protocol import requests
 
 if TYPE_CHECKING:
@@ -34,6 +39,7 @@ def render(server: "Server", wanted: set[str]) -> str:
 
 
 def _server(server: "Server") -> Fields:
+    system, uptime = os.uname(), int(time.monotonic() - server.stats.started_at)
     return {
         "redis_version": REDIS_VERSION,
         "redis_mode": "standalone",
@@ -45,7 +51,11 @@ def _server(server: "Server") -> Fields:
         "tcp_port": server.address[1],
         "tls": int(server.settings.tls_cert is not None),
         "auth": int(not server.settings.no_auth),
-        "uptime_in_seconds": int(time.monotonic() - server.stats.started_at),
+        "os": f"{system.sysname} {system.release} {system.machine}",
+        "arch_bits": sys.maxsize.bit_length() + 1,
+        "server_time_usec": time.time_ns() // 1000,
+        "uptime_in_seconds": uptime,
+        "uptime_in_days": uptime // (24 * 60 * 60),
     }
 
 
@@ -58,12 +68,28 @@ def _clients(server: "Server") -> Fields:
 
 
 def _memory(server: "Server") -> Fields:
+    keyspace = server.store.keyspace
     return {
-        "used_memory": server.store.keyspace.used_bytes,
+        "used_memory": keyspace.used_bytes,
+        "used_memory_human": _human(keyspace.used_bytes),
+        **_resident(),
         "mem_clients_normal": server.clients.buffer_bytes,
-        "maxmemory": server.store.keyspace.maxmemory,
+        "maxmemory": keyspace.maxmemory,
+        "maxmemory_human": _human(keyspace.maxmemory),
         "maxmemory_policy": "noeviction",
     }
+
+
+def _resident() -> Fields:
+    if sys.platform != "linux":
+        return {}
+    size = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+    return {"used_memory_rss": size, "used_memory_rss_human": _human(size)}
+
+
+def _human(size: int) -> str:
+    power = min(max(size.bit_length() - 1, 0) // 10, 5)
+    return f"{size / 1024**power:.2f}{'BKMGTP'[power]}" if power else f"{size}B"
 
 
 def _persistence(server: "Server") -> Fields:
@@ -71,6 +97,7 @@ def _persistence(server: "Server") -> Fields:
     return {
         "loading": 0,
         "aof_enabled": 1,
+        "aof_last_write_status": "err" if log.starved or log.read_only else "ok",
         "durable_lsn": log.durable_lsn,
         "syncs": log.syncs,
         "sync_on_thread": int(server.committer.slow),
@@ -86,6 +113,8 @@ def _stats(server: "Server") -> Fields:
         "total_connections_received": server.clients.received,
         "total_commands_processed": server.stats.commands,
         "rejected_connections": server.clients.rejected,
+        "expired_keys": server.store.keyspace.expired_keys,
+        "evicted_keys": 0,
     }
 
 
@@ -100,8 +129,17 @@ def _cpu(server: "Server") -> Fields:
 
 
 def _keyspace(server: "Server") -> Fields:
-    databases = server.store.keyspace.databases
-    return {f"db{db.index}": f"keys={len(db.values)},expires=0,avg_ttl=0" for db in databases if db.values}
+    return {
+        f"db{db.index}": f"keys={len(db.values)},expires={len(db.expiries)},avg_ttl={_average_ttl(db)}"
+        for db in server.store.keyspace.databases
+        if db.values
+    }
+
+
+def _average_ttl(db: Database) -> int:
+    """Of a sample, as in Redis."""
+    sample = list(islice(reversed(db.expiries.values()), limits.SWEEP_KEYS_MAX))
+    return max(sum(sample) // len(sample) - db.keyspace.now(), 0) if sample else 0
 
 
 def _atticd(server: "Server") -> Fields:

@@ -20,6 +20,7 @@ from atticd.server.search.indexing import Indexing
 from atticd.server.search.queries import Queries
 from atticd.server.service import Service
 from atticd.server.settings import Settings
+from atticd.server.slowlog import SlowLog
 from atticd.server.sweeper import Sweeper
 from atticd.server.team import TeamSync
 
@@ -51,6 +52,7 @@ class Server:
         self.password = password
         self.address: tuple[str, int] = ("", 0)
         self.stats = Stats()
+        self.slowlog = SlowLog()
         self.clients = Clients(raise_file_limit())
         self.committer = Committer(store.log, self.fail, self._committed)
         self.services: dict[type[Service], Service] = {kind: kind(self) for kind in SERVICES}

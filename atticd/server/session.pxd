@@ -4,6 +4,8 @@ from atticd.engine.log.writer cimport LogWriter
 from atticd.protocol.replies cimport ReplyWriter
 from atticd.server.table cimport Command, find
 
+cdef Py_ssize_t _UNTIMED_ARGUMENTS_MAX
+
 
 @cython.final
 cdef class Session:

@@ -11,6 +11,7 @@ from atticd.engine.keyspace.watch import Watch
 from atticd.engine.store import Store
 from atticd.protocol.replies import ReplyWriter
 from atticd.protocol.values import Encoded, error, status
+from atticd.server.slowlog import SlowLog
 from atticd.server.table import Command, find
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _QUEUED = status("QUEUED")
 _NO_AUTH = error("NOAUTH Authentication required.")
 _QUEUED_OVERHEAD_BYTES = 64  # for each argument
+_UNTIMED_ARGUMENTS_MAX = limits.SLOWLOG_UNTIMED_ARGUMENTS_MAX
 
 logger = logging.getLogger("atticd")
 
@@ -46,6 +48,8 @@ class Session:
         self.last_command: Command | None = None  # None if the last request ran nothing
         self.started_at = time.monotonic()
         self.name = b""
+        self.address = self.local_address = ""
+        self.slowlog: SlowLog | None = None
         self.library: dict[str, bytes] = {}
 
     def execute(self, args: list[bytes]) -> Any:
@@ -67,6 +71,8 @@ class Session:
 
     def run(self, found: Command, args: list[bytes]) -> Any:
         try:
+            if found.timed or len(args) > _UNTIMED_ARGUMENTS_MAX:
+                return self._run_timed(found, args)
             return found.handler(self, args)
         except Refused as refusal:
             return error_for(refusal)
@@ -86,6 +92,14 @@ class Session:
             raise
         except Exception:
             return self._fault(found)
+
+    def _run_timed(self, found: Command, args: list[bytes]) -> Any:
+        started = time.perf_counter()
+        try:
+            return found.handler(self, args)
+        finally:
+            if self.slowlog is not None:
+                self.slowlog.note(self, found, args, time.perf_counter() - started)
 
     def _queue(self, transaction: Transaction, found: Command, args: list[bytes]) -> Encoded:
         if "no_multi" in found.flags:

@@ -7,6 +7,7 @@ cdef class Command:
     cdef readonly object handler
     cdef readonly Py_ssize_t arity
     cdef readonly bint writes
+    cdef public bint timed
     cdef readonly dict subcommands
 
 

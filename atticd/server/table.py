@@ -44,6 +44,7 @@ class Command:
         self.summary = summary
         self.group = group
         self.writes = "write" in self.flags
+        self.timed = "fast" not in self.flags  # for SLOWLOG
         self.subcommands: dict[bytes, Command] = {}
 
     @property
@@ -58,6 +59,7 @@ class Command:
 # By name in upper and in lower case, which spares most requests a conversion
 COMMANDS: dict[bytes, Command] = {}
 _COMMANDS = COMMANDS  # compiled, this name needs no look-up
+LEFT_OUT: dict[bytes, str] = {}  # Redis commands that there are none of here, each with its error
 
 
 def command(
@@ -144,6 +146,8 @@ def find(args: list[bytes]) -> Command:
 
 
 def _unknown(args: list[bytes]) -> Refused:
+    if reason := LEFT_OUT.get(args[0][:64].upper()):
+        return Refused(reason)
     listed = "".join(f"{shown(arg)} " for arg in args[1:4])
     return Refused(f"unknown command {shown(args[0])}, with args beginning with: {listed}")
 

@@ -27,6 +27,14 @@ class SortedSet(Members):
         twin.order = self.order.copy()
         return twin
 
+    def between(self, start: int, stop: int, reverse: bool) -> list[tuple[bytes, float]]:
+        """Each member from rank `start` up to `stop`, with its score."""
+        if stop - start == 1:  # at either end, this needs no index of positions
+            score, member = self.order[start if stop < len(self.members) else -1]
+            return [(member, score)]
+        entries = self.order.islice(start, stop, reverse) if start < stop else ()
+        return [(member, score) for score, member in entries]
+
     def add(self, items: Sequence[Any]) -> None:
         scores = self.members
         for index in range(0, len(items), 2):

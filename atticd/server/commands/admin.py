@@ -1,14 +1,18 @@
-"""The server: its state, its settings and its commands."""
+"""The server: its state and its commands."""
 
-from fnmatch import fnmatchcase
+import time
+from itertools import islice
 from typing import Any
 
 from atticd.engine import limits
 from atticd.engine.errors import Refused
-from atticd.protocol.values import Encoded, SetOf, status, verbatim
+from atticd.engine.keyspace.database import KEY_BYTES
+from atticd.engine.keyspace.value import size_of
+from atticd.protocol.values import OK, Encoded, SetOf, status, verbatim
 from atticd.server import info, syntax
+from atticd.server.numbers import at_least, integer
 from atticd.server.session import Session
-from atticd.server.table import COMMANDS, KEYS, NO_KEYS, Command, command, unique
+from atticd.server.table import COMMANDS, KEYS, NO_KEYS, Command, command, unique, wrong_arity
 
 _OWN_FLAGS = ("no_queue", "needs_disk", "hidden")
 
@@ -24,29 +28,41 @@ def info_(session: Session, args: list[bytes]) -> Encoded:
     return verbatim(info.render(session.server, {arg.lower().decode(errors="replace") for arg in args[1:]}))
 
 
-@command("CONFIG GET", -3, "admin", "pattern...", "Gives the settings whose names match.")
-def config_get(session: Session, args: list[bytes]) -> dict[str, str]:
-    server = session.server
-    settings = {
-        "appendonly": "yes",
-        "appendfsync": "always",
-        "save": "",
-        "databases": limits.DATABASES,
-        "maxmemory": server.store.keyspace.maxmemory,
-        "maxmemory-policy": "noeviction",
-        "maxclients": server.clients.count_max,
-        "proto-max-bulk-len": limits.VALUE_BYTES_MAX,
-        "timeout": 0,
-        "bind": server.address[0],
-        "port": server.address[1],
-        "dir": server.settings.folder,
-    }
-    patterns = [
-        arg[: limits.NAME_BYTES_MAX].lower().decode("latin-1") for arg in args[2 : limits.LIST_ITEMS_MAX]
-    ]
-    return {
-        name: str(value) for name, value in settings.items() if any(fnmatchcase(name, p) for p in patterns)
-    }
+@command("TIME", 1, "fast", "", "Gives the server's Unix time, in seconds and microseconds.")
+def time_(session: Session, args: list[bytes]) -> list[bytes]:
+    return [b"%d" % part for part in divmod(time.time_ns() // 1000, 1_000_000)]
+
+
+@command("ROLE", 1, "fast", "", "Says that this server is a master with no replicas.")
+def role(session: Session, args: list[bytes]) -> list[Any]:
+    return ["master", 0, []]
+
+
+@command("MEMORY USAGE", -3, "readonly", "key [SAMPLES count]", "Estimates a key's bytes in RAM.", (2, 2, 1))
+def memory_usage(session: Session, args: list[bytes]) -> int | None:
+    if args[3:] and (len(args) != 5 or args[3].upper() != b"SAMPLES" or integer(args[4]) < 0):
+        raise Refused("syntax error")
+    value = session.db.find(args[2])
+    return None if value is None else KEY_BYTES + len(args[2]) + size_of(value)
+
+
+@command("SLOWLOG GET", -2, "admin", "[count]", "Gives the latest slow commands.")
+def slowlog_get(session: Session, args: list[bytes]) -> list[Any]:
+    if len(args) > 3:
+        raise wrong_arity("slowlog|get")
+    count = at_least(-1, args[2], "count should be greater than or equal to -1") if args[2:] else 10
+    return list(islice(session.server.slowlog.entries, None if count < 0 else count))
+
+
+@command("SLOWLOG LEN", 2, "admin", "", "Counts the slow commands that are kept.")
+def slowlog_len(session: Session, args: list[bytes]) -> int:
+    return len(session.server.slowlog.entries)
+
+
+@command("SLOWLOG RESET", 2, "admin", "", "Forgets the slow commands.")
+def slowlog_reset(session: Session, args: list[bytes]) -> Encoded:
+    session.server.slowlog.entries.clear()
+    return OK
 
 
 @command(

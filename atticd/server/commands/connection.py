@@ -35,6 +35,14 @@ def quit_(session: Session, args: list[bytes]) -> Encoded:
     return OK
 
 
+@command("RESET", 1, "no_auth no_queue fast", "", "Puts the connection back as it was, but still logged in.")
+def reset(session: Session, args: list[bytes]) -> Encoded:
+    session.transaction, session.name, session.replies.resp3 = None, b"", False
+    session.db = session.store.keyspace.databases[0]
+    session.watch.clear()
+    return status("RESET")
+
+
 @command("AUTH", -2, "no_auth fast", "[username] password", "Authenticates. The only username is default.")
 def auth(session: Session, args: list[bytes]) -> Encoded:
     if len(args) > 3:
