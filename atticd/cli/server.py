@@ -2,23 +2,25 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import typer
 
 from atticd import home
 from atticd.cli.options import Dir, Json, examples, family
-from atticd.cli.output import say, say_json
+from atticd.cli.output import counted, say, say_json
 from atticd.client import Client, NotRunning
 from atticd.engine import limits
 
 app = family("Server")
 
+_SPACES_SHOWN = 5
 _UNITS = {"": 1, "k": limits.KIB, "m": limits.MIB, "g": 1024 * limits.MIB}
 
 
@@ -109,24 +111,27 @@ def url(folder: Dir = None, json: Json = False) -> None:
 
 @app.command(epilog=examples("atticd status", "atticd status --json"))
 def status(folder: Dir = None, json: Json = False) -> None:
-    """Show the server's version, address, size and backlog. It starts none, and exits with 3 if none runs."""
+    """Show the server's version, address, size, spaces and backlog. It starts none, and exits with 3 if none runs."""
     with Client(folder, start=False, timeout=limits.STATUS_SILENCE_SECONDS_MAX) as client:
         try:
-            info = client.info()
+            info, spaces = client.info(), client.spaces()
         except NotRunning:
             if json:
                 say_json({"running": False, "folder": str(client.folder)})
             raise
     if json:
         fields = {name: _typed(name, value) for name, value in info.items()}
-        say_json({"running": True, "folder": str(client.folder), **fields})
+        more = {"disk_bytes": _disk_bytes(client.folder), "space_list": spaces}
+        say_json({"running": True, "folder": str(client.folder), **fields, **more})
         return
-    for name, value in _status_rows(client.folder, info):
+    for name, value in _status_rows(client.folder, info, spaces):
         say(f"{name:<9}", end="", bold=True)
         say(value)
 
 
-def _status_rows(folder: Path, info: dict[str, str]) -> Iterator[tuple[str, str]]:
+def _status_rows(
+    folder: Path, info: dict[str, str], spaces: list[dict[str, Any]]
+) -> Iterator[tuple[str, str]]:
     from rich.filesize import decimal
 
     build = "compiled" if info["compiled"] == "1" else "interpreted"
@@ -136,12 +141,14 @@ def _status_rows(folder: Path, info: dict[str, str]) -> Iterator[tuple[str, str]
         f"atticd {info['atticd_version']} ({build}), running as process {info['process_id']}, up {uptime}",
     )
     yield "address", _url(folder, info, password=None)
-    yield "store", f"{folder}, {decimal(int(info['segment_bytes']))}"
-    yield (
-        "holds",
-        f"{int(info['facts']):,} rules, {int(info['notes']):,} notes, {int(info['spaces']):,} spaces",
-    )
-    yield "backlog", f"{info['index_pending']} to index, {info['embed_pending']} to embed"
+    yield "store", str(folder)
+    segments = f"{decimal(int(info['segment_bytes']))} in segments, {info['live_percent']}% live"
+    yield "size", f"{segments}; {decimal(_disk_bytes(folder))} with the index and the reserve"
+    keys = sum(int(found[1]) for value in info.values() if (found := re.match(r"keys=(\d+),", value)))
+    held = {"rule": info["facts"], "note": info["notes"], "Redis key": keys}
+    yield "holds", ", ".join(counted(int(count), noun) for noun, count in held.items())
+    yield "spaces", _largest(spaces)
+    yield "backlog", ", ".join(_backlog(info))
     yield "model", ": ".join(filter(None, (info["model"], info["model_error"])))
     for job in ("index", "compaction"):
         if problem := info[f"{job}_error"]:
@@ -152,6 +159,32 @@ def _status_rows(folder: Path, info: dict[str, str]) -> Iterator[tuple[str, str]
         yield "warning", f"read-only: {info['read_only']}"
     if info["torn_tails_cut"] != "0":
         yield "warning", f"an unfinished write was cut at the last start; see {home.SERVER_LOG}"
+
+
+def _backlog(info: dict[str, str]) -> Iterator[str]:
+    yield f"{int(info['index_pending']):,} to index"
+    yield f"{int(info['embed_pending']):,} to embed"
+    if info["compacting"] == "1":
+        yield f"compacting ({info['compaction_percent']}%)"
+    if info["erasure_pending"] == "1":
+        yield "forgotten text still to erase"
+
+
+def _largest(spaces: list[dict[str, Any]]) -> str:
+    sizes = Counter({space["name"]: space["facts"] + space["notes"] for space in spaces})
+    named = ", ".join(f"{name} ({size:,})" for name, size in sizes.most_common(_SPACES_SHOWN))
+    more = len(spaces) - _SPACES_SHOWN
+    return f"{named} and {more:,} more" if more > 0 else named or "none"
+
+
+def _disk_bytes(folder: Path) -> int:
+    sizes = {}  # by inode, since the index links files
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                status = os.lstat(os.path.join(parent, name))
+                sizes[status.st_ino] = status.st_size
+    return sum(sizes.values())
 
 
 def _typed(name: str, value: str) -> int | str:

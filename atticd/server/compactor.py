@@ -14,6 +14,7 @@ from atticd.engine import limits
 from atticd.engine.compaction import Job, Outcome
 from atticd.engine.errors import DiskFull, Refused, SyncFailed
 from atticd.engine.memory.names import now_ms
+from atticd.engine.upkeep.usage import live_percent
 from atticd.server import compaction_worker, traces
 from atticd.server.service import Service
 
@@ -70,6 +71,7 @@ class Compactor(Service):
 
     def info(self) -> dict[str, object]:
         return {
+            "live_percent": live_percent(self._store),
             "compacting": int(self._task is not None),
             "compaction_percent": self._percent if self._task else 0,
             "compactions": self._count,

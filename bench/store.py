@@ -1,0 +1,224 @@
+"""A store for years: restart, memory, size, writes during compaction and embedded reads, at two sizes."""
+
+import argparse
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import psutil
+
+from atticd.client import Client, NotRunning
+from atticd.engine import limits
+from bench import corpus, store_reads
+from bench.peers import scratch_folder
+
+MIB = limits.MIB
+SPACES = 100
+CHAT_NOTES = 40
+STAGES = 4
+STAGE_SHARE = 0.24  # of 200,000 notes, that is just short of what makes a compaction due
+IDLE_WRITES = 1500
+RESTARTS = 5
+
+Figures = dict[str, float]
+TARGETS = {
+    "first reply after a clean stop, s": "<= 1",
+    "first reply after kill -9, s": "<= 2",
+    "server memory, peak, MiB": "<= 150",
+    "segments after compaction, % of the text": "<= 38",
+    "write p99 during compaction, times idle": "<= 3",
+    "fact get, times sqlite3's speed": ">= 1",
+    "latest 20, times sqlite3's speed": ">= 1",
+}
+
+
+class Served:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.client = Client(folder, start=False)
+        self.peak_mib = 0.0
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self, model: bool = False) -> float:
+        """The seconds from the program's launch to its first reply."""
+        command = [sys.executable, "-P", "-m", "atticd", "serve", "--dir", str(self.folder), "--port", "0"]
+        environment = os.environ if model else os.environ | {"ATTICD_MODEL": "off"}
+        started = time.perf_counter()
+        self._process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+        while self._process.poll() is None:
+            with suppress(NotRunning):
+                self.client.latest(space_of(0))
+                return time.perf_counter() - started
+            time.sleep(0.003)
+        raise SystemExit(f"the server did not start on {self.folder}")
+
+    def end(self, kill: bool = False) -> None:
+        if self._process and self._process.poll() is None:
+            self.peak_mib = max(self.peak_mib, peak_mib(self._process.pid))
+            self._process.kill() if kill else self._process.terminate()
+            self._process.wait()
+
+    def restarts(self, kill: bool) -> float:
+        seconds = []
+        for _ in range(RESTARTS):
+            self.end(kill)
+            seconds.append(self.start())
+        return statistics.median(seconds)
+
+    def wait_for_index(self) -> None:
+        while int((info := self.client.info())["index_pending"]):
+            if info["index_error"]:
+                raise SystemExit(info["index_error"])
+            time.sleep(0.2)
+
+
+def peak_mib(process_id: int | str) -> float:
+    """The most that was ever resident, shared libraries included. Off Linux, what is resident now."""
+    if sys.platform != "linux":
+        return psutil.Process(int(process_id)).memory_info().rss / MIB
+    return int(Path(f"/proc/{process_id}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def space_of(number: int) -> str:
+    return f"repo/project-{number // CHAT_NOTES % SPACES}"
+
+
+def add(client: Client, pieces: Iterator[tuple[int, str]], count: int) -> int:
+    """Returns the bytes of text."""
+    size = 0
+    while batch := list(islice(pieces, min(count, 500))):
+        commands = [
+            ("NOTE", "ADD", space_of(n), text, "KIND", "turn", "SESSION", f"chat-{n // CHAT_NOTES}")
+            for n, text in batch
+        ]
+        if refused := [reply for reply in client.pipeline(commands) if not isinstance(reply, bytes)]:
+            raise SystemExit(refused[0])
+        size += sum(len(text.encode()) for _, text in batch)
+        count -= len(batch)
+    return size
+
+
+def writes(client: Client, more: Callable[[int], bool]) -> list[float]:
+    """One at a time and spaced out, as an agent's are."""
+    seconds: list[float] = []
+    while more(len(seconds)):
+        started = time.perf_counter()
+        client.execute("NOTE", "ADD", "writes", f"The build took {len(seconds)} seconds.")
+        seconds.append(time.perf_counter() - started)
+        time.sleep(0.0005)
+    return seconds
+
+
+def writes_around_compaction(client: Client) -> tuple[list[float], list[float]]:
+    idle = writes(client, lambda done: done < IDLE_WRITES)
+    assert client.info()["compacting"] == "0", "a compaction began by itself"
+    compaction = threading.Thread(target=client.compact)
+    compaction.start()
+    return idle, writes(client, lambda done: compaction.is_alive())
+
+
+def p99_ms(seconds: list[float]) -> float:
+    return statistics.quantiles(seconds, n=100)[98] * 1000
+
+
+def timed_verb(*arguments: object) -> float:
+    started = time.perf_counter()
+    command = [sys.executable, "-P", "-m", "atticd", *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def grow(server: Served, notes: int) -> Figures:
+    """Fills the store in stages, and compacts after each while one client writes."""
+    client, pieces, stage = server.client, enumerate(corpus.pieces(notes)), int(notes * STAGE_SHARE)
+    rules = list(corpus.sentences(notes // 40))
+    client.pipeline([("FACT", "SET", f"repo/project-{n % SPACES}/rule-{n}", t) for n, t in enumerate(rules)])
+    text_bytes = add(client, pieces, notes - STAGES * stage)
+    client.compact()
+    idle, compacting, figures = [], [], {}
+    for number in range(STAGES):
+        text_bytes += add(client, pieces, stage)
+        server.wait_for_index()
+        if number == STAGES - 1:
+            figures["first reply after kill -9, s"] = server.restarts(kill=True)
+            server.wait_for_index()
+        before, during = writes_around_compaction(client)
+        idle += before
+        compacting += during
+    client.compact()
+    server.wait_for_index()
+    return figures | {
+        "text, MiB": text_bytes / MIB,
+        "segments after compaction, % of the text": 100 * int(client.info()["segment_bytes"]) / text_bytes,
+        "write p99, idle, ms": p99_ms(idle),
+        "write p99, during compaction, ms": p99_ms(compacting),
+        "write p99 during compaction, times idle": p99_ms(compacting) / p99_ms(idle),
+    }
+
+
+def use(server: Served) -> Figures:
+    """Restarts, then fills the server's cache, then has the model loaded."""
+    client, figures = server.client, {"first reply after a clean stop, s": server.restarts(kill=False)}
+    for space in client.spaces():
+        client.latest(space["name"], count=200)
+        client.note_add(space["name"], "Saving a note looks for its twin.", unique=True)
+    server.end()
+    server.start(model=True)
+    while (info := client.info())["model"] in ("waiting", "downloading"):
+        time.sleep(0.2)
+    client.search("how is a file opened?")
+    if info["model"] == "ready":
+        for name in ("indexer", "searcher"):
+            figures[f"{name} with the model, peak, MiB"] = peak_mib(client.info()[f"{name}_process_id"])
+    server.end()
+    server.start()
+    return figures
+
+
+def upkeep(server: Served) -> Figures:
+    store, copy = server.folder, server.folder.with_name("backup")
+    figures = {
+        "verify, s": timed_verb("verify", "--dir", store),
+        "backup, s": timed_verb("backup", copy, "--dir", store),
+        "look for text to forget, s": timed_verb("forget", "--matching", "zq", "--dry-run", "--dir", store),
+    }
+    shutil.rmtree(copy)
+    note = random.Random(1).choice(server.client.latest(space_of(0), count=limits.RECORDS_PER_REPLY_MAX))
+    return figures | {"forget one note, s": timed_verb("forget", "note", note["id"], "--yes", "--dir", store)}
+
+
+def measure(folder: Path, notes: int) -> Figures:
+    server, fresh = Served(folder), not folder.exists()
+    try:
+        server.start()
+        figures = (grow(server, notes) if fresh else {}) | use(server)
+        figures |= store_reads.race(folder) | upkeep(server)
+    finally:
+        server.end()
+    return figures | {"server memory, peak, MiB": server.peak_mib}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--notes", type=int, nargs="+", default=[corpus.PIECES // 10, corpus.PIECES])
+    parser.add_argument("--keep", type=Path, help="leave the stores here; a later run skips filling them")
+    options = parser.parse_args()
+    with scratch_folder() as scratch:
+        columns = [measure((options.keep or scratch) / f"store-{notes}", notes) for notes in options.notes]
+    print(f"{'notes':48}" + "".join(f"{notes:>10,}" for notes in options.notes) + "   target")
+    for name in sorted(columns[-1], key=lambda name: name not in TARGETS):
+        cells = "".join(f"{column.get(name, float('nan')):10.2f}" for column in columns)
+        print(f"{name:48}{cells}   {TARGETS.get(name, '')}")
+
+
+if __name__ == "__main__":
+    main()

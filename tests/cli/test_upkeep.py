@@ -1,0 +1,139 @@
+import itertools
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import atticd
+from atticd.cli.progress import progress_bar
+from atticd.engine import limits
+from support.decoding import files_holding
+from support.server import atticd as run_atticd
+
+
+def damage(folder, text):
+    """Flips a byte of the text where the log holds it."""
+    (path,) = (path for path in folder.glob("log-*.seg") if text in path.read_bytes())
+    data = bytearray(path.read_bytes())
+    data[data.index(text)] ^= 1
+    path.write_bytes(data)
+    return path
+
+
+def test_a_backup_under_writes_and_compaction_is_one_moment_of_the_store(cli, memory, start_server, tmp_path):
+    memory.note_add_many([{"space": "old", "text": f"{n} " * 500} for n in range(300)])
+    memory.forget_note(memory.note_add("old", "zanzibar"))
+    stop, acknowledged = threading.Event(), [-1]
+
+    def write():
+        for number in itertools.takewhile(lambda _: not stop.is_set(), itertools.count()):
+            three = ("NOTE", "ADD", "new", number), ("FACT", "SET", "user/n", number), ("SET", "n", number)
+            memory.pipeline([("MULTI",), *three, ("EXEC",)])
+            acknowledged[0] = number
+            time.sleep(0.002)
+
+    def compact():
+        while not stop.is_set():
+            memory.compact()
+
+    copies = []
+    with ThreadPoolExecutor() as threads:
+        work = [threads.submit(write), threads.submit(compact)]
+        try:
+            while int(memory.info()["compactions"]) < 2 or len(copies) < 3:
+                time.sleep(0.1)
+                copies.append((acknowledged[0], tmp_path / f"copy {len(copies)}"))
+                assert cli("backup", copies[-1][1], "--json")["records"] > 300
+                assert cli("verify", "--json")["ok"]
+        finally:
+            stop.set()
+        for one in work:
+            one.result()
+
+    for before, copy in copies[-6:]:
+        assert files_holding(copy, "zanzibar") == []
+        with atticd.open(copy, exclusive=True) as restored:
+            number = int(restored.execute("GET", "n"))
+            assert number >= before
+            assert restored.fact_get("user/n")["text"] == restored.latest("new")[0]["text"] == str(number)
+            assert {one["name"]: one["notes"] for one in restored.spaces()} == {
+                "new": number + 1,
+                "old": 300,
+                "user": 0,
+            }
+    assert start_server(folder=copy).redis().execute_command("FACT", "SET", "user/n", "goes on") == number + 2
+
+
+def test_a_backup_overwrites_nothing_and_copies_no_damage(cli, memory, server, tmp_path):
+    memory.fact_set("user/a", "first text")
+    memory.fact_set("user/b", "second text")
+    (tmp_path / "mine").write_text("mine")
+    assert "not empty" in cli("backup", tmp_path, code=1).err
+    assert "inside the store" in cli("backup", server.folder / "copy", code=1).err
+    assert "no store" in cli("backup", tmp_path / "copy", "--dir", tmp_path / "absent", code=4).err
+    server.stop()
+    path = damage(server.folder, b"first text")
+    assert path.name in cli("backup", tmp_path / "copy", code=1).err
+    assert list((tmp_path / "copy").iterdir()) == []
+
+
+def test_damage_is_named_by_verify_and_the_server_and_mended_by_repair(cli, memory, server):
+    memory.fact_set("user/tests", "npm test")
+    memory.fact_set("user/tests", "make test")
+    note = memory.note_add("user", "kept")
+    assert "No damage" in cli("verify").out
+    assert "atticd stop" in cli("repair", code=1).err
+    server.stop()
+    assert "nothing was changed" in cli("repair").out
+
+    path = damage(server.folder, b"make test")
+    original = path.read_bytes()
+    found = cli("verify", code=1)
+    assert f"{path} is damaged at offset" in found.out
+    assert "atticd repair" in found.err
+    assert cli("verify", "--json", code=1)["damage"][0]["file"] == str(path)
+    refused = run_atticd("serve", "--port", "0")
+    assert refused.returncode == 1
+    assert "atticd repair" in refused.stderr
+
+    report = cli("repair").out
+    assert "Lost:" in report
+    assert "user/tests" in report
+    (kept,) = server.folder.parent.glob("store.damaged-*")
+    assert (kept / path.name).read_bytes() == original
+    cli("verify")
+    server.start()
+    assert memory.fact_get("user/tests") is None
+    assert memory.note_get(note)["text"] == "kept"
+
+
+def test_compact_gives_back_what_status_says_is_not_live(cli, memory):
+    memory.note_add("repo/shop", "a note")
+    memory.fact_set("user/a", "a rule")
+    for number in range(40):
+        memory.execute("SET", "key", f"{number:02}" * 50_000)
+    before = cli("status", "--json")
+    assert before["live_percent"] < 10
+    assert before["disk_bytes"] >= before["segment_bytes"]
+    assert [space["name"] for space in before["space_list"]] == ["repo/shop", "user"]
+
+    sizes = cli("compact", "--json")
+    assert sizes["bytes_after"] < sizes["bytes_before"] / 3
+    described = cli("status").out
+    for part in ("100% live", "repo/shop (1), user (1)", "to index", "1 Redis key"):
+        assert part in described
+    assert memory.execute("GET", "key") == b"39" * 50_000
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_long_work_shows_progress_and_short_work_none(monkeypatch, capsys, terminal):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    for seconds in (3600, 0):
+        monkeypatch.setattr(limits, "PROGRESS_BAR_SECONDS", seconds)
+        monkeypatch.setattr(limits, "PROGRESS_LINE_SECONDS", seconds)
+        with progress_bar() as progress:
+            progress("Copying", 1, 4)
+        out, err = capsys.readouterr()
+        assert (out, "25%" in err) == ("", not seconds)
