@@ -9,25 +9,28 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 
 from atticd.client import Client, NotRunning
 from atticd.engine import limits
+from atticd.engine.disk import Disk
+from atticd.engine.follower import Follower
+from atticd.engine.search.indexer import Indexer
+from atticd.engine.search.settings import MODEL_OFF, SearchSettings
 from bench import corpus, store_reads
 from bench.peers import scratch_folder
 
 MIB = limits.MIB
 SPACES = 100
 CHAT_NOTES = 40
-STAGES = 4
-STAGE_SHARE = 0.24  # of 200,000 notes, that is just short of what makes a compaction due
+NOTES_PER_RULE = 40
+LAST_SHARE = 0.24  # of 200,000 notes, that is just short of what makes a compaction due
 IDLE_WRITES = 1500
-RESTARTS = 5
+RESTARTS = 3
 
 Figures = dict[str, float]
 TARGETS = {
@@ -92,19 +95,14 @@ def space_of(number: int) -> str:
     return f"repo/project-{number // CHAT_NOTES % SPACES}"
 
 
-def add(client: Client, pieces: Iterator[tuple[int, str]], count: int) -> int:
-    """Returns the bytes of text."""
-    size = 0
-    while batch := list(islice(pieces, min(count, 500))):
+def add(client: Client, pieces: list[tuple[int, str]]) -> None:
+    for start in range(0, len(pieces), 500):
         commands = [
             ("NOTE", "ADD", space_of(n), text, "KIND", "turn", "SESSION", f"chat-{n // CHAT_NOTES}")
-            for n, text in batch
+            for n, text in pieces[start : start + 500]
         ]
         if refused := [reply for reply in client.pipeline(commands) if not isinstance(reply, bytes)]:
             raise SystemExit(refused[0])
-        size += sum(len(text.encode()) for _, text in batch)
-        count -= len(batch)
-    return size
 
 
 def writes(client: Client, more: Callable[[int], bool]) -> list[float]:
@@ -137,23 +135,35 @@ def timed_verb(*arguments: object) -> float:
     return time.perf_counter() - started
 
 
+def prepare(folder: Path, notes: int) -> None:
+    """A compacted and indexed store with all but the last of the notes."""
+    server = Served(folder.with_suffix(".partial"))
+    shutil.rmtree(server.folder, ignore_errors=True)
+    try:
+        server.start()
+        rules = enumerate(corpus.sentences(notes // NOTES_PER_RULE))
+        server.client.pipeline([("FACT", "SET", f"repo/project-{n % SPACES}/rule-{n}", t) for n, t in rules])
+        add(server.client, [*enumerate(corpus.pieces(notes - int(notes * LAST_SHARE)))])
+        server.client.compact()
+    finally:
+        server.end()
+    with closing(Follower(Disk(server.folder))) as follower:
+        with closing(Indexer(follower, SearchSettings(MODEL_OFF))) as indexer:
+            indexer.catch_up()
+    server.folder.rename(folder)
+
+
 def grow(server: Served, notes: int) -> Figures:
-    """Fills the store in stages, and compacts after each while one client writes."""
-    client, pieces, stage = server.client, enumerate(corpus.pieces(notes)), int(notes * STAGE_SHARE)
-    rules = list(corpus.sentences(notes // 40))
-    client.pipeline([("FACT", "SET", f"repo/project-{n % SPACES}/rule-{n}", t) for n, t in enumerate(rules)])
-    text_bytes = add(client, pieces, notes - STAGES * stage)
-    client.compact()
-    idle, compacting, figures = [], [], {}
-    for number in range(STAGES):
-        text_bytes += add(client, pieces, stage)
-        server.wait_for_index()
-        if number == STAGES - 1:
-            figures["first reply after kill -9, s"] = server.restarts(kill=True)
-            server.wait_for_index()
-        before, during = writes_around_compaction(client)
-        idle += before
-        compacting += during
+    """Adds the last notes, kills the server with all of them in the log, and compacts while one client writes."""
+    client, pieces = server.client, [*enumerate(corpus.pieces(notes))]
+    if len(pieces) < notes:
+        raise SystemExit(f"this machine has text for {len(pieces):,} notes; ATTICD_CORPUS names more folders")
+    text_bytes = sum(len(text.encode()) for _, text in pieces)
+    add(client, pieces[-int(notes * LAST_SHARE) :])
+    del pieces
+    figures = {"first reply after kill -9, s": server.restarts(kill=True)}
+    server.wait_for_index()
+    idle, compacting = writes_around_compaction(client)
     client.compact()
     server.wait_for_index()
     return figures | {
@@ -196,24 +206,31 @@ def upkeep(server: Served) -> Figures:
     return figures | {"forget one note, s": timed_verb("forget", "note", note["id"], "--yes", "--dir", store)}
 
 
-def measure(folder: Path, notes: int) -> Figures:
-    server, fresh = Served(folder), not folder.exists()
-    try:
-        server.start()
-        figures = (grow(server, notes) if fresh else {}) | use(server)
-        figures |= store_reads.race(folder) | upkeep(server)
-    finally:
-        server.end()
+def measure(prepared: Path, notes: int) -> Figures:
+    with scratch_folder() as scratch:
+        server = Served(shutil.copytree(prepared, scratch / "store"))
+        os.sync()
+        try:
+            server.start()
+            figures = grow(server, notes) | use(server) | store_reads.race(server.folder) | upkeep(server)
+        finally:
+            server.end()
     return figures | {"server memory, peak, MiB": server.peak_mib}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, nargs="+", default=[corpus.PIECES // 10, corpus.PIECES])
-    parser.add_argument("--keep", type=Path, help="leave the stores here; a later run skips filling them")
-    options = parser.parse_args()
+    parser.add_argument(
+        "--keep", type=Path, help="a folder for the prepared stores, which a later run reuses"
+    )
+    options, columns = parser.parse_args(), []
     with scratch_folder() as scratch:
-        columns = [measure((options.keep or scratch) / f"store-{notes}", notes) for notes in options.notes]
+        for notes in options.notes:
+            prepared = (options.keep or scratch).absolute() / f"store-{notes}"
+            if not prepared.exists():
+                prepare(prepared, notes)
+            columns.append(measure(prepared, notes))
     print(f"{'notes':48}" + "".join(f"{notes:>10,}" for notes in options.notes) + "   target")
     for name in sorted(columns[-1], key=lambda name: name not in TARGETS):
         cells = "".join(f"{column.get(name, float('nan')):10.2f}" for column in columns)

@@ -144,6 +144,7 @@ class Compactor(Service):
                 # Before the swap, after which a start would not know that there is anything left to do.
                 if outcome.erased_lsn > job.manifest.erased_lsn:
                     await asyncio.to_thread(traces.empty_logs, store.disk.folder)
+                    self.server.slowlog.entries.clear()
                 removed = store.finish_compaction(job, outcome)
             except (Refused, OSError) as error:
                 await _done(store.abandon_compaction())

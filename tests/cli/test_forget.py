@@ -202,10 +202,13 @@ def test_a_scan_goes_in_turns(start_server):
 
 def test_matching_takes_the_redis_keys_that_hold_the_text(cli, server):
     first, other = server.redis(), server.redis(db=3)
+    first.config_set("slowlog-log-slower-than", 0)
     first.mset({f"harmless:{n}": "text" for n in range(300)} | {b"\xff": SECRET, SECRET: "", "old": SECRET})
     first.set("old", "overwritten")
     other.set("long", "x" * 3_000_000)
     other.append("long", SECRET.upper())
+    assert SECRET in str(first.slowlog_get(100)).lower()
     assert "3 Redis keys" in cli("forget", "--matching", SECRET, "--yes").out
     assert (first.dbsize(), other.dbsize()) == (301, 0)
+    assert SECRET not in str(first.slowlog_get(100)).lower()
     assert files_holding(server.folder, SECRET) == []
