@@ -5,10 +5,12 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
-from itertools import count, cycle
+from itertools import count, cycle, islice
+from pathlib import Path
 
 import psutil
 
@@ -19,13 +21,11 @@ from atticd.team.cursor import Point
 from atticd.team.hub import Hub
 from atticd.team.sync import Syncer
 from bench import corpus
-from bench.search_rig import MIB, add, served
+from bench.search_rig import MIB, served, verdict
 from tests.support.postgres import PASSWORD, Cluster, documented_grants, programs_folder, running_cluster
 
 SPACE = "team"
 NOTE_BYTES = 300
-FIRST_SYNC_SECONDS_TARGET = 60
-VISIBLE_SECONDS_TARGET = 5
 CONNECTIONS = 80
 SPACES_PER_MACHINE = 3
 # The estimate's team: each change is fetched by every machine, which is the worst case.
@@ -92,7 +92,7 @@ def estimate(cluster: Cluster, writer: Client) -> None:
     spaces = [space, *(f"space:other-{number}" for number in range(SPACES_PER_MACHINE - 1))]
     with ExitStack() as stack:
         hubs = [stack.enter_context(closing(Hub(joined.connection))) for _ in range(CONNECTIONS)]
-        turn, head = cycle(hubs), [hub.heads(spaces) for hub in hubs][0][space]
+        turn, head = cycle(hubs), hubs[0].heads(spaces)[space]
         change = writer.latest(SPACE, count=1)[0] | {"text": "x" * NOTE_BYTES}
 
         def send() -> None:
@@ -124,8 +124,11 @@ def estimate(cluster: Cluster, writer: Client) -> None:
         )
 
 
-def verdict(value: float, target: float) -> str:
-    return f"target {target} s: {'met' if value < target else 'MISSED'}"
+def add(client: Client, texts: Iterator[str], notes: int) -> None:
+    for done in range(0, notes, 1000):
+        client.note_add_many(
+            {"space": SPACE, "text": text} for text in islice(texts, min(1000, notes - done))
+        )
 
 
 def main() -> None:
@@ -137,7 +140,12 @@ def main() -> None:
     address.ignore_environment()
     texts = cycle(corpus.pieces(min(notes, 100_000), NOTE_BYTES))
 
-    with running_cluster() as cluster, served(model=False) as (red, _), served(model=False) as (blue, _):
+    with (
+        running_cluster() as cluster,
+        tempfile.TemporaryDirectory() as scratch,
+        served(Path(scratch, "red"), meaning=False) as red,
+        served(Path(scratch, "blue"), meaning=False) as blue,
+    ):
         cluster.sql("CREATE ROLE atticd_member")
         for role in ("keeper", "red", "blue"):
             cluster.sql(f"CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}' IN ROLE atticd_member")
@@ -149,24 +157,24 @@ def main() -> None:
             atticd(client, "join", cluster.url(role), "--name", role)
         print(f"PostgreSQL {cluster.sql('SHOW server_version')[0][0]}; compiled: {red.info()['compiled']}")
 
-        add(red, ({"space": SPACE, "text": next(texts)} for _ in range(100)))
+        add(red, texts, 100)
         share_and_sync(red)
         small = idle_round(cluster, red)
         atticd(red, "leave", "--space", SPACE)
 
-        add(red, ({"space": SPACE, "text": next(texts)} for _ in range(notes)))
+        add(red, texts, notes)
         up, down = share_and_sync(red), share_and_sync(blue)
         assert blue.info()["notes"] == red.info()["notes"] == str(notes + 100)
         size = cluster.sql("SELECT pg_total_relation_size('atticd.changes')")[0][0]
         print(
             f"first sync of {notes:,} notes: {up:.1f} s up + {down:.1f} s down = {up + down:.1f} s "
-            f"({verdict(up + down, FIRST_SYNC_SECONDS_TARGET)}); {size / notes:.0f} bytes a note on the hub"
+            f"{verdict(up + down < 60, 'under 60 s')}; {size / notes:.0f} bytes a note on the hub"
         )
 
         seen = delays(red, blue, 40)
         print(
             f"a change is visible on the other store after: median {statistics.median(seen):.1f} s, "
-            f"longest of {len(seen)} {max(seen):.1f} s ({verdict(max(seen), VISIBLE_SECONDS_TARGET)})"
+            f"longest of {len(seen)} {max(seen):.1f} s {verdict(max(seen) < 5, 'within 5 s')}"
         )
 
         large = idle_round(cluster, red)

@@ -39,7 +39,7 @@ _PAGE = """
         ) AS page
     ) AS sized
     WHERE total - size < %s ORDER BY seq"""
-# A subquery with a LIMIT is never flattened, so these stay index look-ups also before a table has statistics.
+# LIMIT and OFFSET keep a subquery from being flattened, so these use the index even without statistics.
 _KNOWN = """
     SELECT offered.item, offered.version FROM unnest(%b::TEXT[], %b::TEXT[]) AS offered (item, version),
     LATERAL (
@@ -50,8 +50,7 @@ _OF_ITEMS = """
     SELECT found.seq, offered.item, found.version, found.author FROM unnest(%b::TEXT[]) AS offered (item),
     LATERAL (
         SELECT seq, version, author FROM atticd.changes
-        WHERE item = offered.item AND space = %s AND erases = %s AND (erases OR body IS NOT NULL)
-        LIMIT 9007199254740992
+        WHERE item = offered.item AND space = %s AND erases = %s AND (erases OR body IS NOT NULL) OFFSET 0
     ) AS found"""
 _ERASE = "UPDATE atticd.changes SET body = NULL WHERE space = %s AND seq = ANY (%s::INT8[])"
 _APPEND = """

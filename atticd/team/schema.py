@@ -6,7 +6,7 @@ from psycopg import Connection
 
 from atticd.team import HubError
 
-# A person's own space is there for their role alone. CockroachDB allows no subquery in a policy.
+# A person's own space is there for their role alone. Policies use no subquery, for CockroachDB's sake.
 _VISIBLE = "(space NOT LIKE 'user:%' OR login = current_user)"
 _SENT_AS_ONESELF = "login = current_user AND (space NOT LIKE 'user:%' OR space = 'user:' || sender)"
 _SENDER = """
@@ -14,17 +14,24 @@ _SENDER = """
     login VARCHAR(255) NOT NULL DEFAULT current_user,
     FOREIGN KEY (sender, login) REFERENCES atticd.members (name, login)"""
 
+
+def _policy(table: str, name: str, rule: str) -> list[str]:
+    return [
+        f"DROP POLICY IF EXISTS {name} ON atticd.{table}",
+        f"CREATE POLICY {name} ON atticd.{table} {rule}",
+    ]
+
+
 # Only append: a hub's version is the number of these that it has had.
+# Each statement is safe to repeat, since CockroachDB commits them one by one.
 MIGRATIONS: list[list[str]] = [
     [
-        "CREATE TABLE atticd.hub (version INT8 PRIMARY KEY)",
-        "INSERT INTO atticd.hub VALUES (0)",
-        """CREATE TABLE atticd.members (
+        """CREATE TABLE IF NOT EXISTS atticd.members (
             name VARCHAR(255) PRIMARY KEY,
             login VARCHAR(255) NOT NULL DEFAULT current_user,
             UNIQUE (name, login))""",
-        f"CREATE TABLE atticd.spaces (space VARCHAR(1024) PRIMARY KEY, {_SENDER})",
-        f"""CREATE TABLE atticd.changes (
+        f"CREATE TABLE IF NOT EXISTS atticd.spaces (space VARCHAR(1024) PRIMARY KEY, {_SENDER})",
+        f"""CREATE TABLE IF NOT EXISTS atticd.changes (
             space VARCHAR(1024) NOT NULL,
             seq INT8 NOT NULL CHECK (seq > 0),
             mark VARCHAR(16) NOT NULL,
@@ -35,42 +42,48 @@ MIGRATIONS: list[list[str]] = [
             body TEXT,
             {_SENDER},
             PRIMARY KEY (space, seq))""",
-        "CREATE INDEX changes_by_item ON atticd.changes (item, space, erases, version)",
-        "ALTER TABLE atticd.members ENABLE ROW LEVEL SECURITY",
-        "CREATE POLICY reading ON atticd.members FOR SELECT USING (true)",
-        "CREATE POLICY joining ON atticd.members FOR INSERT WITH CHECK (login = current_user)",
-        "ALTER TABLE atticd.spaces ENABLE ROW LEVEL SECURITY",
-        f"CREATE POLICY locking ON atticd.spaces USING {_VISIBLE} WITH CHECK ({_SENT_AS_ONESELF})",
-        "ALTER TABLE atticd.changes ENABLE ROW LEVEL SECURITY",
-        f"CREATE POLICY reading ON atticd.changes FOR SELECT USING {_VISIBLE}",
-        f"CREATE POLICY sending ON atticd.changes FOR INSERT WITH CHECK ({_SENT_AS_ONESELF})",
-        f"""CREATE POLICY erasing ON atticd.changes FOR UPDATE
-            USING ({_VISIBLE} AND body IS NOT NULL) WITH CHECK (body IS NULL)""",
+        "CREATE INDEX IF NOT EXISTS changes_by_item ON atticd.changes (item, space, erases, version)",
+        *(
+            f"ALTER TABLE atticd.{table} ENABLE ROW LEVEL SECURITY"
+            for table in ("members", "spaces", "changes")
+        ),
+        *_policy("members", "reading", "FOR SELECT USING (true)"),
+        *_policy("members", "joining", "FOR INSERT WITH CHECK (login = current_user)"),
+        *_policy("spaces", "sending", f"USING {_VISIBLE} WITH CHECK ({_SENT_AS_ONESELF})"),
+        *_policy("changes", "reading", f"FOR SELECT USING {_VISIBLE}"),
+        *_policy("changes", "sending", f"FOR INSERT WITH CHECK ({_SENT_AS_ONESELF})"),
+        *_policy(
+            "changes",
+            "erasing",
+            f"FOR UPDATE USING ({_VISIBLE} AND body IS NOT NULL) WITH CHECK (body IS NULL)",
+        ),
     ],
 ]
 
 
 def migrate(connection: Connection[Any]) -> bool:
-    """Inside a transaction. False if there was nothing to do, which needs no right to create."""
+    """Inside a transaction. False if there was nothing to do, which needs no right to create.
+
+    Of two that run at once, one meets a duplicate, and finds the work done when it is tried again.
+    """
 
     def value(query: str) -> Any:
         return (connection.execute(query).fetchone() or [None])[0]
 
     if (encoding := value("SHOW server_encoding")) not in ("UTF8", "SQL_ASCII"):
         raise HubError(f"the database's encoding is {encoding}, which cannot hold every text; use a UTF8 one")
-    exists = value("SELECT 1 FROM pg_catalog.pg_tables WHERE schemaname = 'atticd' AND tablename = 'hub'")
-    version = value("SELECT version FROM atticd.hub") if exists else 0
+    if not value("SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = 'atticd'"):
+        connection.execute("CREATE SCHEMA atticd")
+    if not value("SELECT 1 FROM pg_catalog.pg_tables WHERE schemaname = 'atticd' AND tablename = 'hub'"):
+        connection.execute("CREATE TABLE atticd.hub (version INT8 PRIMARY KEY)")
+    version = value("SELECT max(version) FROM atticd.hub") or 0
     if version >= len(MIGRATIONS):
         check_version(version)
         return False
-    if exists:  # whoever migrates second waits here, and then finds the work done
-        version = value("SELECT version FROM atticd.hub FOR UPDATE")
-    elif not value("SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = 'atticd'"):
-        connection.execute("CREATE SCHEMA atticd")
     for migration in MIGRATIONS[version:]:
         for statement in migration:
             connection.execute(statement)
-    connection.execute("UPDATE atticd.hub SET version = %s", [len(MIGRATIONS)])
+    connection.execute("INSERT INTO atticd.hub VALUES (%s)", [len(MIGRATIONS)])
     return True
 
 

@@ -54,6 +54,11 @@ def test_first_joins_at_once_create_the_tables_once(database):
     assert join(database, "keeper", "a").namesakes == ["b", "c", "d"]
 
 
+def test_a_migration_that_was_cut_short_can_be_repeated(hub):
+    hub.sql("DELETE FROM atticd.hub")
+    assert join(hub, "keeper").created
+
+
 def test_a_newer_atticd_migrates_the_hub_and_an_older_one_then_stops(hub, red, monkeypatch):
     red.note_add("s", "kept")
     red.sync()
