@@ -147,9 +147,12 @@ def prepare(folder: Path, notes: int) -> None:
         server.client.compact()
     finally:
         server.end()
-    with closing(Follower(Disk(server.folder))) as follower:
-        with closing(Indexer(follower, SearchSettings(MODEL_OFF))) as indexer:
-            indexer.catch_up()
+    words_only = SearchSettings(MODEL_OFF)
+    with (
+        closing(Follower(Disk(server.folder))) as follower,
+        closing(Indexer(follower, words_only)) as indexer,
+    ):
+        indexer.catch_up()
     server.folder.rename(folder)
 
 
