@@ -15,6 +15,7 @@ from atticd.cli.facts import real_key
 from atticd.cli.options import Dir, Json, Space, examples, family
 from atticd.cli.output import confirm, counted, safe, say, say_json, warn
 from atticd.cli.progress import compact_with_progress, progress_bar
+from atticd.cli.upkeep import existing_store
 from atticd.client import Client, Record
 from atticd.client.records import Match
 from atticd.engine import limits
@@ -86,7 +87,7 @@ def forget(
     text = None if matching is None else here.text_or_stdin(matching)
     needle = None if text is None else Needle(text)
 
-    with Client(folder) as client:
+    with Client(existing_store(folder)) as client:
         plan = _plan_matching(client, text, space) if text else _plan(client, kind, name or "", space)
         kept = [one for one in originals.beside(client.folder) if originals.holds(one, plan.ids, needle)]
         in_team = (client.folder / home.TEAM_HUB).exists()
@@ -114,7 +115,7 @@ def forget(
     if count:
         say(f"Erased {counted(count, 'record')} from every file of {client.folder}.")
     else:
-        say(f"Erased all that was overwritten or deleted from every file of {client.folder}.")
+        say(f"No record had to go. What logs and old files of {client.folder} may have held is erased.")
     if count and in_team:
         say(
             "In shared spaces it reaches the hub at the next sync; `atticd team status` shows what is unsent."
@@ -237,7 +238,7 @@ def _one_line(text: str) -> str:
 
 def _preview(plan: Plan, kept: list[Path], show: Callable[[str], None]) -> None:
     amounts = [counted(plan.counts[kind], noun) for kind, noun in _NOUNS.items() if plan.counts[kind]]
-    show(f"To erase, with all history: {', '.join(amounts)}" if amounts else "No current record is affected.")
+    show(f"To erase, with all history: {', '.join(amounts)}" if amounts else "Found no record to erase.")
     lines = plan.lines[: limits.LISTED_ITEMS_MAX]
     for line in lines:
         show(f"  {line}")

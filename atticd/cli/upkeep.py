@@ -14,7 +14,7 @@ from atticd.cli.output import counted, say, say_json, warn
 from atticd.cli.progress import compact_with_progress, progress_bar
 from atticd.client import Client
 from atticd.engine import limits
-from atticd.engine.errors import Corrupt, Damaged, Locked
+from atticd.engine.errors import Corrupt, Damaged, Locked, NotFound
 
 if TYPE_CHECKING:
     from atticd.engine.upkeep.report import Doubts, Report
@@ -34,7 +34,7 @@ def backup(
     from atticd.engine.disk import Disk
     from atticd.engine.upkeep.backup import backup
 
-    destination = destination.expanduser().absolute()
+    destination = destination.expanduser().resolve()
     with progress_bar() as progress:
         copied = backup(Disk(home.store_folder(folder)), Disk(destination), progress)
     size = sum(path.stat().st_size for path in destination.iterdir())
@@ -132,7 +132,7 @@ def repair(
 @app.command(epilog=examples("atticd compact"))
 def compact(folder: Dir = None, json: Json = False) -> None:
     """Give back the space of what is overwritten, and finish erasing what is forgotten."""
-    with Client(folder) as client:
+    with Client(existing_store(folder)) as client:
         before = int(client.info()["segment_bytes"])
         compact_with_progress(client, "Compacting")
         after = int(client.info()["segment_bytes"])
@@ -140,6 +140,17 @@ def compact(folder: Dir = None, json: Json = False) -> None:
         say_json({"bytes_before": before, "bytes_after": after})
     else:
         say(f"Compacted {client.folder}: its segments took {_size(before)}, and now take {_size(after)}.")
+
+
+def existing_store(folder: Path | None) -> Path:
+    """A mistyped folder must not become an empty store, in which anything succeeds."""
+    from atticd.engine.disk import Disk
+    from atticd.engine.log import manifest
+
+    store = home.store_folder(folder)
+    if not store.is_dir() or manifest.load(Disk(store)) is None:
+        raise NotFound(f"there is no store in {store}")
+    return store
 
 
 def _described(damage: list[Damaged]) -> list[dict[str, object]]:

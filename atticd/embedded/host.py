@@ -4,9 +4,11 @@ It is the server's own code, so a write is exactly as durable, and threads' writ
 """
 
 import asyncio
+import logging
 import os
 import socket
 import threading
+import weakref
 from concurrent.futures import Future
 from pathlib import Path
 from typing import cast
@@ -20,6 +22,19 @@ from atticd.server.connection import Connection
 from atticd.server.server import Server
 from atticd.server.settings import Settings
 from atticd.server.team import TeamSync
+
+_LOCKED: "weakref.WeakSet[Disk]" = weakref.WeakSet()
+
+logger = logging.getLogger("atticd")
+
+
+def _after_fork() -> None:
+    """Or the child would keep the store locked after its parent has closed it."""
+    for disk in _LOCKED:
+        disk.unlock()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 class _NoTeamSync(TeamSync):
@@ -76,6 +91,9 @@ class Host(Client):
         except BaseException as error:
             started.set_exception(error)
             return
+        _LOCKED.add(store.disk)
+        for tail in store.torn_tails:
+            logger.warning("%s", tail)
         try:
             # Not uvloop, which would take over the program's SIGCHLD.
             asyncio.run(self._serve(store, started))

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from types import CoroutineType
-from typing import Any
+from typing import Any, NamedTuple
 
 import hiredis
 
@@ -31,14 +31,10 @@ class NeedsWriter(Exception):
     """This cannot be answered from the files alone, or there are none yet."""
 
 
-class _Session:
+class _Session(NamedTuple):
     """All that a command may use here. One that reaches for more is run by the writer instead."""
 
-    def __init__(self, memory: MemoryReader) -> None:
-        self.memory = memory
-
-    def __getattr__(self, name: str) -> Any:
-        raise NeedsWriter
+    memory: MemoryReader
 
 
 class Reads:
@@ -68,6 +64,8 @@ class Reads:
                     reply = command.handler(session, arguments)
                 except Refused as refusal:
                     reply = error_for(refusal)
+                except AttributeError:
+                    raise NeedsWriter from None
                 if type(reply) is CoroutineType:
                     reply.close()
                     raise NeedsWriter
@@ -134,6 +132,7 @@ class Reads:
 
 def _memory_read(command: Command) -> tuple[table.Command, list[bytes]] | None:
     try:
+        # The names and the count of arguments are enough, and a write's text need not be encoded twice.
         found = table.find([*map(_encoded, command[:2]), *[b""] * (len(command) - 2)]) if command else None
     except Refused:
         return None  # the server may be newer, and know it

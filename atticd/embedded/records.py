@@ -16,7 +16,7 @@ decode: Callable[[Any], Any] = msgpack.Decoder().decode  # a new dict each time,
 class RecordCache:
     def __init__(self, memory: MemoryReader) -> None:
         self.memory = memory
-        self.cache = SealedCache(limits.RECORD_CACHE_BYTES_MAX, self._load)  # by LSN
+        self.cache = SealedCache(limits.FACT_CACHE_BYTES_MAX, self._load)  # by LSN
         self._tell_reader, memory.catalog.on_change = memory.catalog.on_change, self._changed
 
     def _load(self, lsn: int) -> bytes:

@@ -138,6 +138,9 @@ def test_what_is_not_there_or_not_clear_erases_nothing(cli, memory):
     for target in (("note", "0" * 20), ("fact", "tests"), ("--key", "tests"), ("space", "repo")):
         cli("forget", *target, "--yes", code=4)
     assert "repo/other" in cli("forget", "chat", "chat-1", "--yes", code=4).err
+    typo = memory.folder.with_name("typo")
+    assert "no store" in cli("forget", "--matching", "text", "--dir", typo, "--yes", code=4).err
+    assert not typo.exists()
     for unclear in ((), ("space",), ("--space", "repo/other"), ("space", "repo/other", "--matching", "x")):
         cli("forget", *unclear, "--yes", code=2)
     assert len(memory.latest("repo/other")) == 1

@@ -208,3 +208,17 @@ def test_a_program_that_forks_and_never_closes_loses_nothing(store_folder, end, 
     assert "parent process" in done.stdout
     with atticd.open(store_folder, exclusive=True) as memory:
         assert (memory.fact_get("user/a")["text"], memory.latest("user")[0]["text"]) == ("text", "last")
+
+
+def test_a_forked_child_does_not_keep_the_store_locked(store_folder):
+    program = """
+import atticd, os, sys
+reading, writing = os.pipe()
+with atticd.open(sys.argv[1], exclusive=True):
+    if os.fork() == 0:
+        os.close(writing)
+        os.read(reading, 1)
+        os._exit(0)
+atticd.open(sys.argv[1], exclusive=True).close()
+"""
+    subprocess.run([sys.executable, "-P", "-c", program, store_folder], check=True, timeout=60)
