@@ -145,8 +145,8 @@ def _status_rows(
     segments = f"{decimal(int(info['segment_bytes']))} in segments, {info['live_percent']}% live"
     yield "size", f"{segments}; {decimal(_disk_bytes(folder))} with the index and the reserve"
     keys = sum(int(found[1]) for value in info.values() if (found := re.match(r"keys=(\d+),", value)))
-    held = {"rule": info["facts"], "note": info["notes"], "Redis key": keys}
-    yield "holds", ", ".join(counted(int(count), noun) for noun, count in held.items())
+    held = {"rule": int(info["facts"]), "note": int(info["notes"]), "Redis key": keys}
+    yield "holds", ", ".join(counted(count, noun) for noun, count in held.items())
     yield "spaces", _largest(spaces)
     yield "backlog", ", ".join(_backlog(info))
     yield "model", ": ".join(filter(None, (info["model"], info["model_error"])))
