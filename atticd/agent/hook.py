@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from atticd import home
+from atticd.agent import running_chat
 from atticd.agent.apps.catalog import APPS, App, Json
 from atticd.engine import limits
 from atticd.engine.errors import Refused
@@ -24,6 +25,7 @@ from atticd.engine.errors import Refused
 LOG = home.HOOK_LOG
 NOT_LOADED = "atticd could not load memory"
 _RECENT = "hook.recent"
+_CAPTURING = "capture.lock"
 _USAGE = f"""\
 Usage: atticd hook start|capture --app APP [--dir FOLDER]
 
@@ -72,10 +74,14 @@ def chat_folder(payload: Json) -> str:
 def _start(app: App, payload: Json, folder: Path) -> Json:
     assert app.hooks
     try:
-        with _time_limit():
+        with _time_limit(limits.HOOK_SECONDS_MAX):
+            if app.one_chat_at_a_time and (chat := chat_id(payload)):
+                running_chat.announce(folder, app.name, chat)
             from atticd.agent.chat import start_block
             from atticd.client import Client
 
+            if payload.get("source") == "compact":
+                _wait_for_captures(folder)
             with Client(
                 folder, timeout=limits.HOOK_SILENCE_SECONDS_MAX, start_timeout=limits.HOOK_START_SECONDS_MAX
             ) as client:
@@ -92,12 +98,55 @@ def _start(app: App, payload: Json, folder: Path) -> Json:
 
 
 def _capture(app: App, payload: Json, folder: Path) -> Json:
-    try:
-        with _time_limit():
-            raise Refused("this release cannot capture chats")
-    except (Exception, _Overdue) as error:
-        _log(folder, f"capture --app {app.name}", error)
+    """Returns at once, and leaves the work to a process that outlives the app."""
+    transcript = _first_text(payload, "transcript_path", "transcriptPath")
+    if not (transcript or chat_id(payload)):
+        return {}
+    with logging_failure(folder, f"capture --app {app.name}"):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _open_private(folder / _CAPTURING) as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)  # the child inherits it
+            if os.fork() == 0:
+                try:
+                    _detach()
+                    with (
+                        logging_failure(folder, f"capture --app {app.name}"),
+                        _time_limit(limits.CAPTURE_SECONDS_MAX),
+                    ):
+                        from atticd.transfer.capture import Event, capture
+
+                        name = (_first_text(payload, "hook_event_name") or "").lower()
+                        event = Event(app.name, name, chat_id(payload), chat_folder(payload), transcript)
+                        capture(folder, event, on_stored=lambda: fcntl.flock(lock, fcntl.LOCK_UN))
+                finally:
+                    os._exit(0)
     return {}
+
+
+def _detach() -> None:
+    """An app waits for the hook's pipes to close, and may kill its process group."""
+    os.setsid()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+
+
+def _wait_for_captures(folder: Path) -> None:
+    """The one that began before a compaction stores the requests that the block should repeat."""
+    deadline = time.monotonic() + limits.CAPTURE_WAIT_SECONDS_MAX
+    with suppress(OSError), open(folder / _CAPTURING) as lock:
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            time.sleep(limits.POLL_SECONDS)
+
+
+@contextmanager
+def logging_failure(folder: Path, what: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, _Overdue) as error:
+        _log(folder, what, error)
 
 
 def _read_payload() -> Json:
@@ -149,12 +198,12 @@ def _is_repeat(payload: Json, text: str, folder: Path) -> bool:
 
 
 @contextmanager
-def _time_limit() -> Iterator[None]:
+def _time_limit(seconds: int) -> Iterator[None]:
     def give_up(*_: object) -> None:
-        raise _Overdue(f"gave up after {limits.HOOK_SECONDS_MAX} s")
+        raise _Overdue(f"gave up after {seconds} s")
 
     signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(limits.HOOK_SECONDS_MAX)
+    signal.alarm(seconds)
     try:
         yield
     finally:

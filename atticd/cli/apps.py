@@ -27,7 +27,7 @@ _ASK_APPROVAL = (
 )
 _ABOUT_CAPTURE = (
     "Capture stores what you and the assistant say in every chat in {store}, on this machine only, "
-    "so that it can be searched later."
+    "so that it can be searched later. `atticd capture off` keeps a repository out."
 )
 
 
@@ -72,7 +72,7 @@ def setup(
         connections = [each for each in connections if _ask(f"Connect {each.app.title}?", True)]
         if approve is None and any(each.app.approval for each in connections):
             approve = _ask(_ASK_APPROVAL, _any_has(connections, "approval"))
-        if capture is None and any(each.app.hooks for each in connections):
+        if capture is None and any(_can_capture(each.app) for each in connections):
             say(_ABOUT_CAPTURE.format(store=store))
             capture = _ask("Capture chats?", _any_has(connections, "capture"))
     elif capture:
@@ -161,13 +161,17 @@ def _ask(question: str, default: bool) -> bool:
     return typer.confirm(question, default=default)
 
 
+def _can_capture(target: App) -> bool:
+    return bool(target.hooks and target.hooks.capture)
+
+
 def _any_has(connections: list["Connection"], feature: "Feature") -> bool:
     return any(each.has_by_default(feature) for each in connections)
 
 
 def _connect(connection: "Connection", choices: dict["Feature", bool | None], dry_run: bool) -> bool:
     """Returns whether it worked."""
-    wanted: set[Feature] = {"server", "start"}
+    wanted: set[Feature] = {"server", "wait", "start"}
     for feature, choice in choices.items():
         if connection.has_by_default(feature) if choice is None else choice:
             wanted.add(feature)
@@ -187,6 +191,8 @@ def _advise(connection: "Connection", wanted: set["Feature"], changes: list["Cha
         say(f"  Backups are in {connection.backups}", dim=True)
     for file in connection.hooks_not_ours(wanted):
         say(f"  {file} is your own hook, so it was left alone and atticd's was not added.", color="yellow")
+    if "capture" in wanted and not _can_capture(connection.app):
+        say("  Its chats cannot be captured, because it hands no transcript to a hook.", color="yellow")
     if changes and connection.app.next_step:
         say(f"  {connection.app.next_step}", color="yellow")
 

@@ -129,7 +129,7 @@ class Memory(ABC):
         return [bool(_checked(reply)) for reply in replies]
 
     def note_get_many(self, ids: Iterable[str]) -> list[Record | None]:
-        replies = self.pipeline([("NOTE", "GET", id) for id in ids], resend=True)
+        replies = self.pipeline([("NOTE", "GET", id, "NOTOUCH") for id in ids], resend=True)
         return [_record(_checked(reply)) for reply in replies]
 
     def note_get(self, id: str, *, touch: bool = True) -> Record | None:

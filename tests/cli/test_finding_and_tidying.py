@@ -136,7 +136,7 @@ async def test_agents_recall_tidy_and_merge(memory, shop):
         memory.note_add(SPACE, f"Fix the login redirect {where}", kind="task")
         for where in ("now", "in Safari")
     ]
-    async with mcp.Client(Adapter(Tools(memory, shop, "codex"))) as client:
+    async with mcp.Client(Adapter(Tools(memory, shop, "codex"), memory.folder)) as client:
 
         async def call(tool, **arguments):
             result = await client.call_tool(tool, arguments)

@@ -21,6 +21,7 @@ class Servers(NamedTuple):
     key: str = "mcpServers"
     extras: Mapping[str, Any] = {}
     locked: bool = False  # the app rewrites the file, while it holds the folder FILE.lock
+    wait_key: str | None = None  # the setting for how many milliseconds a chat waits for their tools
 
 
 class Hooks(NamedTuple):
@@ -52,22 +53,27 @@ class App(NamedTuple):
     hooks: Hooks | None = None
     approval: Approval | None = None
     next_step: str = ""
+    # How the MCP adapter learns the chat's id: a field of each call's `_meta`, word from the start hook
+    # (if the app's process has one chat at a time), or a variable in its environment.
+    chat_field: str | None = None
+    one_chat_at_a_time: bool = False
+    chat_variable: str | None = None
 
 
 def _session_start(text: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
 
 
-_CLAUDE = "${CLAUDE_CONFIG_DIR:-~/.claude}"
-_CODEX = "${CODEX_HOME:-~/.codex}"
-_GEMINI = "${GEMINI_CLI_HOME:-~}/.gemini"
-_COPILOT = "${COPILOT_HOME:-~/.copilot}"
+CLAUDE = "${CLAUDE_CONFIG_DIR:-~/.claude}"
+CODEX = "${CODEX_HOME:-~/.codex}"
+GEMINI = "${GEMINI_CLI_HOME:-~}/.gemini"
+COPILOT = "${COPILOT_HOME:-~/.copilot}"
 _CLINE = "${CLINE_DIR:-~/.cline}"
 _CLINE_SERVERS = f"{_CLINE}/data/settings/cline_mcp_settings.json"
 
 # VS Code reads Copilot's hooks too, and each takes its text from a different place in the reply.
 _COPILOT_HOOKS = Hooks(
-    f"{_COPILOT}/hooks/atticd.json",
+    f"{COPILOT}/hooks/atticd.json",
     "listed",
     "sessionStart",
     ("preCompact", "agentStop", "sessionEnd"),
@@ -81,49 +87,52 @@ _ALL = (
         "claude-code",
         "Claude Code",
         "claude",
-        _CLAUDE,
+        CLAUDE,
         Servers(
             "${CLAUDE_CONFIG_DIR:-~}/.claude.json", extras={"type": "stdio", "alwaysLoad": True}, locked=True
         ),
         Hooks(
-            f"{_CLAUDE}/settings.json",
+            f"{CLAUDE}/settings.json",
             "grouped",
             "SessionStart",
             ("PreCompact", "Stop", "SessionEnd"),
             _session_start,
         ),
-        Approval(f"{_CLAUDE}/settings.json", "listed", ("permissions", "allow"), "mcp__atticd__{tool}"),
+        Approval(f"{CLAUDE}/settings.json", "listed", ("permissions", "allow"), "mcp__atticd__{tool}"),
+        one_chat_at_a_time=True,
+        chat_variable="CLAUDE_CODE_SESSION_ID",
     ),
     App(
         "codex",
         "Codex",
         "codex",
-        _CODEX,
-        Servers(f"{_CODEX}/config.toml", "mcp_servers"),
+        CODEX,
+        Servers(f"{CODEX}/config.toml", "mcp_servers", wait_key="mcp_optional_startup_grace_ms"),
         Hooks(
-            f"{_CODEX}/hooks.json",
+            f"{CODEX}/hooks.json",
             "grouped",
             "SessionStart",
             ("PreCompact", "Stop", "SessionEnd"),
             _session_start,
-            trust_file=f"{_CODEX}/config.toml",
+            trust_file=f"{CODEX}/config.toml",
         ),
         Approval(
-            f"{_CODEX}/config.toml",
+            f"{CODEX}/config.toml",
             "set",
             ("mcp_servers", SERVER, "tools", "{tool}", "approval_mode"),
             "approve",
         ),
         next_step="Start `codex` once and trust the new hooks when it asks. Until then it skips them.",
+        chat_field="threadId",
     ),
     App(
         "gemini",
         "Gemini CLI",
         "gemini",
-        f"{_GEMINI}/settings.json",
-        Servers(f"{_GEMINI}/settings.json"),
+        f"{GEMINI}/settings.json",
+        Servers(f"{GEMINI}/settings.json"),
         Hooks(
-            f"{_GEMINI}/settings.json",
+            f"{GEMINI}/settings.json",
             "grouped",
             "SessionStart",
             ("PreCompress", "AfterAgent", "SessionEnd"),
@@ -131,20 +140,23 @@ _ALL = (
             extras={"type": "command", "timeout": limits.HOOK_APP_TIMEOUT_SECONDS * 1000},
         ),
         Approval(
-            f"{_GEMINI}/policies/atticd.toml",
+            f"{GEMINI}/policies/atticd.toml",
             "file",
             (),
             '[[rule]]\nmcpName = "atticd"\ntoolName = "{tool}"\ndecision = "allow"\npriority = 100\n',
         ),
         next_step="It uses memory only in folders that you have trusted.",
+        one_chat_at_a_time=True,
     ),
     App(
         "copilot",
         "Copilot CLI",
         "copilot",
-        f"{_COPILOT}/config.json",
-        Servers(f"{_COPILOT}/mcp-config.json", extras={"type": "local", "tools": ["*"]}),
+        f"{COPILOT}/config.json",
+        Servers(f"{COPILOT}/mcp-config.json", extras={"type": "local", "tools": ["*"]}),
         _COPILOT_HOOKS,
+        one_chat_at_a_time=True,
+        chat_variable="COPILOT_AGENT_SESSION_ID",
     ),
     App(
         "vscode",
@@ -179,7 +191,7 @@ _ALL = (
             "~/Documents/Cline/Hooks",
             "scripts",
             "TaskStart",
-            ("PreCompact", "TaskComplete"),
+            (),  # its hooks are given no transcript
             lambda text: {"cancel": False, "contextModification": text},
         ),
         Approval(_CLINE_SERVERS, "listed", ("mcpServers", SERVER, "autoApprove"), "{tool}"),

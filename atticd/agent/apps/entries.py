@@ -12,9 +12,10 @@ from atticd.agent.apps.catalog import SERVER, App, Approval, Hooks, expand, hook
 from atticd.agent.apps.document import Document
 from atticd.agent.apps.jsonc import Keys
 from atticd.agent.apps.launcher import Launcher
+from atticd.engine import limits
 from atticd.engine.errors import Refused
 
-Feature = Literal["server", "start", "capture", "approval"]
+Feature = Literal["server", "wait", "start", "capture", "approval"]
 
 # They read, or save notes. Setting and deleting a rule are left for the person to approve each time.
 APPROVED_TOOLS = (
@@ -147,7 +148,7 @@ class Listed(Entry):
 @dataclass
 class Setting(Entry):
     keys: Keys
-    value: str
+    value: str | int
 
     def is_in(self, document: Document) -> bool:
         return bool(document.get(self.keys) == self.value)
@@ -195,6 +196,9 @@ def entries(app: App, launcher: Launcher) -> list[Entry]:
     found: list[Entry] = [
         Server("server", expand(servers.file), (servers.key, SERVER), words, dict(servers.extras))
     ]
+    if servers.wait_key:  # by default Codex gives up after a second, and the first turn has no tools
+        wait_ms = limits.MCP_START_SECONDS_MAX * 1000
+        found.append(Setting("wait", expand(servers.file), (servers.wait_key,), wait_ms))
     if app.hooks:
         found += _hooks(app.hooks, "start", [app.hooks.start], launcher, hook_owner(app))
         found += _hooks(app.hooks, "capture", app.hooks.capture, launcher, hook_owner(app))

@@ -17,7 +17,12 @@ def put(text: str, keys: Keys, value: Any) -> str:
     def assign(table: Any) -> None:
         table[keys[-1]] = _inline(value) if isinstance(table, InlineTable) else value
 
-    return _edited(text, keys[:-1], assign)
+    edited = _edited(text, keys[:-1], assign)
+    if len(keys) > 1 or isinstance(value, dict):
+        return edited
+    # tomlkit puts a blank line between a new top-level key and the first table, which `drop` would leave.
+    lines = difflib.ndiff(text.splitlines(keepends=True), edited.splitlines(keepends=True))
+    return "".join(line[2:] for line in lines if line[0] == " " or (line[0] == "+" and line[2:].strip()))
 
 
 def drop(text: str, keys: Keys) -> str:

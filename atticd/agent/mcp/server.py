@@ -21,11 +21,13 @@ from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool
 from pydantic import ValidationError
 
 from atticd import __version__
-from atticd.agent import repository
-from atticd.agent.mcp.tools import TOOLS, Tools
+from atticd.agent import hook, repository, running_chat
+from atticd.agent.apps.catalog import APPS
+from atticd.agent.mcp.tools import APP_CHAT, TOOLS, Tools
 from atticd.client import Client, Unavailable
 from atticd.engine import limits
 from atticd.engine.errors import Conflict, NotFound, Refused
+from atticd.transfer import refresh
 
 INSTRUCTIONS = """\
 atticd is this person's memory across chats and coding apps. Use it without being asked.
@@ -65,9 +67,10 @@ _ADVICE = {
 
 
 class Adapter(MCPServer):
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, store: Path) -> None:
         super().__init__("atticd", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
         self._tools = tools
+        self._store = store
         self._looked_for_roots = False
         for name, annotations in TOOLS.items():
             method = getattr(tools, name)
@@ -86,6 +89,8 @@ class Adapter(MCPServer):
     ) -> CallToolResult | InputRequiredResult:
         if context:
             await self._learn_about_app(context.session)
+            if app := APPS.get(self._tools.app or ""):
+                APP_CHAT.set(running_chat.current(self._store, app, context.request_context.meta or {}))
         given = {
             field: value for field, value in arguments.items() if value is not None
         }  # null means "not given"
@@ -98,6 +103,8 @@ class Adapter(MCPServer):
                 )
                 raise ToolError(f"{'; '.join(problems)}. Correct that and call {name} again.") from None
             raise
+        if name == "session_end":
+            await anyio.to_thread.run_sync(self._refresh_export)
         if isinstance(result, CallToolResult):
             if name != "session_start":  # the SDK indents, which costs tokens
                 compact = json.dumps(result.structured_content, ensure_ascii=False, separators=(",", ":"))
@@ -106,6 +113,10 @@ class Adapter(MCPServer):
                 ignored = f"{name} has no argument {', '.join(sorted(unknown))[:200]}, so that was ignored."
                 result.content.append(TextContent(type="text", text=ignored))
         return result
+
+    def _refresh_export(self) -> None:
+        with hook.logging_failure(self._store, refresh.TASK):
+            refresh.refresh(self._tools.memory, self._tools.folder)
 
     async def _learn_about_app(self, session: ServerSession) -> None:
         if not self._tools.app and session.client_params:
@@ -130,12 +141,14 @@ def serve(folder: Path | None, app: str | None) -> None:
     warnings.simplefilter("ignore", MCPDeprecationWarning)  # roots, which today's editors still use
     with Client(folder) as client:
         threading.Thread(target=_warm_up, args=[client], daemon=True).start()
-        Adapter(Tools(client, Path.cwd(), app)).run()
+        Adapter(Tools(client, Path.cwd(), app), client.folder).run()
 
 
 def _warm_up(client: Client) -> None:
     with suppress(Unavailable, Refused):  # the first tool call reports it
         client.execute("PING")
+        if refresh.chosen(client, Path.cwd()):
+            refresh.refresh_after_this_process(client.folder, Path.cwd())
 
 
 def _advising(method: Callable[..., Any]) -> Callable[..., Any]:

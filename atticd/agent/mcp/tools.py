@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, cast
 
@@ -19,6 +20,8 @@ from atticd.engine import limits
 from atticd.engine.errors import NotFound, Refused
 
 TOOLS: dict[str, ToolAnnotations] = {}
+# The app's own id for the calling chat, under which its turns are captured too.
+APP_CHAT: ContextVar[str | None] = ContextVar("APP_CHAT", default=None)
 
 Agent = Annotated[str, Field(description="Your name, if you are one of several agents in this chat")]
 Files = Annotated[tuple[str, ...], Field(description="Paths it is about; it is flagged when they change")]
@@ -56,8 +59,13 @@ class Tools:
         self.memory = memory
         self.folder = folder
         self.app = app
-        self._session = _new_session()
+        self._own_session = _new_session()  # for an app that does not tell its own
+        self._joined: dict[str | None, str] = {}  # the session that one of the app's chats asked to join
         self._read_revs: dict[str, int] = {}  # so that a rule changed since is not overwritten unseen
+
+    @property
+    def _session(self) -> str:
+        return self._joined.get(APP_CHAT.get()) or APP_CHAT.get() or self._own_session
 
     @tool("reads")
     def session_start(
@@ -75,8 +83,11 @@ class Tools:
                     f"{cwd[:200]} is not a folder. Pass the project's absolute path, or leave cwd out"
                 )
             self.folder = folder
-        # Some apps keep one adapter for all their chats. With `about`, a running chat is only recalling.
-        self._session = session or (self._session if about else _new_session())
+        if session:
+            self._joined[APP_CHAT.get()] = session
+        elif not about:  # some apps keep one adapter for all their chats; with `about`, one is only recalling
+            self._joined.pop(APP_CHAT.get(), None)
+            self._own_session = _new_session()
         place = self._place()
         block = chat.start(self.memory, place, self._session, about=about or None)
         self._note_read(block["shown"])

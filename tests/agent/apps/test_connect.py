@@ -300,11 +300,18 @@ def test_hooks_that_two_apps_share_go_with_the_last_of_them(user):
 def test_a_persons_own_cline_script_is_kept(user, capsys):
     start = save(user / "Documents/Cline/Hooks/TaskStart", "#!/bin/sh\necho mine\n")
     setup("cline", options=["--yes", "--capture"])
-    assert "left alone" in capsys.readouterr().out
-    end = start.with_name("TaskComplete")
-    save(end, end.read_text() + "echo added\n")
+    printed = capsys.readouterr().out
+    assert "your own hook" in printed and "cannot be captured" in printed
     run(["disconnect", "cline"])
-    assert (start.read_text(), end.read_text()) == ("#!/bin/sh\necho mine\n", "#!/bin/sh\necho added\n")
+    assert start.read_text() == "#!/bin/sh\necho mine\n"
+
+
+def test_what_a_person_adds_to_our_cline_script_is_kept(user):
+    setup("cline")
+    start = user / "Documents/Cline/Hooks/TaskStart"
+    save(start, start.read_text() + "echo added\n")
+    run(["disconnect", "cline"])
+    assert start.read_text() == "#!/bin/sh\necho added\n"
 
 
 def test_an_edit_that_claude_code_is_making_is_waited_for(user):

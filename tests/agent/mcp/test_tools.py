@@ -30,7 +30,7 @@ class Agent:
 def connect(memory, shop):
     @asynccontextmanager
     async def connect(folder=shop, app="codex", store=memory, **options):
-        async with mcp.Client(Adapter(Tools(store, folder, app)), **options) as client:
+        async with mcp.Client(Adapter(Tools(store, folder, app), store.folder), **options) as client:
             yield Agent(client)
 
     return connect

@@ -1,0 +1,271 @@
+"""The verbs that bring memory in and take it out."""
+
+import shutil
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from atticd.cli import here
+from atticd.cli.options import Dir, Json, Space, examples, family
+from atticd.cli.output import counted, say, say_json, warn
+from atticd.cli.progress import progress_bar
+from atticd.client import Client
+from atticd.engine import limits
+from atticd.engine.errors import NotFound, Refused
+
+if TYPE_CHECKING:
+    from atticd.transfer.job import Report, Source
+
+app = family("Data")
+
+
+@app.command(
+    "import",
+    epilog=examples(
+        "atticd import --app claude-code --dry-run", "atticd import CLAUDE.md", "atticd import memory.jsonl"
+    ),
+)
+def import_(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="PATH", help="Files or folders; `-` reads stdin.")
+    ] = None,
+    apps: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--app",
+            metavar="APP",
+            help="An app's whole history. Repeatable. claude-code, codex, gemini, copilot.",
+        ),
+    ] = None,
+    kind: Annotated[
+        Literal["rules", "text", "markdown"] | None,
+        typer.Option(
+            "--as",
+            help="Rules files, plain transcripts or a Markdown export. "
+            "Default: a file is recognised, and a folder is searched for apps' transcripts.",
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count what would be added, and store nothing.")
+    ] = False,
+    space: Annotated[
+        str | None,
+        typer.Option("--space", metavar="NAME", help="File everything here. Default: where each belongs."),
+    ] = None,
+    any_space: Annotated[
+        bool, typer.Option("--all", help="Let a Markdown export in a cloned repository write to any space.")
+    ] = False,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Take in apps' chats, rules files or an export. It adds nothing twice, and nothing that you forgot."""
+    from atticd.transfer import importer
+    from atticd.transfer.job import Job, Source
+
+    names = [name.lower() for name in apps or ()]
+    if not (paths or names) or not importer.HISTORIES.keys() >= set(names):
+        raise typer.BadParameter(
+            f"give a file or folder, or --app with one of {', '.join(importer.HISTORIES)}"
+        )
+    with Client(folder) as client, ExitStack() as copies:
+        job = Job(client, space, dry_run, any_space)
+
+        def unlisted(error: OSError) -> None:
+            job.report.failure(Source(Path(error.filename), error.filename), None, error.strerror)
+
+        work = [each for name in dict.fromkeys(names) for each in importer.history_of(name)]
+        for path in paths or ():
+            is_folder = path.expanduser().is_dir()
+            work += (
+                importer.files_in(path.expanduser(), kind, unlisted)
+                if is_folder
+                else [(_source(path, copies), kind)]
+            )
+        with progress_bar() as progress:
+            importer.run(job, work, lambda done, total: progress("Importing", done, total))
+    _show(job.report, dry_run, json)
+    raise typer.Exit(job.report.incomplete)
+
+
+@app.command(
+    epilog=examples(
+        "atticd export > memory.jsonl",
+        "atticd export --markdown docs/memory --refresh",
+        "atticd export --prompt",
+    )
+)
+def export(
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write readable files here, with no raw turns.")
+    ] = None,
+    refresh: Annotated[
+        bool | None,
+        typer.Option("--refresh/--no-refresh", help="Write that folder again whenever a chat here ends."),
+    ] = None,
+    prompt: Annotated[
+        bool, typer.Option("--prompt", help="Print the last chats, to paste into any tool.")
+    ] = False,
+    chats: Annotated[
+        int, typer.Option("--chats", "--count", "-n", min=1, metavar="N", help="With --prompt: how many.")
+    ] = limits.PROMPT_CHATS_DEFAULT,
+    budget: Annotated[
+        int,
+        typer.Option(
+            "--bytes", min=limits.PROMPT_BYTES_MIN, metavar="N", help="With --prompt: the most it may take."
+        ),
+    ] = limits.PROMPT_BYTES_DEFAULT,
+    space: Annotated[
+        str | None,
+        typer.Option(
+            "--space",
+            metavar="NAME",
+            help="Only this space. Default: all for JSON Lines, and otherwise this repository's.",
+        ),
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="With --markdown: every space.")] = False,
+    folder: Dir = None,
+) -> None:
+    """Print every revision of every rule and note as JSON Lines, or write them for people to read."""
+    if prompt and (markdown or everything or refresh is not None):
+        raise typer.BadParameter("--prompt goes with none of --markdown, --all and --refresh")
+    if (refresh and not markdown) or (everything and (space or refresh)):
+        raise typer.BadParameter("--refresh needs --markdown, and --all goes with neither it nor --space")
+    with Client(folder) as client:
+        if space and space not in (each["name"] for each in client.spaces()):
+            raise NotFound(f"there is no space {space}; `atticd spaces` lists them")
+        if prompt:
+            _export_prompt(client.folder, space, chats, budget)
+        elif markdown or refresh is not None:
+            _export_markdown(client.folder, space, markdown and markdown.expanduser(), everything, refresh)
+        else:
+            from atticd.transfer.revisions import export_lines
+
+            for lines in export_lines(client, [space] if space else []):
+                typer.echo(lines, nl=False)
+
+
+@app.command(epilog=examples("atticd capture", "atticd capture off"))
+def capture(
+    switch: Annotated[
+        Literal["on", "off"] | None, typer.Argument(metavar="[on|off]", help="Default: only say which it is.")
+    ] = None,
+    space: Space = None,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Keep this repository's chats from being captured, or allow that again."""
+    from atticd.agent.apps.catalog import APPS
+    from atticd.agent.apps.connect import Connection
+    from atticd.agent.apps.launcher import find_launcher
+    from atticd.server.block import UNFILED
+    from atticd.transfer import consent
+
+    with here.opened(folder, space) as (client, place):
+        space = space or (place.space if place.repository else UNFILED)
+        if switch:
+            (consent.turn_on if switch == "on" else consent.turn_off)(client, space)
+        allowed = consent.captured_since(client, space) != consent.NEVER
+    launcher = find_launcher(client.folder)
+    capturing = [
+        each
+        for each in APPS.values()
+        if (link := Connection(each, launcher)).is_connected() and link.has("capture")
+    ]
+    where = "outside any repository" if space == UNFILED else f"in {space}"
+    if json:
+        say_json({"space": space, "allowed": allowed, "apps": [each.name for each in capturing]})
+    elif not allowed:
+        say(f"Chats {where} are not captured. What is stored already stays; `atticd forget` erases it.")
+    elif capturing:
+        say(f"Chats {where} are captured from {', '.join(each.title for each in capturing)}.")
+    else:
+        say(f"Chats {where} may be captured, but no app is set up to. `atticd setup --capture` does that.")
+
+
+def _source(path: Path, copies: ExitStack) -> "Source":
+    """A pipe is copied, because a file is read more than once."""
+    from atticd.transfer.job import Source
+
+    is_stdin, path = str(path) == "-", path.expanduser()
+    if not is_stdin and path.is_file():
+        return Source(path, str(path))
+    piped = Path(copies.enter_context(tempfile.TemporaryDirectory(prefix="atticd-")), "stdin")
+    with piped.open("wb") as copy:
+        shutil.copyfileobj(sys.stdin.buffer if is_stdin else copies.enter_context(path.open("rb")), copy)
+    return Source(piped, "stdin" if is_stdin else str(path))
+
+
+def _show(report: "Report", dry_run: bool, json: bool) -> None:
+    for problem in report.problems:
+        warn(problem)
+    if more := report.unreadable - len(report.problems):
+        warn(f"and {more:,} more")
+    spaces: dict[str, dict[str, int]] = {}
+    for (space, noun), count in sorted(report.added.items()):
+        spaces.setdefault(space, {})[noun] = count
+    if json:
+        say_json({**vars(report), "added": report.added.total(), "spaces": spaces, "dry_run": dry_run})
+        return
+    amounts = {
+        space: ", ".join(counted(n, noun) for noun, n in added.items()) for space, added in spaces.items()
+    }
+    outcome = ("Would add" if dry_run else "Added") + (":" if amounts else " nothing.")
+    say(f"Read {counted(report.files, 'file')}. {outcome}", bold=True)
+    for space, amount in amounts.items():
+        say(f"  {space}", end="  ", color="cyan")
+        say(amount)
+    for remark in report.remarks:
+        say(remark)
+    for count, what in (
+        (report.known, "Already stored, or forgotten"),
+        (report.updated, "Reworded by the app"),
+        (report.erased, "Notes erased, since the export has forgotten them"),
+        (report.withheld, "Turns left out, since capture is off for their repository"),
+        (report.waiting, "Half-written last lines, which wait for next time"),
+        (report.passed_over, "Other files passed over"),
+        (report.unreadable, "Unreadable"),
+    ):
+        if count:
+            say(f"{what}: {count:,}")
+    if not report.files and not report.unreadable:
+        say("In a folder it looks for apps' transcripts. For other files, name them or pass --as.")
+
+
+def _export_prompt(store: Path, space: str | None, chats: int, budget: int) -> None:
+    from atticd.server.block import UNFILED
+    from atticd.transfer.prompt import export_prompt
+
+    with here.opened(store, space) as (client, place):
+        spaces = [place.space] if space or place.repository else [UNFILED, place.space]
+        block = next(filter(None, (export_prompt(client, each, chats, budget) for each in spaces)), None)
+    if block is None:
+        return warn(f"there are no chats in {' or '.join(spaces)}; --space names another")
+    say(block)
+
+
+def _export_markdown(
+    store: Path, space: str | None, target: Path | None, everything: bool, keep_fresh: bool | None
+) -> None:
+    from atticd.transfer import refresh
+    from atticd.transfer.markdown_out import export_markdown
+
+    with here.opened(store, space) as (client, place):
+        if keep_fresh is not None and not place.repository:
+            raise Refused("only a repository's own memory is refreshed; run this inside it, without --space")
+        if target:
+            everything = everything or not (space or place.repository)
+            spaces = [each["name"] for each in client.spaces()] if everything else [place.space]
+            outcome = export_markdown(client, target, spaces)
+            for path, reason in outcome.left:
+                warn(f"left {path} as it is: {reason}")
+            say(
+                f"Exported {counted(outcome.records, 'record')} of {'every space' if everything else place.space} "
+                f"to {target}: {counted(outcome.written, 'file')} written, {outcome.removed:,} removed."
+            )
+        if place.repository and keep_fresh is not None:
+            refresh.choose(client, place.space, place.repository, target if keep_fresh else None)
+            say(f"It is {'' if keep_fresh else 'not '}refreshed when a chat in this repository ends.")

@@ -1,0 +1,44 @@
+"""How far a transcript has been read.
+
+A bookmark is a setting, so it is in the log behind the turns that it vouches for: a store that is restored
+or cut short reads them again. It only saves time, since each turn's source id keeps it from being added twice.
+"""
+
+import json
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+import xxhash
+
+from atticd.client import Memory
+from atticd.engine import limits
+from atticd.transfer.reading import Position
+
+_COMPARED_BYTES = 4 * limits.KIB
+
+
+class Bookmark:
+    def __init__(self, memory: Memory, purpose: str, path: Path, file: BinaryIO) -> None:
+        self._memory = memory
+        self._file = file
+        self._name = f"{purpose}:{xxhash.xxh3_64_hexdigest(os.fsencode(path.resolve()))}"
+        self._space: str | None = None
+        self.position, self.turns = Position(), 0
+        for found in memory.setting_find(self._name)[:1]:
+            self._space = found["name"]
+            offset, lines, turns, fingerprint = json.loads(found["value"])
+            if fingerprint == self._fingerprint(offset):  # or else the file was replaced
+                self.position, self.turns = Position(offset, lines), turns
+
+    def move(self, position: Position, turns: int, space: str) -> None:
+        self._space = self._space or space
+        value = json.dumps([*position, turns, self._fingerprint(position.offset)])
+        self._memory.setting_set(self._space, self._name, value)
+        self.position, self.turns = position, turns
+
+    def _fingerprint(self, offset: int) -> str:
+        size, descriptor = min(offset, _COMPARED_BYTES), self._file.fileno()
+        return xxhash.xxh3_64_hexdigest(
+            os.pread(descriptor, size, 0) + os.pread(descriptor, size, offset - size)
+        )

@@ -1,0 +1,62 @@
+"""One run of an import: what it was asked for, and what came of it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from atticd.client import Memory
+from atticd.engine import limits
+from atticd.engine.errors import Corrupt, DiskFull, ReadOnly, Refused
+
+STORE_FAULTS = (Corrupt, DiskFull, ReadOnly)  # no file is to blame, and the next would fare no better
+
+
+class Source(NamedTuple):
+    path: Path
+    name: str  # for messages
+    named: bool = True  # by the person, and not found in a folder
+
+
+@dataclass
+class Report:
+    files: int = 0
+    added: Counter[tuple[str, str]] = field(default_factory=Counter)  # by space and noun
+    known: int = 0  # stored already, or forgotten
+    updated: int = 0
+    erased: int = 0
+    withheld: int = 0  # turns from where capture is off
+    waiting: int = 0  # half-written last lines
+    unreadable: int = 0
+    passed_over: int = 0  # files in a folder that are not transcripts
+    incomplete: bool = False  # a whole file, or part of an export, is missing
+    problems: list[str] = field(default_factory=list)  # the first few
+    remarks: list[str] = field(default_factory=list)
+
+    def problem(self, source: Source, line: int | None, cause: object) -> None:
+        if isinstance(cause, STORE_FAULTS):
+            raise cause
+        self.unreadable += 1
+        if len(self.problems) < limits.LISTED_ITEMS_MAX:
+            self.problems.append(f"{source.name}{f', line {line}' if line else ''}: {cause}")
+
+    def failure(self, source: Source, line: int | None, cause: object) -> None:
+        self.problem(source, line, cause)
+        self.incomplete = True
+
+
+class BadLine(Refused):
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+@dataclass
+class Job:
+    memory: Memory
+    space: str | None = None  # files everything here
+    dry_run: bool = False
+    any_space: bool = False  # lets an export in a cloned repository write to other spaces
+    on_progress: Callable[[int], None] = lambda offset: None  # within the current file
+    report: Report = field(default_factory=Report)

@@ -1,0 +1,102 @@
+"""Takes in a Markdown export, with what people have changed in it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from atticd.agent import repository
+from atticd.client import Memory
+from atticd.engine.errors import Refused
+from atticd.engine.memory.names import VERSION_FORM, clock_of, digest
+from atticd.engine.memory.redact import redact
+from atticd.transfer import pages
+from atticd.transfer.job import Job, Source
+from atticd.transfer.reading import Json
+from atticd.transfer.revisions import refile, space_of
+
+INDEX = "INDEX.md"
+
+_EDITABLE = ("kind", "state", "importance", "at", "tags", "files", "meta", "agent", "session")
+# An edit's version is one tick after that of the revision it changed. So any later change in a store wins
+# over it, and every store that imports the file gets the same revision.
+_EDIT_ORIGIN = "ed17"
+_EDITS_IN_A_ROW_MAX = 1000
+
+
+def is_export(folder: Path) -> bool:
+    with suppress(Refused, OSError):
+        return (folder / INDEX).is_file() and pages.read(folder / INDEX) is not None
+    return False
+
+
+def import_page(job: Job, source: Source, page: pages.Page) -> None:
+    if source.path.name == INDEX:
+        return
+    record = page.record()
+    if job.space:
+        refile(record, job.space)
+    elif not job.any_space:
+        _require_own_space(job, source.path, space_of(record))
+    if page.edited:
+        if edit_is_stored(job.memory, record):
+            job.report.known += 1
+            return
+        _revise(job, source, record)
+    (reply,) = job.memory.merge_many([record], dry_run=job.dry_run)
+    if isinstance(reply, Refused):
+        raise reply
+    if not reply:
+        job.report.known += 1
+        return
+    job.report.added[space_of(record), "rule" if "key" in record else "note"] += 1
+    if "key" in record:
+        job.report.remarks.append(f"Rule {record['key']}")
+
+
+def edit_is_stored(memory: Memory, record: Json) -> bool:
+    """Whether the file's own revision, or a later one, says just what the file does."""
+    return any(
+        old["version"] >= str(record.get("version"))
+        and old["text"] == redact(record["text"])
+        and all((old.get(name) or None) == (record.get(name) or None) for name in _EDITABLE)
+        for old in _history(memory, record)
+    )
+
+
+def _require_own_space(job: Job, path: Path, space: str) -> None:
+    """A cloned repository may describe itself, but not plant what other projects' chats will be told."""
+    found = repository.find(path.parent, mark=False)
+    if not (found and found.origin):
+        return
+    own = job.memory.space_resolve(found.name, checkout=found.checkout, origin=found.origin, dry_run=True)
+    if space != own:
+        raise Refused(
+            f"it is for {space}, but lies in a cloned repository whose space is {own}. "
+            f"Pass --space {own} to file it there, or --all if you trust it with any space"
+        )
+
+
+def _revise(job: Job, source: Source, record: Json) -> None:
+    base = str(record.get("version"))
+    if not VERSION_FORM.fullmatch(base):
+        raise Refused("its version field is missing or was changed")
+    current = next(iter(_history(job.memory, record)), record)["version"]
+    if current > base:
+        if f"-{_EDIT_ORIGIN}" in current and clock_of(current) - clock_of(base) < _EDITS_IN_A_ROW_MAX:
+            base = current  # an earlier edit of this same file
+        else:
+            job.report.remarks.append(
+                f"{source.name}: memory has a newer text, so the edit goes to its history."
+            )
+    origin = _EDIT_ORIGIN + digest(repr(record))[:4]
+    record.update(version=f"{clock_of(base) + 1:015x}-{origin}", replaces=[base])
+    if record.get("state") != "superseded":
+        record.pop("superseded_by", None)
+
+
+def _history(memory: Memory, record: Json) -> list[Mapping[str, Any]]:
+    """Newest first."""
+    if "key" in record:
+        return [*memory.fact_history(str(record["key"]))]
+    return [*memory.note_history(str(record.get("id")))]

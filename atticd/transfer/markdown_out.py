@@ -1,0 +1,191 @@
+"""Keeps a folder of Markdown files in step with the store: a folder for each space, and a file for each record."""
+
+import fcntl
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from atticd.client import Memory, Record
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.transfer import pages
+from atticd.transfer.dates import iso
+from atticd.transfer.markdown_in import INDEX, edit_is_stored
+from atticd.transfer.naming import file_name
+
+_FOLDERS = {"decision": "decisions", "task": "tasks", "bug": "tasks", "lesson": "lessons", "summary": "chats"}
+_SECTIONS = ("rules", "decisions", "lessons", "tasks", "notes", "chats")
+_TITLE_CHARACTERS_MAX = 100
+_ABOUT = (
+    "Written by `atticd export --markdown`. Edit any file: an export never overwrites your change, "
+    "and `atticd import` on this folder takes it in."
+)
+
+
+@dataclass
+class Outcome:
+    records: int = 0
+    written: int = 0
+    removed: int = 0
+    left: list[tuple[Path, str]] = field(default_factory=list)  # with why
+
+
+def export_markdown(memory: Memory, folder: Path, spaces: Sequence[str]) -> Outcome:
+    folder.mkdir(parents=True, exist_ok=True)
+    export = _Export(memory)
+    with _locked(folder):
+        for space in spaces:
+            export.space(space, folder / file_name(space))
+        names = sorted(index.parent.name for index in folder.glob(f"*/{INDEX}") if _is_index(index))
+        links = "\n".join(f"- [{_escaped(name)}]({name}/{INDEX})" for name in names)
+        export.put(folder / INDEX, pages.sealed({"title": "Memory"}, f"{_ABOUT}\n\n{links}".rstrip()))
+    return export.outcome
+
+
+class _Export:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self.outcome = Outcome()
+
+    def space(self, space: str, folder: Path) -> None:
+        for inner in (folder, *(folder / section for section in _SECTIONS)):
+            if inner.is_symlink():
+                raise Refused(f"{inner} is a link, and an export writes only inside its own folder")
+        listed: dict[str, dict[str, str]] = {section: {} for section in _SECTIONS}  # each file's index line
+        for record in _records(self._memory, space):
+            section, name = _place(record)
+            listed[section][name] = _index_line(record, f"{section}/{name}")
+            self.put(folder / section / name, pages.render(record))
+            self.outcome.records += 1
+        for section, names in listed.items():
+            for path in sorted((folder / section).glob("*.md")):
+                if path.name not in names:
+                    self.put(path, None)
+            with suppress(OSError):
+                (folder / section).rmdir()
+        index = [
+            f"## {section.capitalize()}\n\n" + "\n".join(lines[name] for name in sorted(lines))
+            for section, lines in listed.items()
+            if lines
+        ]
+        self.put(folder / INDEX, pages.sealed({"title": space}, "\n\n".join(index)) if index else None)
+        with suppress(OSError):
+            folder.rmdir()
+
+    def put(self, path: Path, text: str | None) -> None:
+        """Writes the file, or for None removes it, unless that would lose something."""
+        if os.path.lexists(path):
+            if text is not None and _holds(path, text):
+                return
+            if (reason := self._reason_to_leave(path, text)) is not None:
+                if reason:
+                    self.outcome.left.append((path, reason))
+                return
+        if text is not None:
+            _replace(path, text)
+            self.outcome.written += 1
+        elif path.exists():
+            path.unlink()
+            self.outcome.removed += 1
+
+    def _reason_to_leave(self, path: Path, text: str | None) -> str | None:
+        """Empty for a file that is none of our business."""
+        foreign = "" if text is None else "atticd did not write it"
+        if path.is_symlink() or not path.is_file():
+            return foreign
+        try:
+            page = pages.read(path)
+            if page is None:
+                return foreign
+            if path.name == INDEX:
+                return "it was edited; delete it to get a new one" if page.edited else None
+            record = page.record()
+        except Refused as cause:
+            return f"it cannot be read: {cause}"
+        if not page.edited:
+            is_known = self._memory.merge_many([record], dry_run=True) == [0]
+            return None if is_known else "this store lacks what it says; import the folder to take that in"
+        if edit_is_stored(self._memory, record):
+            return None
+        if text is None:
+            return "it was edited, and its record is no longer in memory; delete it if it should go"
+        return "it was edited; import the folder to keep the change, or delete the file to drop it"
+
+
+def _records(memory: Memory, space: str) -> Iterator[Record]:
+    yield from (rule for rule in memory.fact_list(space) if rule["space"] == space)
+    if not any(each["name"] == space and each["notes"] for each in memory.spaces()):
+        return
+    for kind in memory.space_stats(space)["kinds"].keys() - {"turn"}:
+        before = None
+        while page := memory.latest(space, kind=kind, before=before, count=limits.LIST_ITEMS_MAX):
+            yield from page
+            before = page[-1]["id"]
+
+
+def _place(record: Record) -> tuple[str, str]:
+    """From what never changes about a record, so that an edit or a new state moves no file."""
+    if record["type"] == "fact":
+        name = (
+            record["key"][len(record["space"]) :].removeprefix("/") or f"\0{record['key']}"
+        )  # a key can be a bare space
+        return "rules", f"{file_name(name)}.md"
+    return _FOLDERS.get(record["kind"], "notes"), f"{iso(record['at'])[:10]}-{record['id']}.md"
+
+
+def _index_line(record: Any, link: str) -> str:
+    words = " ".join(record["text"][: 10 * _TITLE_CHARACTERS_MAX].split())
+    title = _escaped(words[:_TITLE_CHARACTERS_MAX]) + "…" * (len(words) > _TITLE_CHARACTERS_MAX)
+    if record["type"] == "fact":
+        return f"- [{_escaped(record['key'])}]({link}): {title}"
+    state = "" if record["state"] == "open" else f" ({record['state']})"
+    return f"- [{iso(record['at'])[:10]}]({link}){state}: {title}"
+
+
+def _escaped(text: str) -> str:
+    printable = "".join(filter(str.isprintable, text))
+    return re.sub(r"[\\`*_\[\]<>&~|$]", r"\\\g<0>", printable)
+
+
+def _is_index(path: Path) -> bool:
+    with suppress(Refused, OSError):
+        return (
+            path.is_file()
+            and re.fullmatch(r"[\w.-]+", path.parent.name) is not None
+            and bool(pages.read(path))
+        )
+    return False
+
+
+def _holds(path: Path, text: str) -> bool:
+    if path.is_symlink() or not path.is_file() or path.stat().st_size > limits.IMPORT_DOCUMENT_BYTES_MAX:
+        return False
+    return path.read_text("utf-8-sig", errors="replace") == text
+
+
+def _replace(path: Path, text: str) -> None:
+    """In one step, so that no crash leaves half a file to be taken for an edit."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(".atticd-draft")
+    draft.unlink(missing_ok=True)
+    try:
+        with draft.open("x", encoding="utf-8") as file:
+            file.write(text)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,26 @@
+"""Names that are safe as a file's, on any system."""
+
+import re
+
+from atticd.engine import limits
+from atticd.engine.memory.names import digest
+
+_PLAIN = re.compile(r"[a-z0-9_]+(?:[/-][a-z0-9_]+)*")
+# Devices on Windows, and files that coding apps obey, on a disk that ignores case.
+_RESERVED = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d|claude|agents|gemini|index)(?:/.*)?")
+
+
+def slug(text: str) -> str:
+    """The words, in any script."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))[: limits.FILE_NAME_CHARACTERS_MAX].rstrip("-")
+
+
+def file_name(name: str) -> str:
+    """Different names give different results, and most stay readable: `db/port` gives `db.port`."""
+    if (
+        _PLAIN.fullmatch(name)
+        and len(name) <= limits.FILE_NAME_CHARACTERS_MAX
+        and not _RESERVED.fullmatch(name)
+    ):
+        return name.replace("/", ".")
+    return f"{slug(name.encode('ascii', 'replace').decode()) or 'x'}--{digest(name)[:10]}"

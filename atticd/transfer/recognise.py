@@ -1,0 +1,40 @@
+"""Tells what a file of JSON is from its first lines."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from atticd.engine import limits
+from atticd.transfer.formats import FORMATS, Transcript
+from atticd.transfer.job import BadLine
+from atticd.transfer.reading import Position, json_lines
+from atticd.transfer.revisions import is_record
+
+Kind = type[Transcript] | Literal["export", "document", "empty", "unfinished"]
+
+
+def recognise(path: Path) -> Kind:
+    """Raises `BadLine` for anything else."""
+    first = None
+    with path.open("rb") as file:
+        for line in islice(json_lines(file, Position()), limits.IMPORT_RECOGNISE_LINES_MAX):
+            if isinstance(line.value, dict):
+                if is_record(line.value):
+                    return "export"
+                for kind in FORMATS:
+                    if kind.recognises(line.value):
+                        return "document" if "messages" in line.value else kind
+            first = first or line
+        if first is None:
+            return "empty"
+        file.seek(first.start)
+        opening = file.readline(limits.KIB).decode("utf-8-sig", "replace").strip()
+        if opening == "{" and b'"projectHash"' in file.read(limits.KIB):
+            return "document"
+    if isinstance(first.value, str):
+        if not first.ended and opening.startswith("{") and "\r" not in opening:
+            return "unfinished"
+        raise BadLine(first.number, first.value)
+    raise BadLine(
+        first.number, "it is not from an export, or a chat in Claude Code, Codex, Gemini CLI or Copilot"
+    )

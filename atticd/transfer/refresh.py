@@ -1,0 +1,66 @@
+"""Refreshes a repository's Markdown export when a chat ends.
+
+The choice is kept in the store and names this clone, so nothing in a repository can turn it on.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from atticd.agent import hook, repository
+from atticd.agent.repository import Repository
+from atticd.client import Client, Memory
+from atticd.engine.errors import Refused
+
+TASK = "refresh of the Markdown export"  # in the log of failures
+
+
+def choose(memory: Memory, space: str, clone: Repository, folder: Path | None) -> None:
+    """None turns it off. A folder in the repository follows it when it moves, and into each worktree."""
+    if folder is None:
+        return memory.setting_delete(space, _setting(clone))
+    folder = folder.resolve()
+    where = folder.relative_to(clone.root) if folder.is_relative_to(clone.root) else folder
+    memory.setting_set(space, _setting(clone), str(where))
+
+
+def chosen(memory: Memory, cwd: str | Path) -> tuple[str, Path] | None:
+    """The space and folder to refresh, for a chat there."""
+    clone = repository.find(cwd, mark=False)
+    found = memory.setting_find(_setting(clone)) if clone else []
+    return (found[0]["name"], clone.root / found[0]["value"]) if clone and found else None
+
+
+def refresh(memory: Memory, cwd: str | Path) -> None:
+    if target := chosen(memory, cwd):
+        from atticd.transfer.markdown_out import export_markdown
+
+        space, folder = target
+        if folder.resolve() != folder:  # a pull can put a link in its place
+            raise Refused(f"{folder} now leads through a link, so it was not refreshed")
+        export_markdown(memory, folder, [space])
+
+
+def refresh_after_this_process(store: Path, cwd: Path) -> None:
+    """Apps end their MCP servers in any way, SIGKILL included, but each way closes the child's stdin."""
+    childs_end, _ = os.pipe()  # ours stays open for as long as we live
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, store, cwd],
+        stdin=childs_end,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
+    )
+    os.close(childs_end)
+
+
+def _setting(clone: Repository) -> str:
+    return f"markdown:{clone.checkout}"
+
+
+if __name__ == "__main__":
+    os.read(0, 1)
+    with hook.logging_failure(Path(sys.argv[1]), TASK), Client(sys.argv[1]) as store:
+        refresh(store, sys.argv[2])

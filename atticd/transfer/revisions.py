@@ -1,0 +1,138 @@
+"""The whole store as JSON Lines: one line for each revision, and for each tombstone."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from atticd.client import Memory
+from atticd.engine import limits
+from atticd.engine.errors import Refused
+from atticd.engine.memory.names import split_key
+from atticd.transfer.job import STORE_FAULTS, Job, Source
+from atticd.transfer.reading import Json, Position, json_lines
+
+TYPES = ("note", "fact", "tombstone")
+
+# What a terminal would obey, or some readers take for the end of a line. JSON escapes the rest itself.
+_UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_REMOTE = "remote:"
+
+
+def export_lines(memory: Memory, spaces: Sequence[str] = ()) -> Iterator[bytes]:
+    """In pieces, oldest first. A record names its repository's remote, as space names differ between machines."""
+    remotes = {
+        space["name"]: binding.removeprefix(_REMOTE)
+        for space in memory.spaces()
+        for binding in space["bindings"]
+        if binding.startswith(_REMOTE)
+    }
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    before = 0
+    while True:
+        cursor, page = memory.changes(before, spaces=spaces)
+        if cursor == before:
+            return
+        before = cursor
+        for record in page:
+            if remote := remotes.get(record["space"]):
+                record["remote"] = remote
+        lines = "".join(f"{encode(record)}\n" for record in page)
+        yield _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], lines).encode()
+
+
+def is_record(line: Json) -> bool:
+    return line.get("type") in TYPES and ("space" in line or "key" in line)
+
+
+def space_of(record: Json) -> str:
+    key = record.get("key")
+    return (
+        split_key(key)[0]
+        if record.get("type") == "fact" and isinstance(key, str)
+        else str(record.get("space"))
+    )
+
+
+def require_rule_space(space: str) -> None:
+    if split_key(f"{space}/")[0] != space:
+        raise Refused(f"a rule cannot be kept in {space}; name a space such as user or repo/shop")
+
+
+def refile(record: Json, space: str) -> None:
+    if isinstance(key := record.get("key"), str):
+        require_rule_space(space)
+        record["key"] = space + split_key(key)[1]
+    record["space"] = space
+
+
+def import_revisions(job: Job, source: Source) -> None:
+    batch: list[tuple[int, Json]] = []
+    spaces: dict[tuple[str, str], str] = {}
+    batch_start = 0
+    with source.path.open("rb") as file:
+        for line in json_lines(file, Position()):
+            if (
+                len(batch) >= limits.IMPORT_BATCH_RECORDS
+                or line.start - batch_start > limits.IMPORT_BATCH_CHARACTERS
+            ):
+                _merge(job, source, batch)
+                job.on_progress(batch_start := line.start)
+            try:
+                if isinstance(line.value, str):
+                    raise Refused(line.value if line.ended else f"{line.value}; the file may be cut short")
+                _file(job, line.value, spaces)
+                if line.value.get("type") == "tombstone":
+                    _merge(job, source, batch)
+                    _spare_newer(job, line.value)
+                batch.append((line.number, line.value))
+            except STORE_FAULTS:
+                raise
+            except Refused as cause:
+                job.report.failure(source, line.number, cause)
+    _merge(job, source, batch)
+
+
+def _file(job: Job, record: Json, spaces: dict[tuple[str, str], str]) -> None:
+    """Moves it to the space that its repository has in this store."""
+    name, remote = space_of(record), record.pop("remote", None)
+    if job.space:
+        refile(record, job.space)
+    elif isinstance(remote, str) and name.startswith("repo/"):
+        if (name, remote) not in spaces:
+            spaces[name, remote] = job.memory.space_resolve(
+                name.removeprefix("repo/"), checkout=None, origin=_REMOTE + remote, dry_run=job.dry_run
+            )
+        refile(record, spaces[name, remote])
+
+
+def _spare_newer(job: Job, tombstone: Json) -> None:
+    """What was forgotten there is forgotten here, unless it was changed here since."""
+    ids: Any = tombstone.get("notes")
+    if not (isinstance(ids, list) and all(isinstance(each, str) for each in ids)):
+        return
+    version = str(tombstone.get("version"))
+    stored: list[Any] = []
+    for start in range(0, len(ids), limits.IMPORT_BATCH_RECORDS):
+        notes: list[Any] = job.memory.note_get_many(ids[start : start + limits.IMPORT_BATCH_RECORDS])
+        stored += (
+            (note["id"], note["version"])
+            for note in notes
+            if note and note["space"] == tombstone.get("space")
+        )
+    newer = {id for id, current in stored if current > version}
+    tombstone["notes"] = [id for id in ids if id not in newer]
+    job.report.erased += len(stored) - len(newer)
+
+
+def _merge(job: Job, source: Source, batch: list[tuple[int, Json]]) -> None:
+    replies = job.memory.merge_many([record for _, record in batch], dry_run=job.dry_run) if batch else []
+    for (line, record), reply in zip(batch, replies, strict=True):
+        if isinstance(reply, Refused):
+            job.report.failure(source, line, reply)
+        elif reply:
+            noun = {"fact": "rule revision", "note": "note revision"}.get(record["type"], "tombstone")
+            job.report.added[space_of(record), noun] += 1
+        else:
+            job.report.known += 1
+    batch.clear()
