@@ -20,15 +20,20 @@ def by_words(text: str, weights: Mapping[str, float]) -> tuple[int, int] | None:
             : _PLACES_PER_TERM_MAX * len(weights)
         ]
     )
-    best, best_weight = None, 0.0
-    for index, (first, _) in enumerate(places):
-        held = set()
-        for start, term in places[index:]:
-            if start > first + _WINDOW_CHARACTERS - _LEAD_CHARACTERS:
-                break
-            held.add(term)
-        if (weight := sum([weights[term] for term in held])) > best_weight:
+    best, best_weight, weight, end = None, 0.0, 0.0, 0
+    held = dict.fromkeys(weights, 0)
+    for first, leaving in places:
+        while end < len(places) and places[end][0] <= first + _WINDOW_CHARACTERS - _LEAD_CHARACTERS:
+            term = places[end][1]
+            if not held[term]:
+                weight += weights[term]
+            held[term] += 1
+            end += 1
+        if weight > best_weight + 1e-9:
             best, best_weight = first, weight
+        held[leaving] -= 1
+        if not held[leaving]:
+            weight -= weights[leaving]
     return None if best is None else _around(text, best)
 
 

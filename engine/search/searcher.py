@@ -1,7 +1,7 @@
 """Answers queries from a follower and whatever caches there are. It writes no file of its own."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -94,9 +94,8 @@ class _Search:
         self._by_words: WordMatch | None = None
         if query.mode != "meaning" or not self._words:
             self._by_words = searcher.words.match(self._words, wanted, deadline)
-        self._statement: Callable[[int], Statement] = cache(
-            lambda lsn: Statement.of(self._live.record(lsn).text or "")
-        )
+        self._record = record = cache(self._live.record)
+        self._statement = cache(lambda lsn: Statement.of(record(lsn).text or ""))
 
     def page(self) -> list[dict[str, Any]]:
         query = self._query
@@ -207,11 +206,13 @@ class _Search:
         new, old = newer.entry, older.entry
         if new.space != old.space or (new.kind == TURN and old.kind != TURN):
             return False
+        if not self._statement(old.lsn).terms:  # which spares reading the other
+            return False
         gap = 0 if newer.cosine is None or older.cosine is None else older.cosine - newer.cosine
         return self._statement(new.lsn).answers_like(self._statement(old.lsn), self._terms, gap)
 
     def _shown(self, hit: Hit) -> dict[str, Any]:
-        record = self._live.record(hit.entry.lsn)
+        record = self._record(hit.entry.lsn)
         shown, text = self._live.memory.view(record), record.text or ""
         shown["score"] = round(hit.score, 4)
         if len(text) > passages.LONG_CHARACTERS:

@@ -147,7 +147,7 @@ class WordMatch:
             indexed = None
             # tantivy skips most of the postings only if there is no filter. Where most pass, sift afterwards.
             if share >= _BROAD_SHARE and not (wanted.record_labels or query.kinds or query.states):
-                limit = int(count / share) + 16
+                limit = int(count / share) + 4
                 indexed = self._sift(index.best(self.weights, None, limit), wanted, count, limit)
             if indexed is None:
                 indexed = self._widening(lambda limit: index.best(self.weights, wanted, limit), wanted, count)
