@@ -60,6 +60,17 @@ def split_records(data: bytes, start: int, end: int) -> list[tuple[int, int, int
     return records
 
 
+def seek_record(pack: bytes, start: int, lsn: int) -> int:
+    """The start of a pack's first record, from `start` on, that is not before `lsn`."""
+    last = len(pack) - RECORD_HEADER_BYTES
+    while start <= last:
+        _, size, found, _, _ = _unpack_record(pack, start)
+        if found >= lsn:
+            break
+        start += RECORD_HEADER_BYTES + size
+    return start
+
+
 def padded(size: int) -> int:
     return size + -size % SECTOR_BYTES
 

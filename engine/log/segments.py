@@ -52,7 +52,8 @@ class Segments:
         self.logs = [self._open[info.name] for info in manifest.logs]
         self.snapshot = self._open[manifest.snapshot.name] if manifest.snapshot else None
         self._archive_starts = [archive.table.lsns[0] for archive in self.archives]
-        self._last_pack: dict[int, bytes] = {}  # neighbours in time are often read together
+        # Its first LSN and bytes, then the LSN last sought and where that led: neighbours are often read together.
+        self._last_pack = 0, b"", 0, 0
 
     def close(self) -> None:
         while self._open:
@@ -80,22 +81,23 @@ class Segments:
     def find(self, lsn: int) -> bytes | None:
         if (payload := self.unwritten.get(lsn)) is not None:
             return payload
-        if lsn not in self._last_pack and (segment := self.holder(lsn)):
-            table = segment.table
-            index = bisect_right(table.lsns, lsn) - 1
+        if (segment := self.holder(lsn)) is None:
+            return None
+        table = segment.table
+        index = bisect_right(table.lsns, lsn) - 1
+        pack_lsn, pack, read_lsn, start = self._last_pack
+        if pack_lsn != table.lsns[index]:
             offset = table.offsets[index]
-            found, kind, payload = self._checked(
+            found, kind, pack = self._checked(
                 segment, offset, segment.file.read(offset, table.sizes[index]), 0
             )
-            if kind == frames.PACK:
-                self._last_pack = {
-                    inner: payload[start : start + frames.RECORD_HEADER_BYTES + len(body)]
-                    for start, inner, _, _, body in frames.split_records(payload, 0, len(payload))
-                }
-            elif found == lsn:
-                return payload
-        record = frames.checked_record(self._last_pack.get(lsn, b""), 0)
-        return record[3] if record else None
+            if kind != frames.PACK:
+                return pack if found == lsn else None
+            start = 0
+        start = frames.seek_record(pack, start if read_lsn <= lsn else 0, lsn)
+        self._last_pack = table.lsns[index], pack, lsn, start
+        record = frames.checked_record(pack, start)
+        return record[3] if record and record[0] == lsn else None
 
     def memory_after(self, lsn: int) -> Iterator[tuple[int, bytes]]:
         """The LSN and payload of each durable memory record after `lsn`, in order."""
