@@ -41,9 +41,10 @@ def main() -> None:
     os.nice(_NICENESS)
     gc.disable()  # it builds large structures without cycles, and is soon gone
     size = int.from_bytes(sys.stdin.buffer.read(SIZE_BYTES))
-    if not size:
+    body = sys.stdin.buffer.read(size)
+    if not size or len(body) < size:  # the server is gone
         return
-    job = msgpack.decode(sys.stdin.buffer.read(size), type=compaction.Job)
+    job = msgpack.decode(body, type=compaction.Job)
     threading.Thread(target=_end_with_server, daemon=True).start()
     disk = Disk(sys.argv[1])
     disk.lock_descriptor = int(sys.argv[2])  # the server's, inherited

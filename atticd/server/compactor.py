@@ -171,7 +171,8 @@ class Compactor(Service):
         )
         assert child.stdin and child.stdout
         try:
-            child.stdin.write(compaction_worker.frame(job))
+            if not child.stdin.is_closing():  # it is if the child has died already
+                child.stdin.write(compaction_worker.frame(job))
             while True:
                 size = int.from_bytes(await child.stdout.readexactly(compaction_worker.SIZE_BYTES))
                 report = msgpack.decode(await child.stdout.readexactly(size), type=compaction_worker.Report)

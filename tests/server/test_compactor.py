@@ -1,0 +1,55 @@
+import os
+import signal
+
+import psutil
+import pytest
+
+from support.decoding import files_holding
+from support.server import wait_until
+from support.writers import RESTLESS
+
+NO_CHILD_ENDS = """
+from atticd.server import compaction_worker
+compaction_worker.frame = lambda job: b"\\0\\0\\0\\0\\0\\0\\0\\x09"  # it waits for nine bytes more
+"""
+
+
+def test_it_compacts_by_itself_and_keeps_the_disk_bounded(start_server):
+    client = start_server(prelude=RESTLESS).redis()
+    client.execute_command("FACT", "SET", "user/rule", "kept")
+    for _ in range(400):
+        client.set("key", value := os.urandom(8000))
+    wait_until(lambda: client.info()["segment_bytes"] < 400_000)
+    assert client.info()["compactions"] > 0
+    assert (client.get("key"), client.execute_command("FACT", "GET", "user/rule")) == (value, b"kept")
+
+
+def stuck_compaction(server):
+    """Forgets a note, and gives the child process that is to erase it."""
+    client = server.redis()
+    client.execute_command("FORGET", "NOTE", client.execute_command("NOTE", "ADD", "user", "zebrafish"))
+    children = psutil.Process(server.process.pid).children
+    return wait_until(lambda: [c for c in children() if "compaction_worker" in " ".join(c.cmdline())])[0]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_its_child_ends_with_the_server_and_the_next_start_finishes_the_erasure(start_server, number):
+    server = start_server(prelude=NO_CHILD_ENDS)
+    child = stuck_compaction(server)
+    server.stop() if number == signal.SIGTERM else server.kill()
+    wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+    assert files_holding(server.folder, "zebrafish")
+
+    server.prelude = ""
+    client = server.start().redis()
+    wait_until(lambda: client.info()["compactions"])
+    assert not [path for path in files_holding(server.folder, "zebrafish") if path.parent == server.folder]
+
+
+def test_a_child_that_dies_is_reported_and_writes_go_on(start_server):
+    server = start_server(prelude=NO_CHILD_ENDS)
+    stuck_compaction(server).kill()
+    client = server.redis()
+    assert "ended early" in wait_until(lambda: client.info()["compaction_error"])
+    assert client.set("key", "value")
+    assert client.info()["erasure_pending"] == 1
