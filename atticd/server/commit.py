@@ -16,6 +16,7 @@ from atticd.engine.log.writer import ClosedGroup, LogWriter
 from atticd.server.table import KEYS, MEMORY, NOTHING, Command
 
 _SMOOTHING = 0.1  # one slow sync should not move the next ones to a thread
+_TOUCH_BOTH = ("EXEC", "INFO")
 
 
 class Committer:
@@ -36,6 +37,7 @@ class Committer:
         self._key_lsns: dict[bytes, int] = {}
         self._any_lsns = {KEYS: 0, MEMORY: 0}
         self._unscoped_lsns = {KEYS: 0, MEMORY: 0}
+        self._noted_lsn = 0
 
     def when_durable(self, callback: Callable[[Any], None], argument: Any) -> None:
         """Calls back, in the order asked, once all that is appended so far is on disk."""
@@ -50,13 +52,18 @@ class Committer:
             self.when_durable(_resolve, done)
             await done
 
+    def note_up_to(self, lsn: int) -> None:
+        """Before `must_wait`: what it was not told of, such as a waiting handler's write, may be anywhere."""
+        if lsn > self._noted_lsn:
+            self._note_everything(lsn)
+
     def must_wait(self, command: Command, args: list[bytes], wrote: bool) -> bool:
         """While slow, notes what a command wrote, and says whether its reply could reveal an unsynced write."""
         touches, keys, lsn = command.touches, command.keys_in(args), self.log.lsn
-        if touches == NOTHING or command.name == "EXEC":
+        self._noted_lsn = lsn
+        if touches == NOTHING or command.name in _TOUCH_BOTH:
             if wrote:
-                self._any_lsns = {KEYS: lsn, MEMORY: lsn}
-                self._unscoped_lsns = {KEYS: lsn, MEMORY: lsn}
+                self._note_everything(lsn)
             return wrote or touches != NOTHING
         if wrote:
             self._any_lsns[touches] = lsn
@@ -73,6 +80,10 @@ class Committer:
 
     def close(self) -> None:
         self._thread.shutdown()
+
+    def _note_everything(self, lsn: int) -> None:
+        self._any_lsns = {KEYS: lsn, MEMORY: lsn}
+        self._unscoped_lsns = {KEYS: lsn, MEMORY: lsn}
 
     def _commit(self) -> None:
         try:

@@ -27,7 +27,7 @@ cdef class Connection:
     cdef _advance(self)
     @cython.locals(session=Session, log=LogWriter, replies=ReplyWriter, count=Py_ssize_t, before=cython.longlong)
     cdef bint _run_commands(self) except -1
-    cdef bint _reveals_nothing(self, list args, bint wrote) except -1
+    cdef bint _reveals_nothing(self, list args, long long before) except -1
     cdef _write(self, reply)
     cdef _deliver(self)
     @cython.locals(size=Py_ssize_t)

@@ -131,7 +131,7 @@ class Connection:
                 before = log.lsn
                 reply = session.execute(args)
                 count += 1
-                if log.lsn > log.durable_lsn and not self._reveals_nothing(args, log.lsn > before):
+                if log.lsn > log.durable_lsn and not self._reveals_nothing(args, before):
                     self._reveals = True
                 if type(reply) is CoroutineType:
                     self._task = asyncio.get_running_loop().create_task(self._await(reply))
@@ -155,11 +155,12 @@ class Connection:
             self._yield()
         return False
 
-    def _reveals_nothing(self, args: list[bytes], wrote: bool) -> bool:
+    def _reveals_nothing(self, args: list[bytes], before: int) -> bool:
         if not self._committer.slow:
             return False  # the sync is moments away, so all replies wait and nothing need be tracked
         command = self.session.last_command
-        return command is None or not self._committer.must_wait(command, args, wrote)
+        self._committer.note_up_to(before)
+        return command is None or not self._committer.must_wait(command, args, self._log.lsn > before)
 
     def _write(self, reply: Any) -> None:
         try:

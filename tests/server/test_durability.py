@@ -114,10 +114,27 @@ def test_on_a_slow_disk_no_read_reveals_an_unsynced_write(start_gated, gate):
     note = writer.call("NOTE", "ADD", "user", "first", "SESSION", "chat")
     reads = [
         *(("GET", "key"), ("MGET", "warm", "key"), ("EXISTS", "key"), ("TTL", "key"), ("GET", "moved")),
-        *(("DBSIZE",), ("KEYS", "*"), ("SCAN", 0), ("INFO", "keyspace"), ("SETNX", "warm", 2), ("GET", "warm")),
+        *(
+            ("DBSIZE",),
+            ("KEYS", "*"),
+            ("SCAN", 0),
+            ("INFO", "keyspace"),
+            ("SETNX", "warm", 2),
+            ("GET", "warm"),
+        ),
         *(("FACT", "GET", "user/rule"), ("FACT", "HISTORY", "user/rule"), ("FACT", "LIST", "user/")),
-        *(("FACT", "SET", "user/rule", "text", "IFREV", 99), ("NOTE", "GET", note), ("NOTE", "HISTORY", note)),
-        *(("LATEST", "user"), ("SESSIONS", "user"), ("CONTEXT", "user"), ("SPACE", "LIST"), ("INFO", "atticd")),
+        *(
+            ("FACT", "SET", "user/rule", "text", "IFREV", 99),
+            ("NOTE", "GET", note),
+            ("NOTE", "HISTORY", note),
+        ),
+        *(
+            ("LATEST", "user"),
+            ("SESSIONS", "user"),
+            ("CONTEXT", "user"),
+            ("SPACE", "LIST"),
+            ("INFO", "atticd"),
+        ),
     ]
     writes = [
         [("SET", "key", "one")],

@@ -22,7 +22,9 @@ class Writers:
         with ThreadPoolExecutor(len(self.acknowledged)) as pool:
             runs = [pool.submit(self._write, server.redis(), name) for name in self.acknowledged]
             try:
-                wait_until(lambda: sum(self.acknowledged.values()) >= wanted or any(r.done() for r in runs), 120)
+                wait_until(
+                    lambda: sum(self.acknowledged.values()) >= wanted or any(r.done() for r in runs), 120
+                )
                 assert not any(run.done() for run in runs), [run.result() for run in runs if run.done()]
                 yield
             finally:
