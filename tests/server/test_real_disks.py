@@ -103,7 +103,7 @@ def test_a_power_cut_loses_nothing_that_was_acknowledged(volume, prelude):
 
 
 def test_the_same_power_cut_does_lose_writes_that_are_not_synced(volume):
-    with pytest.raises(AssertionError, match="was told of|is damaged"):
+    with pytest.raises(AssertionError, match=r"was told of|is damaged"):
         cut_power_under_writers(volume, NO_COMMIT_REACHES_THE_DISK, rounds=1)
 
 
