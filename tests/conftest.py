@@ -1,12 +1,17 @@
+import io
+import json
 import os
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from atticd import Client
+from atticd.cli import run
 from atticd.client.stop import stop
 from support.projects import make_repository
 from support.server import Server, running
@@ -84,3 +89,20 @@ def unserved(store_folder):
 @pytest.fixture
 def shop(tmp_path):
     return make_repository(tmp_path / "shop")
+
+
+@pytest.fixture
+def cli(server, shop, monkeypatch, capsys):
+    """Runs a verb in process, inside the repository `shop`."""
+    monkeypatch.setenv("ATTICD_HOME", str(server.folder))
+    monkeypatch.chdir(shop)
+
+    def cli(*arguments, code=0, stdin=b"", terminal=False):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        sys.stdin.isatty = lambda: terminal
+        exit_code = run(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        assert exit_code == code, err
+        return json.loads(out) if "--json" in arguments else SimpleNamespace(out=out, err=err)
+
+    return cli
