@@ -101,6 +101,7 @@ PASSAGE_TOKENS_MAX = 256  # what the model reads at once
 EMBED_BATCH_TOKENS = 512
 EMBED_BATCH_SECONDS = 3
 VECTOR_PART_ROWS = 65_536  # larger parts are not merged further
+EXACT_PASSAGES_MAX = 50_000  # a search by meaning among more goes by a shortlist
 QUERY_CHARACTERS_MAX = 256 * KIB  # a pasted log is a fair query
 QUERY_WORDS_MAX = 256  # distinct ones; ORDER best goes by the first so many
 SEARCH_OFFSET_MAX = 100_000
