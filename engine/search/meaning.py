@@ -1,7 +1,7 @@
 """Search by meaning: the stored vectors, and those of the newest records, made on the spot."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
@@ -12,8 +12,9 @@ from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.memory.records import Fact
 from atticd.engine.search import model
 from atticd.engine.search.live import LiveRecords
+from atticd.engine.search.meaning_match import MeaningMatch
 from atticd.engine.search.model import Model, NoModel, Vectors
-from atticd.engine.search.query import TURN, Filter, Query, label, labels_of
+from atticd.engine.search.query import Filter, Query, labels_of
 from atticd.engine.search.settings import MODEL_OFF, SearchSettings
 from atticd.engine.search.shelf import Seal, Shelf
 from atticd.engine.search.vectors import Part
@@ -98,7 +99,7 @@ class MeaningSearch:
         fresh = self._embed_fresh(wanted)
         return [*self._parts, Part.join(fresh)] if fresh else self._parts
 
-    def match(self, text: str, wanted: Filter) -> "MeaningMatch":
+    def match(self, text: str, wanted: Filter) -> MeaningMatch:
         return MeaningMatch(self._live, self.parts(wanted), self.model().embed([text])[0], wanted)
 
     def _open(self, seal: Seal | None) -> bool:
@@ -133,59 +134,3 @@ class MeaningSearch:
             ):
                 (self._fresh[entry.lsn],) = embed_records(self.model(), self._live, [entry])
         return [self._fresh[entry.lsn] for entry in entries if entry.lsn in self._fresh]
-
-
-class MeaningMatch:
-    """One vector's cosine with every passage that a filter lets through. A record counts by its best."""
-
-    def __init__(self, live: LiveRecords, parts: list[Part], vector: Vectors, wanted: Filter) -> None:
-        self._live = live
-        self._parts = parts
-        self._vector = vector
-        passing = [(part, np.flatnonzero(part.passing(wanted))) for part in parts]
-        self._scored = [(part, rows, part.cosines(vector, rows)) for part, rows in passing]
-        self.spans: dict[int, tuple[int, int]] = {}  # the best passage of each record asked about
-
-    def compared(self, turns: bool) -> int:
-        """How many passages of turns, or else of rules and notes, the filter let through."""
-        of_turns = (label("kind", TURN),)
-        return sum(int((part.labelled(of_turns)[rows] == turns).sum()) for part, rows, _ in self._scored)
-
-    def best(self, wanted: Filter, count: int, least: float) -> dict[int, float]:
-        """The `count` closest records, down to a cosine of `least`. `wanted` may narrow the first filter."""
-        lsns, cosines = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
-        for part, rows, scores in self._scored:
-            close = np.flatnonzero(scores >= least)
-            close = close[part.passing(wanted)[rows[close]]]
-            lsns.append(part.lsns[rows[close]])
-            cosines.append(scores[close])
-        all_lsns, all_cosines = np.concatenate(lsns), np.concatenate(cosines)
-        limit = 2 * count
-        while True:
-            cut = np.partition(all_cosines, -limit)[-limit] if limit < len(all_cosines) else least
-            top = np.flatnonzero(all_cosines >= cut)
-            found: dict[int, float] = {}
-            for cosine, lsn in sorted(
-                zip(all_cosines[top].tolist(), all_lsns[top].tolist(), strict=True), reverse=True
-            ):
-                if lsn in self._live.entries and lsn not in found:
-                    found[lsn] = cosine
-                    if len(found) == count:
-                        return found
-            if limit >= len(all_cosines):
-                return found
-            limit *= 4
-
-    def cosines(self, lsns: Iterable[int]) -> dict[int, float]:
-        """Of those that have a vector yet."""
-        wanted = np.fromiter(lsns, np.int64)
-        found: dict[int, float] = {}
-        for part in self._parts:
-            rows = part.rows_of(wanted)
-            for row, cosine in zip(
-                part.rows[rows].tolist(), part.cosines(self._vector, rows).tolist(), strict=True
-            ):
-                lsn, _, _, start, end, _ = row
-                if lsn not in found or cosine > found[lsn]:
-                    found[lsn], self.spans[lsn] = cosine, (start, end)
-        return found

@@ -8,7 +8,7 @@ from atticd.engine.search import words
 LONG_CHARACTERS = 400
 _WINDOW_CHARACTERS = 280
 _LEAD_CHARACTERS = 60
-_PLACES_PER_TERM_MAX = 12
+_PLACES_PER_TERM_MAX = 6
 _START = re.compile(r"\n\s*|[.!?]\s+|[。！？]")
 
 

@@ -14,7 +14,8 @@ from atticd.engine.follower import Follower
 from atticd.engine.memory import names
 from atticd.engine.search import hints, passages, ranking, words
 from atticd.engine.search.live import LiveRecords
-from atticd.engine.search.meaning import MeaningMatch, MeaningSearch
+from atticd.engine.search.meaning import MeaningSearch
+from atticd.engine.search.meaning_match import MeaningMatch
 from atticd.engine.search.model import NoModel
 from atticd.engine.search.query import TURN, Filter, Query
 from atticd.engine.search.ranking import Hit
@@ -25,7 +26,7 @@ from atticd.engine.search.word_index import BrokenIndex
 from atticd.engine.search.word_search import WordMatch, WordSearch
 
 _CANDIDATES = 100
-_CANDIDATES_WITHOUT_TURNS = 30  # nothing then lifts a record far
+_CANDIDATES_WITHOUT_TURNS = 20  # nothing then lifts a record far
 _TWIN_PLACES = 10
 _TIED_TWIN_PLACES = 50  # a value that often changed has many twins, all of nearly one score
 _TIED_SHARE = 0.9
@@ -199,14 +200,15 @@ class _Search:
         hits.sort(key=lambda hit: (hit.score, hit.entry.at, hit.entry.lsn), reverse=True)
         tied = sum(hit.score >= _TIED_SHARE * hits[0].score for hit in hits[:_TIED_TWIN_PLACES])
         top = hits[: max(tied, _TWIN_PLACES)]
-        ranking.put_newer_twins_first(top, self._replaces)
+        if any(
+            self._statement(hit.entry.lsn).terms for hit in top[:_TWIN_PLACES]
+        ):  # long texts have no twins
+            ranking.put_newer_twins_first(top, self._replaces)
         return ranking.keep_places_from_turns(top + hits[len(top) :])
 
     def _replaces(self, newer: Hit, older: Hit) -> bool:
         new, old = newer.entry, older.entry
         if new.space != old.space or (new.kind == TURN and old.kind != TURN):
-            return False
-        if not self._statement(old.lsn).terms:  # which spares reading the other
             return False
         gap = 0 if newer.cosine is None or older.cosine is None else older.cosine - newer.cosine
         return self._statement(new.lsn).answers_like(self._statement(old.lsn), self._terms, gap)

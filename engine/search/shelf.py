@@ -40,7 +40,7 @@ class Shelf:
 
     def read(self) -> Seal | None:
         try:
-            data = self._seal_path.read_bytes()
+            data = _read(self._seal_path)
             if self._last_read is None or self._last_read[0] != data:
                 self._last_read = data, json.decode(envelope.unwrap(_MAGIC, data, self._name), type=Seal)
         except (OSError, Refused, DecodeError):
@@ -52,7 +52,7 @@ class Shelf:
 
     def intact(self, seal: Seal) -> bool:
         """Reads only the files that it has not checked as they now stand."""
-        folder, checked = f"{self.folder(seal)}/", {}
+        folder, checked = f"{self._root}/{seal.folder}/", {}
         try:
             for name, checksum in seal.checksums.items():
                 status, key = os.stat(folder + name), checksum + name
@@ -98,6 +98,11 @@ class Shelf:
                 for path in folder.glob("*"):
                     path.unlink(missing_ok=True)
                 shutil.rmtree(folder, ignore_errors=True)  # a reader may just have put its empty lock there
+
+
+def _read(path: Path) -> bytes:
+    with open(path, "rb", buffering=0) as file:  # every query reads the seal
+        return file.readall()
 
 
 def _checksum(path: str) -> str:

@@ -1,10 +1,13 @@
-"""Vectors on disk, in parts that never change. A row is one passage of one record, as 8-bit integers."""
+"""Vectors on disk, in parts that never change. A row is one passage of one record, as 8-bit integers.
+
+Each row's signs are kept apart too, as bits. They are an eighth of the size, and enough to draw up a shortlist.
+"""
 
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numkong
 import numpy as np
@@ -31,12 +34,32 @@ def quantise(vectors: Vectors) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     return codes.astype(np.int8), (1 / np.linalg.norm(codes, axis=1)).astype(np.float32)
 
 
+def signs_of(codes: NDArray[np.int8]) -> NDArray[np.uint64]:
+    """A column for each row, so that comparing runs along memory."""
+    bits = np.packbits(codes > 0, axis=1)
+    return np.ascontiguousarray(np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64).T)
+
+
+class Probe(NamedTuple):
+    """A query's vector, as one row."""
+
+    codes: NDArray[np.int8]
+    scale: np.float32
+    signs: NDArray[np.uint64]
+
+    @classmethod
+    def of(cls, vector: Vectors) -> "Probe":
+        codes, scales = quantise(vector[None])
+        return cls(codes, scales[0], signs_of(codes)[:, 0])
+
+
 @dataclass(eq=False)
 class Part:
     rows: Table  # in LSN order
     labels: Table
     codes: NDArray[np.int8]
     name: str = field(default_factory=lambda: secrets.token_hex(6))
+    signs: NDArray[np.uint64] | None = None  # made when first needed
 
     def __post_init__(self) -> None:
         self.lsns = np.ascontiguousarray(self.rows["lsn"])
@@ -64,13 +87,16 @@ class Part:
         """Largest first. Those already `loaded` are used again."""
         known = {part.name: part for part in loaded}
         for name in (names := {file.partition(".")[0] for file in files}) - known.keys():
-            rows, labels, codes = (np.asarray(np.load(folder / f"{name}.{file}.npy", "r")) for file in _FILES)
-            known[name] = cls(rows, labels, codes, name)
+            rows, labels, codes, signs = (
+                np.asarray(np.load(folder / f"{name}.{file}.npy", "r")) for file in (*_FILES, "signs")
+            )
+            known[name] = cls(rows, labels, codes, name, signs)
         return sorted((known[name] for name in names), key=lambda part: (-len(part.rows), part.name))
 
     def save(self, folder: Path) -> None:
         for file in _FILES:
             np.save(folder / f"{self.name}.{file}.npy", getattr(self, file))
+        np.save(folder / f"{self.name}.signs.npy", self._signs())
 
     def keeping(self, lsns: NDArray[np.int64]) -> "Part":
         kept = np.isin(self.lsns, lsns)
@@ -95,14 +121,21 @@ class Part:
             mask &= (self.rows["at"] >= wanted.query.since) & (self.rows["at"] <= wanted.query.until)
         return mask
 
-    def cosines(self, vector: Vectors, rows: NDArray[np.intp]) -> NDArray[np.float32]:
-        """Of every one of these rows with the vector: the search is exact."""
+    def sign_distances(self, probe: Probe) -> NDArray[np.uint16]:
+        """For each row, in how many dimensions its sign differs from the probe's."""
+        distances = np.zeros(len(self.lsns), np.uint16)
+        for words, word in zip(self._signs(), probe.signs, strict=True):
+            distances += np.bitwise_count(words ^ word)
+        return distances
+
+    def cosines(self, probe: Probe, rows: NDArray[np.intp]) -> NDArray[np.float32]:
         if not len(rows):
             return np.empty(0, np.float32)
-        code, scale = quantise(vector[None])
         few = len(rows) * 3 < len(self.codes)  # then copying them out beats going through all
-        dots = np.asarray(numkong.cdist(code, self.codes[rows] if few else self.codes, "dot"), np.float32)[0]
-        cosines: NDArray[np.float32] = dots * (self._scales[rows] if few else self._scales) * scale[0]
+        dots = np.asarray(
+            numkong.cdist(probe.codes, self.codes[rows] if few else self.codes, "dot"), np.float32
+        )[0]
+        cosines: NDArray[np.float32] = dots * (self._scales[rows] if few else self._scales) * probe.scale
         return cosines if few else cosines[rows]
 
     def labelled(self, any_of: tuple[int, ...]) -> Mask:
@@ -112,3 +145,8 @@ class Part:
             holders = self.labels["lsn"][np.isin(self.labels["label"], np.array(any_of, np.uint64))]
             self._masks[any_of] = np.isin(self.lsns, holders)
         return self._masks[any_of]
+
+    def _signs(self) -> NDArray[np.uint64]:
+        if self.signs is None:
+            self.signs = signs_of(self.codes)
+        return self.signs

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from atticd.engine import limits
-from atticd.engine.search import model
+from atticd.engine.search import meaning_match, model
 from atticd.engine.search.model import Model, NoModel
+from atticd.engine.search.query import Query
 from support.coding_questions import ANSWERED, NOTES, UNANSWERED
 from support.server import wait_until
 
@@ -143,7 +144,7 @@ def test_damaged_vectors_are_made_again(learned):
     learned.add(CLERK)
     learned.index()
     whole = stored_codes(learned)
-    for name in ("codes", "rows", "labels"):
+    for name in ("codes", "rows", "labels", "signs"):
         (path,) = learned.index_folder.glob(f"vectors-*/*.{name}.npy")
         path.write_bytes(path.read_bytes()[:-8] + b"\xff" * 8)
         assert learned.texts(ASKED) == [CLERK]
@@ -209,3 +210,20 @@ def test_an_impatient_query_goes_by_words_while_the_model_loads(learned, monkeyp
     assert (learned.texts("clerk", patient=False), learned.texts(ASKED, patient=False)) == ([CLERK], [])
     may_load.set()
     wait_until(lambda: learned.texts(ASKED, patient=False) == [CLERK])
+
+
+def test_a_shortlist_finds_what_exact_search_does(learned, monkeypatch):
+    for kind, text in NOTES.values():
+        learned.add(text, kind=kind)
+    learned.add("Users sign in with a password, and then log in again.\n\n" * 90)
+    for number in range(150):
+        learned.add(f"Parcel {number} left the warehouse", kind="turn")
+    learned.index()
+    queries = [(text, kinds) for text in list(ANSWERED)[:8] for kinds in ((), ("decision",))]
+    exact = [learned.ids(text, mode="meaning", kinds=kinds, count=2) for text, kinds in queries]
+    monkeypatch.setattr(limits, "EXACT_PASSAGES_MAX", 0)
+    monkeypatch.setattr(meaning_match, "_SHORTLIST_MIN", 12)
+    monkeypatch.setattr(meaning_match, "_SHORTLIST_PER_HIT", 0)
+    assert [learned.ids(text, mode="meaning", kinds=kinds, count=2) for text, kinds in queries] == exact
+    wanted = learned.searcher.filter(Query(""))
+    assert len(learned.searcher.meaning.match("how do people sign in?", wanted).best(wanted, 2, 0.3)) == 2
