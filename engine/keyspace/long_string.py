@@ -19,11 +19,11 @@ def overwritten(text: bytes, offset: int, data: bytes) -> bytes:
 class LongString(Value):
     """Its `size` is its length."""
 
-    __slots__ = ("_pieces",)
+    __slots__ = ("pieces",)
     type_name = "string"
 
     def __init__(self, text: bytes = b"") -> None:
-        self._pieces: list[bytes] = []  # all but the last are full
+        self.pieces: list[bytes] = []  # all but the last are full
         self.size = 0
         self.write(0, text)
 
@@ -32,16 +32,16 @@ class LongString(Value):
 
     def copy(self) -> Self:
         twin = type(self)()
-        twin._pieces, twin.size = self._pieces.copy(), self.size
+        twin.pieces, twin.size = self.pieces.copy(), self.size
         return twin
 
     def read(self, start: int, stop: int) -> bytes:
         first, skipped = divmod(start, _PIECE_BYTES)
-        pieces = self._pieces[first : (stop - 1) // _PIECE_BYTES + 1]
+        pieces = self.pieces[first : (stop - 1) // _PIECE_BYTES + 1]
         return b"".join(map(unseal, pieces))[skipped : skipped + stop - start]
 
     def write(self, offset: int, data: bytes) -> None:
-        pieces = self._pieces
+        pieces = self.pieces
         first, inside = divmod(offset, _PIECE_BYTES)
         if first >= len(pieces):
             if self.size % _PIECE_BYTES:
@@ -53,5 +53,5 @@ class LongString(Value):
         self.size = max(self.size, offset + len(data))
 
     def dump(self) -> Iterator[tuple[int, list[Any]]]:
-        for index, piece in enumerate(self._pieces):
+        for index, piece in enumerate(self.pieces):
             yield codes.STRING_WRITE, [index * _PIECE_BYTES, unseal(piece)]

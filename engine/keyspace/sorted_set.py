@@ -1,6 +1,8 @@
 """Sorted sets."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any, Self
 
 from sortedcontainers import SortedList
@@ -35,10 +37,17 @@ class SortedSet(Members):
         entries = self.order.islice(start, stop, reverse) if start < stop else ()
         return [(member, score) for score, member in entries]
 
+    def count_named_before(self, name: bytes) -> int:
+        """As in Redis, this means something only where the names are in order, as under equal scores."""
+        order = self.order
+        if order[0][0] == order[-1][0]:
+            return int(order.bisect_left((order[0][0], name)))
+        return bisect_left(order, name, key=itemgetter(1))
+
     def add(self, items: Sequence[Any]) -> None:
         scores = self.members
         for index in range(0, len(items), 2):
-            member, score = items[index], items[index + 1]
+            member, score = items[index], items[index + 1] + 0.0  # -0 becomes 0
             old = scores.get(member)
             if old is not None:
                 self.order.remove((old, member))

@@ -69,7 +69,8 @@ LPOP|RPOP <list> [<count>]
 LMPOP 2 <list> <list> LEFT|RIGHT [COUNT <count>]
 LMOVE <list> <list> LEFT|RIGHT LEFT|RIGHT
 RPOPLPUSH <list> <list>
-LSET|LREM <list> <int> <value>
+LSET <list> 0|1|2|-1|-3|100|x <value>
+LREM <list> <int> <value>
 LINSERT <list> BEFORE|AFTER <value> <value>
 LTRIM <list> <int> <int>
 SADD <set> {<member>} {<member>}
@@ -167,7 +168,7 @@ class KeyspaceCommands:
     def any(self):
         """Now and then it lacks its last argument, or has one too many."""
         command, roll = self.write() if self._random.random() < 0.55 else self.read(), self._random.random()
-        if roll < 0.02 and len(command) > 1:
+        if roll < 0.02 and len(command) > 1 and b"RAND" not in command[0]:
             return command[:-1]
         return [*command, b"x"] if roll > 0.98 and not command[0].startswith(b"ZADD") else command
 

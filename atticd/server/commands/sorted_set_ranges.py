@@ -150,5 +150,4 @@ def _name_bound(text: bytes, upper: bool) -> Bound:
     if not text.startswith((b"(", b"[")):
         raise Refused("min or max not valid string range item")
     name = text[1:] + b"\0" * (upper != text.startswith(b"("))
-    # Names are in order only where all the scores are equal, which Redis asks for too.
-    return lambda value: int(value.order.bisect_left((value.order[0][0], name)))
+    return lambda value: value.count_named_before(name)

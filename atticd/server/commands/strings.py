@@ -261,5 +261,11 @@ def _length(value: Any) -> int:
 def _write(db: Database, key: bytes, length: int, offset: int, data: bytes) -> int:
     if offset + len(data) > limits.VALUE_BYTES_MAX:
         raise Refused("string exceeds maximum allowed size (proto-max-bulk-len)")
+    # What the write builds on is checked now, since once it is logged it may not be refused.
+    value = db.values.get(key)
+    if type(value) is LongString:
+        value.read(min(offset, length - 1), offset + len(data))
+    elif value is not None:
+        unseal(value)
     db.keyspace.change((codes.STRING_WRITE, db.index, key, offset, data), max(offset - length, 0))
     return max(length, offset + len(data))

@@ -1,0 +1,8 @@
+import pytest
+
+from support.in_process import InProcess
+
+
+@pytest.fixture
+def run():
+    return InProcess()
