@@ -58,6 +58,15 @@ test-apps: $(READY)
 	PATH="$(abspath build/apps/node_modules/.bin):$$PATH" unshare --map-root-user --net \
 		sh -c 'ip link set lo up && $(BIN)/pytest -m apps tests/real_apps'
 
+.PHONY: test-clients
+# The makers' latest releases, in environments of their own. Needs Node 20 or newer.
+test-clients: $(READY)
+	test -d build/clients/python || $(PYTHON) -m venv build/clients/python
+	build/clients/python/bin/pip install --quiet --disable-pip-version-check --no-compile --upgrade \
+		'openai-agents[redis]' langchain-community llama-index-storage-chat-store-redis agno
+	npm install --prefix build/clients/node --no-audit --no-fund --loglevel error redis@latest ioredis@latest
+	$(BIN)/pytest -m clients tests/real_clients
+
 .PHONY: docs
 docs: $(READY)
 	$(PY) -m atticd.server.reference > docs/commands.md
@@ -68,6 +77,9 @@ docs: $(READY)
 bench: build/interpreted
 	$(PY) -m bench.race $(ARGS)
 	$(PY) -m bench.charts
+
+.PHONY: bench-memory
+bench-memory: bench-memory-per-key
 
 # `make bench-hook` runs bench/hook.py, and `make bench-search-words` bench/search_words.py.
 bench-%: $(READY)
