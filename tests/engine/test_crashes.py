@@ -31,6 +31,8 @@ SMALL_LIMITS = {
     "ARCHIVE_BYTES_MAX": 5 * limits.KIB,
     "ARCHIVE_GROUP_BYTES_MAX": 512,
     "PACK_BYTES_MAX": 400,
+    "VALUE_PIECE_BYTES": 512,
+    "WHOLE_STRING_BYTES_MAX": 1 * limits.KIB,
 }
 
 
@@ -88,7 +90,8 @@ def test_the_store_agrees_with_the_model_through_every_fault(simulate, seeds):
     if len(seeds) == BATCH:
         struck = [f"{p} {f}" for p in ("writer", "recovery", "compaction") for f in ("power", "kill", 5, 28)]
         met = ["torn tail", "lost unacknowledged", "refused for a full disk", "resent", "erased", "backed up"]
-        assert all(seen[event] for event in (*struck, *met, "followed", "compacted")), seen
+        recovered = [b"string", b"list", b"hash", b"set", b"zset", b"stream", "expiry"]
+        assert all(seen[event] for event in (*struck, *met, *recovered, "followed", "compacted")), seen
 
 
 def skip_calls(monkeypatch, owner, method, when):

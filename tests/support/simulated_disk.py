@@ -208,6 +208,9 @@ class SimulatedDisk(Disk):
         if self.drive.locker is self:
             self.drive.locker = None
 
+    def path(self, name):
+        return f"{self.folder}/{name}"
+
     def names(self):
         self.enter("names")
         return sorted(self.drive.files)

@@ -11,13 +11,15 @@ import hiredis
 from atticd.server import commands
 from atticd.server.session import Session
 
+commands.load()
+
 _READS = {
     b"string": ("GET",),
     b"list": ("LRANGE", 0, -1),
     b"hash": ("HGETALL",),
     b"set": ("SMEMBERS",),
     b"zset": ("ZRANGE", 0, -1, "WITHSCORES"),
-    b"stream": ("XINFO",),
+    b"stream": ("XRANGE", "-", "+"),
 }
 
 
@@ -89,7 +91,6 @@ class Caller:
     """A client with no socket, which gets each reply without waiting for the sync."""
 
     def __init__(self, store):
-        commands.load()
         self._keyspace = store.keyspace
         self._session = Session(None, store, 1, True)
         self._reader = hiredis.Reader()
@@ -115,7 +116,7 @@ class Caller:
     def _value(self, key):
         kind = self("TYPE", key)
         name, *arguments = _READS[kind]
-        if kind == b"stream":
-            return kind, self("XRANGE", key, "-", "+")
         value = self(name, key, *arguments)
+        if kind == b"stream":  # no read shows the last id once its entry is deleted
+            value.append(self._session.db.values[key].last_id)
         return kind, sorted(value) if kind == b"set" else value

@@ -168,6 +168,8 @@ class Simulation:
         self.seen["lost unacknowledged"] += lsn < max(self.states)
         with self.without_faults():
             self.check_holds(self.store, self.call, self.states, self.acknowledged)
+        for (kind, _), expiry in self.states[lsn].keys.values():
+            self.seen.update((kind, "expiry") if expiry >= 0 else (kind,))
         self.states = {at: state for at, state in self.states.items() if at <= lsn}
         if not self.store.log.read_only:
             self.acknowledged = lsn
@@ -212,7 +214,9 @@ class Simulation:
         refused = False
         for command, reply in zip(commands, replies, strict=True):
             if isinstance(reply, ReplyError):
-                assert "CORRUPT" not in str(reply), reply
+                assert not any(
+                    words in str(reply) for words in ("CORRUPT", "unknown command", "previous errors")
+                )
                 full = "DISKFULL" in str(reply)
                 assert not (full and len(commands) > 1), f"a full disk refused a part of {commands}"
                 self.seen["refused for a full disk"] += full

@@ -1,9 +1,12 @@
 """Random commands, on few enough keys that they keep meeting."""
 
+from support.keyspace_commands import KeyspaceCommands
+
 _FACT_KEYS = ("user/style", "user/editor", "repo/shop/tests", "repo/shop/db/port")
+# Beside the general generator: values that span sectors, and keys that expire during the run
 _KEY_COMMANDS = """
     SET s V | SET s V PX T | SET any V | MSET s V n 1 | INCR n | INCRBYFLOAT n 0.5 | APPEND s V | SETRANGE s 9 V
-    GETDEL s | GETEX s PX T | GET any | SETBIT s 70 1
+    GETDEL s | GETEX s PX T | GET any
     RPUSH l V M | LPUSH l M | LPOP l | LMOVE l l2 LEFT RIGHT | LREM l 0 M | LTRIM l 1 -1 | LSET l 0 M
     HSET h M V | HDEL h M | HINCRBY h count 2
     SADD e M M M | SPOP e | SREM e M | SMOVE e e2 M | SUNIONSTORE e2 e e2
@@ -24,6 +27,7 @@ def marker(text):
 class Workload:
     def __init__(self, chance):
         self._chance = chance
+        self._any_command = KeyspaceCommands(chance, chance=True)
         self._count = 0
         self._sent_once = []
 
@@ -63,6 +67,8 @@ class Workload:
         return command
 
     def on_keys(self):
+        if self._chance.random() < 0.35:
+            return tuple(self._any_command.write())
         return tuple(map(self._fill, self._chance.choice(_TEMPLATES)))
 
     def _fill(self, word):
