@@ -63,10 +63,12 @@ def cost(cluster: Cluster, times: int, run: Callable[[], object]) -> tuple[float
     return statistics.median(seconds) * 1000, (hub_cpu_seconds(cluster) - before) / times * 1000
 
 
-def idle_round(cluster: Cluster, client: Client) -> tuple[float, float]:
-    with closing(Syncer(client, client.folder)) as syncer:
-        syncer.round()
-        return cost(cluster, 1500, syncer.round)
+def idle_rounds(cluster: Cluster, clients: list[Client]) -> list[tuple[float, ...]]:
+    """The stores take turns, so that whatever else the machine does weighs on them alike."""
+    with ExitStack() as stack:
+        syncers = [stack.enter_context(closing(Syncer(client, client.folder))) for client in clients]
+        turns = [[cost(cluster, 200, syncer.round) for syncer in syncers] for _ in range(9)]
+    return [tuple(map(statistics.median, zip(*costs, strict=True))) for costs in zip(*turns, strict=True)]
 
 
 def delays(writer: Client, reader: Client, changes: int) -> list[float]:
@@ -131,6 +133,13 @@ def add(client: Client, texts: Iterator[str], notes: int) -> None:
         )
 
 
+def make_hub(cluster: Cluster, database: str) -> None:
+    cluster.sql(f"CREATE DATABASE {database} OWNER keeper")
+    with closing(Hub(address.parse(cluster.url("keeper", database=database)))) as owner:
+        owner.join(None)
+        owner.link.transact(lambda connection: connection.execute(documented_grants()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, default=100_000)
@@ -140,32 +149,24 @@ def main() -> None:
     address.ignore_environment()
     texts = cycle(corpus.pieces(min(notes, 100_000), NOTE_BYTES))
 
-    with (
-        running_cluster() as cluster,
-        tempfile.TemporaryDirectory() as scratch,
-        served(Path(scratch, "red"), meaning=False) as red,
-        served(Path(scratch, "blue"), meaning=False) as blue,
-    ):
-        cluster.sql("CREATE ROLE atticd_member")
-        for role in ("keeper", "red", "blue"):
-            cluster.sql(f"CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}' IN ROLE atticd_member")
-        cluster.sql("GRANT CREATE ON DATABASE postgres TO keeper")
-        with closing(Hub(address.parse(cluster.url("keeper")))) as owner:
-            owner.join(None)
-        cluster.sql(documented_grants())
-        for client, role in ((red, "red"), (blue, "blue")):
-            atticd(client, "join", cluster.url(role), "--name", role)
-        print(f"PostgreSQL {cluster.sql('SHOW server_version')[0][0]}; compiled: {red.info()['compiled']}")
+    with running_cluster() as cluster, tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
 
-        add(red, texts, 100)
-        share_and_sync(red)
-        small = idle_round(cluster, red)
-        atticd(red, "leave", "--space", SPACE)
+        def member(role: str, database: str) -> Client:
+            cluster.sql(f"CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}' IN ROLE atticd_member")
+            client = stack.enter_context(served(Path(scratch, role), meaning=False))
+            atticd(client, "join", cluster.url(role, database=database), "--name", role)
+            return client
+
+        cluster.sql(f"CREATE ROLE atticd_member; CREATE ROLE keeper LOGIN PASSWORD '{PASSWORD}'")
+        make_hub(cluster, "large")
+        make_hub(cluster, "small")
+        red, blue, green = member("red", "large"), member("blue", "large"), member("green", "small")
+        print(f"PostgreSQL {cluster.sql('SHOW server_version')[0][0]}; compiled: {red.info()['compiled']}")
 
         add(red, texts, notes)
         up, down = share_and_sync(red), share_and_sync(blue)
-        assert blue.info()["notes"] == red.info()["notes"] == str(notes + 100)
-        size = cluster.sql("SELECT pg_total_relation_size('atticd.changes')")[0][0]
+        assert blue.info()["notes"] == red.info()["notes"] == str(notes)
+        size = cluster.sql("SELECT pg_database_size('large') - pg_database_size('small')")[0][0]
         print(
             f"first sync of {notes:,} notes: {up:.1f} s up + {down:.1f} s down = {up + down:.1f} s "
             f"{verdict(up + down < 60, 'under 60 s')}; {size / notes:.0f} bytes a note on the hub"
@@ -177,12 +178,16 @@ def main() -> None:
             f"longest of {len(seen)} {max(seen):.1f} s {verdict(max(seen) < 5, 'within 5 s')}"
         )
 
-        large = idle_round(cluster, red)
+        add(green, texts, 100)
+        share_and_sync(green)
+        small, large = idle_rounds(cluster, [green, red])
         for held, (round_ms, hub_ms) in ((100, small), (notes, large)):
             print(
                 f"idle round with {held:>9,} notes: {round_ms:.2f} ms, and {hub_ms:.2f} ms of the hub's CPU"
             )
-        print(f"  ratio: {large[0] / small[0]:.2f} (target: no growth)")
+        print(
+            f"  ratio {large[0] / small[0]:.2f} {verdict(large[0] < 1.2 * small[0], 'no growth, within 20%')}"
+        )
 
         atticd(blue, "leave")  # so that its fetching is not counted
         estimate(cluster, red)

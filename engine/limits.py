@@ -236,6 +236,7 @@ TEAM_TRIES_MAX = 30  # of a transaction that others keep overtaking
 TEAM_PAGE_ROWS = 1_000
 TEAM_PAGE_BYTES = 4 * MIB  # a larger row goes alone
 TEAM_ROW_BYTES_MAX = 32 * MIB  # the largest record, with every character escaped
+TEAM_UNSAVED_PAGES_MAX = 10  # of the log, passed over with nothing to send, before that is saved
 TEAM_REJECTIONS_KEPT = 5  # for each space
 TEAM_REASON_CHARACTERS_MAX = 300  # of an error that the hub or one of its rows caused
 TEAM_NAME_BYTES_MAX = 255  # a person's

@@ -37,8 +37,7 @@ class Syncer:
         self._memory = memory
         self._folder = folder
         self._progress = progress
-        # Saving a cursor is itself a write to scan, so one that only passed over a few stays here, unsaved.
-        self._unsaved: dict[str, tuple[Cursor, int]] = {}
+        self._exchanges: dict[str, _Exchange] = {}  # by space
 
     def close(self) -> None:
         if self.hub:
@@ -56,22 +55,22 @@ class Syncer:
     def _spaces(self, joined: Membership) -> Iterator[Outcome]:
         if self.hub is None or self.hub.link.given != joined.connection:
             self.close()
-            self.hub = Hub(joined.connection)
+            self.hub, self._exchanges = Hub(joined.connection), {}
         heads = self.hub.heads([share.hub_space for share in joined.shares.values()])
         store_id = cursor.store_id(self._memory)
         for space, share in joined.shares.items():
             saved = cursor.load(self._memory, space, Basis(store_id, joined.name, share))
-            before, scanned = self._unsaved.get(space, (None, 0))
-            exchange = _Exchange(self._memory, self.hub, space, saved, self._progress)
-            if before == saved:
-                exchange.cursor.sent = scanned
+            exchange = self._exchanges.pop(space, None)  # so that one that fails is not used again
+            if exchange is None or exchange.saved != saved:
+                exchange = _Exchange(self._memory, self.hub, space, saved, self._progress)
+            exchange.outcome = Outcome(space)
             exchange.run(heads[share.hub_space])
-            self._unsaved[space] = exchange.saved, exchange.cursor.sent
+            self._exchanges[space] = exchange
             yield exchange.outcome
 
 
 class _Exchange:
-    """One space's part of a round."""
+    """One space's part of the rounds."""
 
     def __init__(self, memory: Memory, hub: Hub, space: str, saved: Cursor, progress: Progress) -> None:
         self.saved = saved
@@ -81,6 +80,7 @@ class _Exchange:
         self._hub = hub
         self._space = space
         self._progress = progress
+        self._unsaved_pages = 0
         self._me, self._share = saved.basis.name, saved.basis.share
 
     def run(self, head: Point) -> None:
@@ -125,7 +125,12 @@ class _Exchange:
         for lsn, changes in pages(self._memory, self._space, at.sent):
             offered = self._offer(changes)
             at.sent = lsn
-            if offered or lsn - self.saved.sent >= limits.TEAM_PAGE_ROWS:
+            self._unsaved_pages += 1
+            # A saved cursor is itself a record to pass over, so saving after each page would never end.
+            if offered or (
+                self._unsaved_pages >= limits.TEAM_UNSAVED_PAGES_MAX
+                and lsn - self.saved.sent >= limits.TEAM_PAGE_ROWS
+            ):
                 self._save()
                 end = end or int(self._memory.info("persistence")["durable_lsn"])
                 self._progress(f"Sending {self._space}", lsn - start, end - start)
@@ -143,4 +148,4 @@ class _Exchange:
 
     def _save(self) -> None:
         cursor.save(self._memory, self._space, self.cursor)
-        self.saved = replace(self.cursor)
+        self.saved, self._unsaved_pages = replace(self.cursor), 0

@@ -8,6 +8,7 @@ from atticd.engine import limits
 from atticd.engine.errors import DiskFull, Refused
 from atticd.team import member
 from support.machines import as_everyone_sees_it, settle
+from support.stores import set_key
 
 YEAR = 365 * 24 * 3600
 
@@ -163,6 +164,19 @@ def test_an_idle_round_asks_one_question_and_writes_nothing(machine, relay):
     red.sync()
     assert sum(packet.count(b"FROM atticd.changes") for packet in packets) == 1
     assert len(packets) == 2 and red.store.log.lsn == lsn
+
+
+def test_passing_over_unshared_writes_is_saved_now_and_then_and_comes_to_rest(red, monkeypatch):
+    monkeypatch.setattr(limits, "TEAM_PAGE_ROWS", 5)
+    for number in range(100):
+        red.note_add("other", f"{number}")
+    saved = set()
+    for _ in range(30):
+        for number in range(10):
+            set_key(red.store, b"key", b"%d" % number)
+        red.sync()
+        saved.add(red.setting_get("s", "team-cursor"))
+    assert len(saved) <= 2 and None not in saved
 
 
 def test_a_full_disk_loses_no_row(red, blue, monkeypatch):

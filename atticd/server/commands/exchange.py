@@ -28,8 +28,10 @@ def changes(session: Session, after_lsn: int, in_: Sequence[str] = (), count: in
         if isinstance(record, Note | Fact | Tombstone) and (not in_ or record.space in wanted):
             found.append(views.encode(memory.view(record)))
             size += len(found[-1])
-            if size > limits.TEXT_BYTES_MAX:
-                break
+        elif isinstance(record, Note | Fact):  # reading it held up other clients all the same
+            size += len(record.text or "")
+        if size > limits.TEXT_BYTES_MAX:
+            break
     return [cursor, found]
 
 
