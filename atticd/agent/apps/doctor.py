@@ -45,6 +45,12 @@ def check_server(store: Path) -> Results:
     if info.get("model_error") and info["model"] != "off":
         fix = "Allow one download, or set ATTICD_MODEL to a folder that holds the model; then `atticd stop`."
         yield Result("warn", "search", f"finds by words only: {info['model_error']}", fix)
+    else:
+        yield Result("ok", "search", f"the model is {info['model']}; {info['embed_pending']} to embed")
+    if info["index_error"]:
+        yield Result(
+            "warn", "search", f"is slower than it could be: {info['index_error']}", "Deal with that cause."
+        )
 
 
 def check_store(store: Path) -> Results:
