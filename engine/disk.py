@@ -4,6 +4,7 @@ import errno
 import fcntl
 import mmap
 import os
+import resource
 import sys
 import time
 from contextlib import closing, suppress
@@ -28,6 +29,22 @@ def _sync(descriptor: int) -> None:
         fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # fsync there leaves data in the drive's cache
     else:
         os.fdatasync(descriptor)
+
+
+def _open(path: Path, flags: int) -> int:
+    """Every segment stays open, and a large store has more than some systems allow a process at first."""
+    try:
+        return os.open(path, flags, 0o600)
+    except OSError as error:
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if error.errno != errno.EMFILE or soft == hard:
+            raise
+    wanted = soft + limits.STORE_FILES_MAX
+    with suppress(ValueError):
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard)
+        )
+    return os.open(path, flags, 0o600)
 
 
 class File:
@@ -152,15 +169,15 @@ class Disk:
 
     def open(self, name: str) -> File:
         """For reading."""
-        return File(os.open(self.folder / name, os.O_RDONLY))
+        return File(_open(self.folder / name, os.O_RDONLY))
 
     def edit(self, name: str) -> File:
         """For reading and writing. A missing file is created."""
-        return File(os.open(self._own(name), os.O_RDWR | os.O_CREAT, 0o600))
+        return File(_open(self._own(name), os.O_RDWR | os.O_CREAT))
 
     def appender(self, name: str) -> File:
         """For writing front to back, with nothing but zeros after the place being written."""
-        descriptor = os.open(self._own(name), os.O_RDWR | os.O_CREAT, 0o600)
+        descriptor = _open(self._own(name), os.O_RDWR | os.O_CREAT)
         if sys.platform == "linux":
             with suppress(OSError):  # not every file system has direct I/O
                 fcntl.fcntl(descriptor, fcntl.F_SETFL, os.O_DIRECT)

@@ -16,7 +16,7 @@ from atticd.engine.replay import Replay
 
 T = TypeVar("T")
 
-_NOTHING_TO_SYNC = (errno.EROFS, errno.EINVAL)  # what file systems that cannot be written say
+_NOTHING_TO_SYNC = (errno.EROFS, errno.EINVAL, errno.ENOTSUP)  # what file systems that cannot be written say
 
 
 class Follower:

@@ -161,7 +161,7 @@ class LogWriter:
                 self.supply.release_reserve()
                 file.write(group.offset, group.data)
             file.sync()
-        except OSError as error:
+        except Exception as error:  # whatever it was, a later group would follow a hole
             raise self._fail(f"could not write {group.segment.path}", error) from error
 
     def finish(self, group: ClosedGroup) -> None:

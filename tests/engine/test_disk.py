@@ -1,6 +1,8 @@
 """The real disk, which the simulation stands in for."""
 
+import os
 import random
+import resource
 import shutil
 from contextlib import closing
 
@@ -10,7 +12,7 @@ from atticd.engine import limits
 from atticd.engine.disk import BLOCK_BYTES, Disk
 from atticd.engine.errors import Locked
 from atticd.engine.store import Store
-from support.stores import contents, set_rule
+from support.stores import contents, set_key, set_rule
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +56,19 @@ def test_a_fresh_store_is_private_and_takes_a_few_mib(store_folder):
     assert sum(file.st_blocks for file in files) * 512 < 8 * limits.MIB
     assert {file.st_mode & 0o777 for file in files} == {0o600}
     assert store_folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_store_with_more_segments_than_the_soft_limit_on_files_opens(store_folder, small_files):
+    with closing(Store(Disk(store_folder))) as store:
+        for number in range(30):
+            set_key(store, b"key", b"%d" % number * 9000)
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/dev/fd")) + 10, before[1]))
+    try:
+        with closing(Store(Disk(store_folder))) as store:
+            assert len(store.segments.logs) > 20
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
 
 
 def test_an_appender_keeps_what_shares_a_block_with_each_write(tmp_path):

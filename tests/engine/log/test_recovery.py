@@ -184,6 +184,20 @@ def test_a_store_that_cannot_be_written_starts_read_only(drive):
     assert not any(name.startswith(TORN_PREFIX) for name in drive.files)
 
 
+def test_no_group_follows_one_that_was_not_written_whatever_the_reason(drive):
+    def run_out_of_memory():
+        raise MemoryError
+
+    store = open_store(drive)
+    set_rule(store, "user/0", "text 0")
+    store.disk.fail_call(1, run_out_of_memory)
+    for _ in range(2):
+        with pytest.raises(SyncFailed):
+            set_rule(store, "user/1", "text 1")
+    store.close()
+    assert reopened(drive) == rules(1)
+
+
 def test_a_failed_sync_is_never_retried(drive):
     store = open_store(drive)
     lsn = set_rule(store, "user/0", "text 0")
