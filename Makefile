@@ -84,3 +84,7 @@ bench-memory: bench-memory-per-key
 # `make bench-hook` runs bench/hook.py, and `make bench-search-words` bench/search_words.py.
 bench-%: $(READY)
 	$(PY) -m bench.$(subst -,_,$*) $(ARGS)
+
+.PHONY: bench-import
+bench-import:
+	$(BIN)/python -m bench.transcripts

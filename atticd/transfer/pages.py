@@ -54,6 +54,7 @@ def render(record: Mapping[str, Any]) -> str:
 
 
 def sealed(fields: Json, body: str) -> str:
+    body = _body(body)
     header: str = yaml.dump(fields, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=2**30)
     return f"---\n{header}atticd: {_checksum(header, body)}\n---\n\n{body}\n"
 

@@ -26,13 +26,15 @@ _LABEL = re.compile(
     (?:\[(?P<before>{_TIME})\][ \t]*|(?P<bare>\d{{4}}-\d\d-\d\d[T ][\d:.+Z-]{{5,24}})[ \t]+(?:-[ ])?)?
     [*_]{{0,3}}(?:[^\w\s\x00-\x7f]{{1,3}}[ ])?
     (?:(?P<person>{_PERSON})|{_MODEL.replace(" ", "[ ]")})(?:[ ]said)?[*_]{{0,3}}
-    (?:[ \t]*[(\[](?P<after>{_TIME})[)\]])?[*_]{{0,3}}
+    (?:[ \t]*[(\[](?P<after>[^\[\]()]{{1,80}})[)\]])?[*_]{{0,3}}
     (?:[ \t]?(?P<colon>[:：])(?:[*_]{{1,3}}(?=\s|$))?|[ \t]*$)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _DATE = re.compile(
     r"[*_ -]{0,4}(?:date|started|created|exported)[*_]{0,2}:[*_]{0,2}(.{6,100})", re.IGNORECASE
 )
+_LIKE_A_TIME = re.compile(r"\d[:/]\d|\d{4}|\d\.\d+\.\d")
+_LIKE_A_MODEL = re.compile(rf"\b(?:{_MODEL}|gpt|opus|sonnet|haiku)\b", re.IGNORECASE)
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 
 
@@ -88,7 +90,7 @@ def _passages(text: str) -> Iterator[_Passage]:
         if label and (label["colon"] or label["heading"] or label["bold"]):
             yield passage
             time = label["before"] or label["bare"] or label["after"]
-            is_time = time and re.search(r"\d[:/]\d|\d{4}|\d\.\d+\.\d", time)  # and not a model's name
+            is_time = time and _LIKE_A_TIME.search(time) and not _LIKE_A_MODEL.search(time)
             passage = _Passage(number, USER if label["person"] else ASSISTANT, time if is_time else None)
             line = line[label.end() :].lstrip()
         if marks := _FENCE.match(line):

@@ -60,7 +60,7 @@ def _setting(clone: Repository) -> str:
     return f"markdown:{clone.checkout}"
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and os.fork() == 0:  # an orphan, since an app may kill all that descends from it
     os.read(0, 1)
     with hook.logging_failure(Path(sys.argv[1]), TASK), Client(sys.argv[1]) as store:
         refresh(store, sys.argv[2])

@@ -19,7 +19,8 @@ from pathlib import Path
 
 import pytest
 
-from support.mock_model import MockModel
+from support.mock_model import ANSWER, MockModel
+from support.server import wait_until
 
 pytestmark = pytest.mark.apps
 
@@ -30,6 +31,12 @@ CHATS = {
     "gemini": ["gemini", "-m", "gemini-2.5-flash", "-p"],
     # Copilot has no setting that approves a tool in every folder.
     "copilot": ["copilot", "--allow-tool", "atticd(memory_save)", "-p"],
+}
+RESUMED = {
+    "claude-code": ["claude", "--continue", "-p"],
+    "codex": ["codex", "exec", "resume", "--last"],
+    "gemini": ["gemini", "-m", "gemini-2.5-flash", "--resume", "latest", "-p"],
+    "copilot": ["copilot", "--continue", "-p"],
 }
 CODEX_CONFIG = """\
 model = "mock-model"
@@ -109,6 +116,13 @@ class Desk:
         self.model.calls[:] = calls
         self.run(*CHATS[app], prompt)
         return self.model.requests[0]
+
+    def notes(self, *options):
+        """Oldest first."""
+        return json.loads(self.atticd("latest", "--json", *options))[::-1]
+
+    def said(self, *options):
+        return [(turn["role"], turn["text"]) for turn in self.notes("--kind", "turn", *options)]
 
     def trust_codex_hooks(self):
         """Answers Codex's question at a terminal, as the person would."""
@@ -198,3 +212,69 @@ def test_a_compacted_chat_gets_the_rules_again(desk):
     assert any(
         "SessionStart:compact" in line and RULE in line for line in transcript.read_text().splitlines()
     )
+
+
+@pytest.mark.parametrize("app", CHATS)
+def test_a_chat_is_captured_as_one_with_its_notes_and_import_reads_the_same(desk, app, tmp_path):
+    desk.connect(app, "--capture")
+    desk.atticd("fact", "set", "--key", "tests", "--content", RULE)
+    desk.chat(app, ("memory_save", {"text": "Refunds go to the card."}), prompt="How do refunds work?")
+    desk.run(*RESUMED[app], "And for gift cards?")
+    said = [
+        ("user", "How do refunds work?"),
+        ("assistant", ANSWER),
+        ("user", "And for gift cards?"),
+        ("assistant", ANSWER),
+    ]
+    wait_until(lambda: len(desk.said()) >= len(said))
+    assert desk.said() == said
+    notes = desk.notes()
+    (session,) = {note["session"] for note in notes}
+    assert (len(notes), {note["agent"] for note in notes}) == (len(said) + 1, {app})
+
+    other = ("--dir", tmp_path / "other")
+    try:
+        report = json.loads(desk.atticd("import", "--app", app, "--json", *other))
+        assert (report["spaces"], report["unreadable"]) == ({"repo/shop": {"turn": len(said)}}, 0)
+        assert desk.said(*other) == said
+    finally:
+        desk.atticd("stop", *other)
+
+    desk.atticd("forget", "chat", session, "--yes")
+    assert json.loads(desk.atticd("import", "--app", app, "--json"))["added"] == 0
+    assert desk.notes() == []
+    assert not (desk.home / ".atticd/hook.log").exists()
+
+
+@pytest.mark.parametrize(
+    ("app", "fork"),
+    [("claude-code", ["claude", "--fork-session", "-p", "--resume"]), ("codex", ["codex", "exec", "fork"])],
+)
+def test_a_forked_chat_adds_only_its_own_turns(desk, app, fork):
+    desk.chat(app, prompt="First")
+    desk.atticd("import", "--app", app)
+    desk.run(*fork, desk.notes()[0]["session"], "Second")
+    desk.atticd("import", "--app", app)
+    assert [text for _, text in desk.said()] == ["First", ANSWER, "Second", ANSWER]
+    assert len({note["session"] for note in desk.notes()}) == 2
+
+
+def test_a_compacted_chat_is_reminded_of_its_requests(desk):
+    desk.connect("claude-code", "--capture")
+    desk.chat("claude-code", prompt="Rename the cart to basket.")
+    desk.run("claude", "--continue", "-p", "/compact")
+    (transcript,) = (desk.home / ".claude/projects").glob("*/*.jsonl")
+    blocks = [line for line in transcript.read_text().splitlines() if "SessionStart:compact" in line]
+    assert "Rename the cart to basket." in blocks[0].partition("The latest requests")[2]
+    desk.atticd("import", "--app", "claude-code")
+    assert desk.said() == [("user", "Rename the cart to basket."), ("assistant", ANSWER)]
+
+
+@pytest.mark.parametrize("app", CHATS)
+def test_the_markdown_export_is_refreshed_when_a_chat_ends_even_without_capture(desk, app):
+    desk.connect(app)
+    desk.atticd("export", "--markdown", "memory", "--refresh")
+    desk.chat(app, ("memory_save", {"text": "Prices are kept in whole cents.", "kind": "decision"}))
+    (page,) = wait_until(lambda: list(desk.repository.glob("memory/*/decisions/*.md")))
+    assert "whole cents" in page.read_text()
+    assert desk.said() == []
