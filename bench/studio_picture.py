@@ -117,8 +117,8 @@ def studio_of(folder: Path) -> Iterator[str]:
             studio.terminate()
 
 
-def main() -> None:
-    with served(model=False) as (client, folder), studio_of(folder) as link, sync_playwright() as playwright:
+def main(folder: Path) -> None:
+    with served(folder, False) as client, studio_of(folder) as link, sync_playwright() as playwright:
         fill(client)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1240, "height": 752}, device_scale_factor=1.25)
@@ -130,4 +130,4 @@ def main() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["HOME"] = home
-        main()
+        main(Path(home, "store"))

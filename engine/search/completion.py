@@ -34,7 +34,7 @@ def complete(searcher: Searcher, start: str, spaces: tuple[str, ...]) -> str | N
                 for _, lsn in index.best({term: 1.0}, wanted, _RECORDS_READ)
                 if lsn in searcher.live.entries
             ]
-            found = Counter(
+            found: Counter[str] = Counter(
                 word.lower()
                 for lsn in lsns
                 for word in re.findall(

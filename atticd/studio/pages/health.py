@@ -9,7 +9,10 @@ from atticd.agent.apps import doctor
 from atticd.agent.apps.catalog import APPS
 from atticd.agent.apps.connect import Connection
 from atticd.agent.apps.launcher import find_launcher
+from atticd.engine.errors import Refused
 from atticd.studio.visit import Visit
+from atticd.team import health as rounds
+from atticd.team import membership
 
 # The fields of INFO that mean trouble when they are set, with what to say and what to do.
 _TROUBLES = {
@@ -34,10 +37,19 @@ def health(visit: Visit) -> Response:
         state = "connected" if connected else "installed" if connection.is_installed() else "absent"
         features = [name for name in ("start", "capture") if connected and connection.has(name)]
         apps.append((app, state, features))
+    troubles, team, last_round = list(_troubles(visit, info)), None, rounds.read(folder)
+    try:
+        team = membership.find(folder)
+    except Refused as error:
+        troubles.append((str(error), None))
+    if team and last_round.failing:
+        troubles.append((f"Team sync fails: {last_round.error}", "Run `atticd team status`."))
     return visit.page(
         "health",
         info=info,
-        troubles=list(_troubles(visit, info)),
+        troubles=troubles,
+        team=team and {"hub": team.hub, "name": team.name, "spaces": sorted(team.shares)},  # not its password
+        synced_at=last_round.synced_at,
         apps=sorted(apps, key=lambda row: ("connected", "installed", "absent").index(row[1])),
         folder=folder,
         free_bytes=shutil.disk_usage(folder).free,

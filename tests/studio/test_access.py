@@ -1,0 +1,92 @@
+import socket
+import sys
+
+import pytest
+
+from atticd import Client
+from atticd.engine.search import hints
+from atticd.studio import run
+from atticd.studio.app import PAGES
+from support.server import atticd, free_port, wait_until
+from support.studio import studio_on
+
+
+@pytest.mark.parametrize("start", ["/", "/0123/", "/%C3%A9/", "//", "/static/../"])
+def test_no_page_opens_without_the_token(studio, start):
+    for page in PAGES:
+        answer = studio.request(f"{start}{page}?space=user")
+        assert answer.status in (403, 404)
+        assert studio.token not in answer.body and str(studio.home) not in answer.body
+
+
+@pytest.mark.parametrize("host", ["example.invalid", "127.0.0.1.example.invalid", "localhost@x", ""])
+def test_another_host_name_is_refused_even_with_the_token(studio, host):
+    for path in (f"/{studio.token}/", "/static/studio.js"):
+        assert studio.request(path, Host=host).status == 403
+    assert studio.request(f"/{studio.token}/", Host="localhost:9999").status == 200
+
+
+@pytest.mark.parametrize("method", ["POST", "PUT", "DELETE"])
+def test_it_takes_only_reads(studio, method):
+    assert studio.request(f"/{studio.token}/", method).status == 405
+
+
+def test_each_answer_has_the_policy_and_none_holds_the_token_or_sets_a_cookie(studio):
+    for answer in (studio.get(), studio.get("start.txt", space="user"), studio.request("/")):
+        policy = answer.headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy and "unsafe" not in policy
+        assert answer.headers["Referrer-Policy"] == "no-referrer"
+        assert answer.headers["Cache-Control"] == "no-store"
+        assert "Set-Cookie" not in answer.headers and studio.token not in answer.body
+    assert studio.request(f"/{studio.token}").headers["Location"] == f"/{studio.token}/"
+
+
+def test_a_second_start_gives_the_running_studios_link(studio):
+    second = atticd("studio", "--no-open", "--dir", studio.memory.folder)
+    assert (second.returncode, second.stdout.strip()) == (0, studio.link)
+
+
+def test_the_port_is_kept_even_after_being_taken_and_the_token_is_not(tmp_path, monkeypatch):
+    def start(port=None):
+        with run.Seat(tmp_path) as seat:
+            assert seat.taken_by() is None
+            with seat.listen(port) as listener:
+                return listener.getsockname(), seat
+
+    monkeypatch.setattr(run, "DEFAULT_PORT", 0)
+    usual, first = start()
+    assert usual[0] == "127.0.0.1"
+    with socket.create_server(usual):
+        address, second = start()
+        assert address != usual and second.displaced_from == usual[1]
+        with pytest.raises(run.Refused, match="already in use"):
+            start(usual[1])
+    address, third = start()
+    assert address == usual and third.token != first.token
+
+
+def test_a_first_visit_is_helpful_leaves_no_trace_and_keeps_the_token_off_command_lines(server, tmp_path):
+    browser, asked = tmp_path / "browser", tmp_path / "asked"
+    browser.write_text(f"#!{sys.executable}\nimport sys; open({str(asked)!r}, 'w').write(sys.argv[1])")
+    browser.chmod(0o700)
+    opener = server.folder / run.OPENER
+    with studio_on(server.folder, "--port", free_port(), BROWSER=str(browser)) as studio:
+        assert wait_until(lambda: asked.exists() and asked.read_text()) == opener.as_uri()
+        assert studio.link in opener.read_text()
+        assert {(server.folder / name).stat().st_mode & 0o777 for name in (run.OPENER, run.LINK)} == {0o600}
+
+        assert f"atticd --dir {server.folder} setup" in studio.get().text
+        for page, hint in {"timeline": "note add", "rules": "fact set", "tasks": "--kind task"}.items():
+            assert hint in studio.get(page, space="user").text
+
+        with Client(server.folder, start=False) as memory:
+            note, other = (memory.note_add("s", f"cache {word}", session="c") for word in ("one", "two"))
+            memory.fact_set("s/k", "cache")
+            written = memory.info()["durable_lsn"]
+            for page in PAGES:
+                studio.get(page, space="s", id=note, key="s/k", session="c", q="cache")
+            assert memory.info()["durable_lsn"] == written
+            memory.note_get(other)
+    assert not opener.exists() and not (server.folder / run.LINK).read_text()
+    server.stop()
+    assert list(hints.load_uses(server.folder / "index")) == [other]
