@@ -86,5 +86,4 @@ bench-%: $(READY)
 	$(PY) -m bench.$(subst -,_,$*) $(ARGS)
 
 .PHONY: bench-import
-bench-import:
-	$(BIN)/python -m bench.transcripts
+bench-import: bench-transcripts ;

@@ -45,8 +45,9 @@ def refresh(memory: Memory, cwd: str | Path) -> None:
 def refresh_after_this_process(store: Path, cwd: Path) -> None:
     """Apps end their MCP servers in any way, SIGKILL included, but each way closes the child's stdin."""
     childs_end, _ = os.pipe()  # ours stays open for as long as we live
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, store, cwd],
+    orphaned = 'exec 3<&0; "$@" <&3 &'  # since Copilot kills all that descends from it
+    subprocess.run(
+        ["/bin/sh", "-c", orphaned, "sh", sys.executable, "-P", "-m", __name__, store, cwd],
         stdin=childs_end,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -60,7 +61,7 @@ def _setting(clone: Repository) -> str:
     return f"markdown:{clone.checkout}"
 
 
-if __name__ == "__main__" and os.fork() == 0:  # an orphan, since an app may kill all that descends from it
+if __name__ == "__main__":
     os.read(0, 1)
     with hook.logging_failure(Path(sys.argv[1]), TASK), Client(sys.argv[1]) as store:
         refresh(store, sys.argv[2])
