@@ -26,15 +26,17 @@ class Bar:
         self._shown: Progress | None = None
 
     def __call__(self, stage: str, done: int, total: int) -> None:
+        """A total of 0 is for work whose end is not known."""
         if (now := time.monotonic()) < self._due_at:
             return
         self._due_at = now + self._interval
         percent = min(100 * done // max(total, 1), 99)
         if self._on_terminal:
             shown = self._shown = self._shown or _start_bar()
+            shown.tasks[0].total = 100 if total else None  # `update` cannot take it back
             shown.update(shown.task_ids[0], description=stage, completed=percent, refresh=True)
         else:
-            warn(f"{stage.lower()}: {percent}%")
+            warn(f"{stage.lower()}: {percent}%" if total else stage.lower())
 
     def clear(self) -> None:
         if self._shown:
@@ -81,4 +83,4 @@ def compact_with_progress(client: Client, stage: str) -> None:
             if info["compacting"] == "1":
                 progress(stage, int(info["compaction_percent"]), 100)
             else:
-                progress("Updating the search index", 1, 1)
+                progress("Updating the search index", 0, 0)

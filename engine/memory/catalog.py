@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from operator import attrgetter
 from sys import intern
 
-from msgspec import Raw, Struct, msgpack
+from msgspec import Raw, Struct
 from sortedcontainers import SortedList
 
-from atticd.engine.memory import names
+from atticd.engine.memory import columns, names
 from atticd.engine.memory.entries import FactEntry, NoteEntry, SpaceState, Timelines
 from atticd.engine.memory.records import (
     ErasedFact,
@@ -20,7 +21,7 @@ from atticd.engine.memory.records import (
     Tombstone,
 )
 
-_NOTES_PER_CHUNK = 2000  # loading in chunks reuses the memory of each chunk's repeated strings
+_NOTES_PER_CHUNK = 2000  # so that saving and loading need little memory of their own
 _HOUR_SECONDS = 3600
 
 
@@ -208,7 +209,7 @@ class Catalog:
 
     def dump(self) -> CatalogState:
         chunks = [
-            Raw(msgpack.encode(timelines.all[start : start + _NOTES_PER_CHUNK]))
+            Raw(columns.pack(timelines.all[start : start + _NOTES_PER_CHUNK]))
             for timelines in self.timelines.values()
             for start in range(0, len(timelines.all), _NOTES_PER_CHUNK)
         ]
@@ -233,16 +234,8 @@ class Catalog:
         for space in state.spaces:
             catalog.spaces[space.id] = space
             catalog._list_space(space)
-        decode = msgpack.Decoder(list[NoteEntry]).decode
         for chunk in state.notes:
-            entries = decode(chunk)
-            space_id = intern(entries[0].space)
-            for entry in entries:
-                entry.space, entry.kind, entry.state = space_id, intern(entry.kind), intern(entry.state)
-                if entry.session is not None:
-                    entry.session = intern(entry.session)
-                if entry.agent is not None:
-                    entry.agent = intern(entry.agent)
-                catalog.notes[entry.id] = entry
-            catalog.timelines.setdefault(space_id, Timelines()).extend_in_order(entries)
+            entries = columns.unpack(chunk)
+            catalog.notes.update(zip(map(attrgetter("id"), entries), entries, strict=True))
+            catalog.timelines.setdefault(entries[0].space, Timelines()).extend_in_order(entries)
         return catalog

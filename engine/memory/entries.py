@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from heapq import merge
+from itertools import groupby
 from operator import attrgetter
 
 from msgspec import Struct
@@ -161,10 +162,10 @@ class Timelines:
     def extend_in_order(self, entries: list[NoteEntry]) -> None:
         """For loading: the entries are sorted, and newer than those already here."""
         self.all += entries
-        for entry in entries:
-            self.by_kind.setdefault(entry.kind, []).append(entry)
-            if entry.session is not None:
-                self.by_session.setdefault(entry.session, []).append(entry)
+        for timelines, field in ((self.by_kind, "kind"), (self.by_session, "session")):
+            for value, run in groupby(entries, attrgetter(field)):
+                if value is not None:
+                    timelines.setdefault(value, []).extend(run)
         self._by_hash = self._groups = None
 
     def remove(self, entries: list[NoteEntry]) -> None:
