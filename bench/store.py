@@ -68,7 +68,10 @@ class Served:
         if self._process and self._process.poll() is None:
             self.peak_mib = max(self.peak_mib, peak_mib(self._process.pid))
             self._process.kill() if kill else self._process.terminate()
-            self._process.wait()
+            while self._process.poll() is None:  # a clean stop writes a checkpoint, which counts too
+                with suppress(OSError, IndexError, psutil.Error):
+                    self.peak_mib = max(self.peak_mib, peak_mib(self._process.pid))
+                time.sleep(0.002)
 
     def restarts(self, kill: bool) -> float:
         seconds = []
@@ -157,7 +160,7 @@ def prepare(folder: Path, notes: int) -> None:
 
 
 def grow(server: Served, notes: int) -> Figures:
-    """Adds the last notes, kills the server with all of them in the log, and compacts while one client writes."""
+    """Adds the last notes, restarts with all of them in the log, and compacts while one client writes."""
     client, pieces = server.client, [*enumerate(corpus.pieces(notes))]
     if len(pieces) < notes:
         raise SystemExit(f"this machine has text for {len(pieces):,} notes; ATTICD_CORPUS names more folders")
@@ -165,6 +168,7 @@ def grow(server: Served, notes: int) -> Figures:
     add(client, pieces[-int(notes * LAST_SHARE) :])
     del pieces
     figures = {"first reply after kill -9, s": server.restarts(kill=True)}
+    figures["first reply after a clean stop, s"] = server.restarts(kill=False)
     server.wait_for_index()
     idle, compacting = writes_around_compaction(client)
     client.compact()
@@ -179,8 +183,8 @@ def grow(server: Served, notes: int) -> Figures:
 
 
 def use(server: Served) -> Figures:
-    """Restarts, then fills the server's cache, then has the model loaded."""
-    client, figures = server.client, {"first reply after a clean stop, s": server.restarts(kill=False)}
+    """Fills the server's cache and its table of twins, then has the model loaded."""
+    client, figures = server.client, {}
     for space in client.spaces():
         client.latest(space["name"], count=200)
         client.note_add(space["name"], "Saving a note looks for its twin.", unique=True)
