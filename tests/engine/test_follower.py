@@ -33,6 +33,12 @@ def test_a_folder_without_a_store_is_named(drive):
         Follower(drive.disk())
 
 
+def test_a_store_that_is_created_while_it_looks_is_not_taken_for_damage(drive):
+    disk = drive.disk()
+    disk.fail_call(2, lambda: set_rule(open_store(drive), "user/a", "one"))
+    assert rules(Follower(disk)) == {"user/a": "one"}
+
+
 def test_it_sees_a_write_once_that_is_synced_and_no_sooner(store, follower):
     seen = []
     store.disk.before_call = lambda call, name: call == "sync" and seen.append(rules(follower))

@@ -1,9 +1,13 @@
 import os
 import signal
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from atticd.engine import limits
+from atticd.engine.errors import DiskFull, Refused
+from atticd.server.compactor import Compactor
 from support.decoding import files_holding
 from support.server import wait_until
 from support.writers import RESTLESS
@@ -22,6 +26,16 @@ def test_it_compacts_by_itself_and_keeps_the_disk_bounded(start_server):
     wait_until(lambda: client.info()["segment_bytes"] < 400_000)
     assert client.info()["compactions"] > 0
     assert (client.get("key"), client.execute_command("FACT", "GET", "user/rule")) == (value, b"kept")
+
+
+def test_it_backs_off_from_a_failure_that_lasts_but_not_from_a_full_disk():
+    log = SimpleNamespace(starved=True)
+    rest = Compactor(SimpleNamespace(store=SimpleNamespace(log=log)))._rest_seconds
+    first = limits.COMPACT_RETRY_SECONDS
+    assert [rest(DiskFull(), 1) for _ in range(3)] == [first] * 3
+    waits = [rest(Refused(), 1) for _ in range(10)]
+    assert (waits[:2], waits[-1]) == ([first, 2 * first], limits.COMPACT_RETRY_SECONDS_MAX)
+    assert (rest(None, 0.5), rest(Refused(), 1)) == (0.5, first)
 
 
 def stuck_compaction(server):

@@ -8,7 +8,12 @@ import signal
 import pytest
 from hiredis import ReplyError
 
+from atticd.server import commands
+from atticd.server.commit import Committer
+from atticd.server.table import find
 from support.server import atticd, wait_until
+from support.simulated_disk import Drive
+from support.stores import open_store
 from support.writers import RESTLESS, Writers
 
 GATED = """
@@ -149,12 +154,12 @@ def test_on_a_slow_disk_no_read_reveals_an_unsynced_write(start_gated, gate):
         [("FORGET", "NOTE", note)],
     ]
     readers = connected(server, len(reads))
-    for commands in writes:
+    for write in writes:
         before = [steady(other.call(*read)) for read in reads]
         gate.hold()
-        for command in commands[:-1]:
+        for command in write[:-1]:
             writer.call(*command)
-        writer.send(*commands[-1])
+        writer.send(*write[-1])
         gate.reached()
         for raw, read in zip(readers, reads, strict=True):
             raw.send(*read)
@@ -164,8 +169,19 @@ def test_on_a_slow_disk_no_read_reveals_an_unsynced_write(start_gated, gate):
         gate.open()
         assert not isinstance(writer.read(), ReplyError)
         late = {index: steady(raw.read()) for index, raw in enumerate(readers) if index not in early}
-        assert [reads[index] for index in early if early[index] != before[index]] == [], commands
-        assert any(late[index] != before[index] for index in late), commands
+        assert [reads[index] for index in early if early[index] != before[index]] == [], write
+        assert any(late[index] != before[index] for index in late), write
+
+
+async def test_on_a_slow_disk_a_write_that_no_command_announced_holds_every_read():
+    commands.load()
+    store = open_store(Drive())
+    committer, request = Committer(store.log, print, print), [b"FACT", b"GET", b"user/rule"]
+    store.memory.set_fact("user/rule", "text")
+    committer.note_up_to(store.log.lsn)
+    assert committer.must_wait(find(request), request, False)
+    await committer.settled()
+    assert not committer.must_wait(find(request), request, False)
 
 
 def steady(reply):

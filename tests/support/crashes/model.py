@@ -10,6 +10,8 @@ import hiredis
 
 from atticd.server import commands
 from atticd.server.session import Session
+from support.crashes.workload import marker
+from support.decoding import decoded
 
 commands.load()
 
@@ -35,6 +37,13 @@ class State(NamedTuple):
     @property
     def memory(self):
         return self.facts, self.notes
+
+    def visible(self, now_ms):
+        """A full disk can keep an expiration out of the log, and no client can tell."""
+        keys = {
+            key: (value, expiry) for key, (value, expiry) in self.keys.items() if not 0 <= expiry < now_ms
+        }
+        return self.facts, self.notes, keys
 
 
 EMPTY = State({}, {}, {}, {})
@@ -82,9 +91,15 @@ def memory_of(reader):
     return facts, notes
 
 
-def unexpired(keys, now_ms):
-    """A full disk can keep an expiration out of the log, and no client can tell."""
-    return {key: (value, expiry) for key, (value, expiry) in keys.items() if not 0 <= expiry < now_ms}
+def state_of(store):
+    return State(*memory_of(store.memory), Caller(store).keys(), {})
+
+
+def check_erased(drive, state):
+    for name, data in drive.contents() if state.forgotten else ():
+        text = decoded(data)
+        left = [gone for gone in map(marker, state.forgotten) if gone in text]
+        assert not left, f"{name} still holds {left}"
 
 
 class Caller:

@@ -6,33 +6,32 @@ writer or cut the power.
 
 import errno
 import random
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from operator import attrgetter
 
 from hiredis import ReplyError
 
 from atticd.engine import compaction
-from atticd.engine.errors import Corrupt, NotFound, Refused, SyncFailed
-from atticd.engine.follower import Follower
+from atticd.engine.errors import Corrupt, Refused, SyncFailed
 from atticd.engine.log import manifest
 from atticd.engine.store import Store
-from atticd.engine.upkeep.backup import backup
 from atticd.engine.upkeep.verify import verify
 from support.crashes import model
-from support.crashes.workload import Workload, marker
-from support.decoding import decoded
+from support.crashes.readers import Readers
+from support.crashes.workload import Workload
 from support.simulated_disk import Background, Drive, Killed, os_error
-from support.stores import elsewhere, open_store
+from support.stores import elsewhere
 
 _STEPS = 36
 _ACTIONS = {
     "write": 16,
     "commit": 8,
     "work_in_background": 1.5,
-    "follow": 1.2,
+    "readers.follow": 1.2,
     "compact": 1.2,
     "change_room": 0.8,
     "restart": 0.5,
-    "back_up": 0.3,
+    "readers.back_up": 0.3,
 }
 _ROOMY = 2**40
 _LOOKS = ("open", "size", "read")
@@ -48,12 +47,12 @@ class Simulation:
         self.workload = Workload(chance)
         self.states = {0: model.EMPTY}  # by LSN, after each command
         self.acknowledged = 0
-        self.store = self.follower = self.child = None
+        self.store = self.child = None
         self.starts = 0
         self.busy = set()  # the processes that are in the middle of something
         self.fault_rate = chance.choice((0.003, 0.01, 0.03))
         self.weights = [chance.choice((0.3, 1, 2)) * weight for weight in _ACTIONS.values()]
-        self.backed_up = None  # the states that the running backup may copy
+        self.readers = Readers(self)
 
     def run(self):
         self.start()
@@ -69,16 +68,16 @@ class Simulation:
         self.commit()
         if self.store.erasure_pending:
             self.store.compact()
-        self.check_erased(self.drive, self.state)
+        model.check_erased(self.drive, self.state)
         assert not verify(self.drive.disk()).damage
         self.busy.clear()
-        self.follow()
+        self.readers.follow()
 
     def step(self):
         self.clock.ms += self.chance.randrange(30)
         (action,) = self.chance.choices(list(_ACTIONS), self.weights)
         with self.surviving():
-            getattr(self, action)()
+            attrgetter(action)(self)()
 
     @property
     def state(self):
@@ -142,7 +141,7 @@ class Simulation:
             with self.surviving():
                 self.chance.choice((self.write, self.commit, self.compact))()
         elif "follower" not in self.busy:
-            self.follow()
+            self.readers.follow()
 
     # The writer
 
@@ -166,8 +165,12 @@ class Simulation:
         self.call = model.Caller(self.store)
         lsn = self.store.log.lsn
         self.seen["lost unacknowledged"] += lsn < max(self.states)
+        assert lsn >= self.acknowledged, f"acknowledged records {lsn + 1} to {self.acknowledged} are lost"
+        assert lsn in self.states, f"the log ends at {lsn}, inside a command"
         with self.without_faults():
-            self.check_holds(self.store, self.call, self.states, self.acknowledged)
+            assert model.state_of(self.store).visible(self.clock.ms) == self.states[lsn].visible(
+                self.clock.ms
+            )
         for (kind, _), expiry in self.states[lsn].keys.values():
             self.seen.update((kind, "expiry") if expiry >= 0 else (kind,))
         self.states = {at: state for at, state in self.states.items() if at <= lsn}
@@ -181,7 +184,7 @@ class Simulation:
         elif roll < 0.5:
             self.drive.evict()
         if self.chance.random() < 0.15 and "follower" not in self.busy:
-            self.follow()
+            self.readers.follow()
 
     @contextmanager
     def without_faults(self):
@@ -228,8 +231,8 @@ class Simulation:
             state = state._replace(keys=self.call.keys())
         assert log.lsn > before or state == self.states[before], f"{commands} changed nothing in the log"
         self.states[log.lsn] = state
-        if self.backed_up is not None:
-            self.backed_up.append((log.lsn, state))
+        if self.readers.backed_up is not None:
+            self.readers.backed_up.append((log.lsn, state))
         return not refused
 
     def commit(self):
@@ -294,71 +297,5 @@ class Simulation:
                 (removal or store.abandon_compaction()).result()
         if outcome and not store.erasure_pending:
             self.seen["compacted"] += 1
-            self.check_erased(self.drive, erased)
-
-    # The readers
-
-    def follow(self):
-        starts, acknowledged = self.starts, self.acknowledged
-        with self.acting("follower"), suppress(Killed, OSError, NotFound):
-            if self.follower is None or self.follower.segments.disk.dead or self.chance.random() < 0.15:
-                if self.follower:
-                    self.follower.segments.disk.kill()
-                self.follower = None
-                self.follower = Follower(self.disk("follower"))
-            else:
-                self.follower.refresh()
-            if self.drive.lying and (starts != self.starts or not self.store or self.store.log.read_only):
-                return  # until a writer has recovered, the cache may show a group that the device lacks
-            lsn = self.follower.lsn
-            assert lsn in self.states, f"a follower is at {lsn}, inside a command or past the end"
-            with self.without_faults():
-                assert model.memory_of(self.follower.memory) == self.states[max(lsn, acknowledged)].memory
-            if not self.drive.lying:
-                self.acknowledged = max(self.acknowledged, lsn)  # what a reader saw must last
-            self.seen["followed"] += 1
-
-    def back_up(self):
-        acknowledged, target = self.acknowledged, Drive(self.chance.random())
-        self.backed_up = [(lsn, state) for lsn, state in self.states.items() if lsn >= acknowledged]
-        forgotten, source, finished = self.states[acknowledged], self.disk("backup"), False
-        errors = self.seen["backup error"]
-        with self.acting("backup"):
-            try:
-                backup(source, self.disk("backup", target))
-                finished = True
-            except Corrupt:
-                if self.seen["backup error"] == errors:  # it calls a block that cannot be read damaged
-                    raise
-            except _FAULTS:
-                pass
-        states, self.backed_up = self.backed_up, None
-        source.kill()
-        target.cut_power()
-        assert manifest.NAME in target.files or not finished
-        if manifest.NAME in target.files:
-            self.seen["backed up"] += 1
-            self.check_erased(target, forgotten)
-            copy = open_store(target)
-            # A writer that lost its tail meanwhile has given some LSNs twice.
-            seen = model.memory_of(copy.memory), model.unexpired(model.Caller(copy).keys(), self.clock.ms)
-            assert seen in [self.shown(state) for lsn, state in states if lsn == copy.log.lsn]
-
-    # Checks
-
-    def shown(self, state):
-        return state.memory, model.unexpired(state.keys, self.clock.ms)
-
-    def check_holds(self, store, call, states, acknowledged):
-        lsn = store.log.lsn
-        assert lsn >= acknowledged, f"acknowledged records {lsn + 1} to {acknowledged} are lost"
-        assert lsn in states, f"the log ends at {lsn}, inside a command"
-        seen = model.memory_of(store.memory), model.unexpired(call.keys(), self.clock.ms)
-        assert seen == self.shown(states[lsn])
-
-    def check_erased(self, drive, state):
-        for name, data in drive.contents() if state.forgotten else ():
-            text = decoded(data)
-            left = [gone for gone in map(marker, state.forgotten) if gone in text]
-            assert not left, f"{name} still holds {left}"
-        self.seen["erased"] += bool(state.forgotten)
+            self.seen["erased"] += bool(erased.forgotten)
+            model.check_erased(self.drive, erased)
