@@ -20,6 +20,7 @@ from atticd.client import Client, Record
 from atticd.client.records import Match
 from atticd.engine import limits
 from atticd.engine.errors import NotFound, Refused
+from atticd.server.block import UNFILED
 
 app = family("Memory")
 
@@ -143,7 +144,8 @@ def _plan(client: Client, kind: str | None, name: str, space: str | None) -> Pla
         return _plan_space(client, name)
     with here.opened(client.folder, space) as (_, place):
         if kind == "chat":
-            return _plan_chat(client, place.space, name)
+            # What a chat saves for every project, and its turns outside a repository, have spaces of their own.
+            return _plan_chat(client, [space] if space else [*place.spaces, UNFILED], name)
         key = real_key(place, name, space)
     return _plan_history(partial(client.fact_history, key), f"rule {key}", partial(client.forget_fact, key))
 
@@ -157,14 +159,18 @@ def _plan_history(history: Callable[[], list[Record]], named: str, forget: Calla
     )
 
 
-def _plan_chat(client: Client, space: str, chat: str) -> Plan:
+def _plan_chat(client: Client, spaces: list[str], chat: str) -> Plan:
     def notes() -> Iterator[Record]:
-        before = None
-        while page := client.latest(space, session=chat, before=before, count=limits.LIST_ITEMS_MAX):
-            yield from page
-            before = page[-1]["id"]
+        for space in spaces:
+            before = None
+            while page := client.latest(space, session=chat, before=before, count=limits.LIST_ITEMS_MAX):
+                yield from page
+                before = page[-1]["id"]
 
-    plan = Plan(Counter(), [], partial(client.forget_session, space, chat), notes)
+    def forget(**options: bool) -> int:
+        return sum(client.forget_session(space, chat, **options) for space in spaces)
+
+    plan = Plan(Counter(), [], forget, notes)
     for note in notes():
         if len(plan.lines) < limits.LISTED_ITEMS_MAX:
             plan.lines.append(_line(note))
@@ -172,7 +178,7 @@ def _plan_chat(client: Client, space: str, chat: str) -> Plan:
     if not plan.ids:
         others = [one["name"] for one in client.spaces() if client.latest(one["name"], session=chat, count=1)]
         hint = f"; it is in {' and '.join(others)}, which --space names" if others else ""
-        raise NotFound(f"there is no chat {chat} in {space}{hint}")
+        raise NotFound(f"there is no chat {chat} in {spaces[0]}{hint}")
     plan.counts["note"] = len(plan.ids)
     return plan
 

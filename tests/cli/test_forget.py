@@ -215,3 +215,10 @@ def test_matching_takes_the_redis_keys_that_hold_the_text(cli, server):
     assert (first.dbsize(), other.dbsize()) == (301, 0)
     assert SECRET not in str(first.slowlog_get(100)).lower()
     assert files_holding(server.folder, SECRET) == []
+
+
+def test_a_chat_goes_with_what_it_saved_for_the_user_and_its_unfiled_turns(cli, memory):
+    for space in ("repo/shop", "user", "unfiled", "repo/other"):
+        memory.note_add(space, "text", session="chat")
+    assert cli("forget", "chat", "chat", "--yes", "--json")["forgotten"] == 3
+    assert [space["name"] for space in memory.spaces() if space["notes"]] == ["repo/other"]
