@@ -137,3 +137,39 @@ def test_long_work_shows_progress_and_short_work_none(monkeypatch, capsys, termi
             progress("Copying", 1, 4)
         out, err = capsys.readouterr()
         assert (out, "25%" in err) == ("", not seconds)
+
+
+def test_backup_and_repair_keep_every_type_of_redis_key(cli, memory, server, tmp_path):
+    def write(key):
+        many = [f"{number:0100}" for number in range(12_000)]  # so that a snapshot has each in pieces
+        for command in (
+            ("SET", f"{key}-string", "".join(many), "PXAT", 2**45),
+            ("APPEND", f"{key}-string", "more"),
+            ("HSET", f"{key}-hash", *many),
+            ("RPUSH", f"{key}-list", *many),
+            ("SADD", f"{key}-set", *many),
+            ("ZADD", f"{key}-sorted", *many),
+            ("XADD", f"{key}-stream", "*", *many),
+            ("PEXPIREAT", f"{key}-list", 2**45),
+        ):
+            memory.execute(*command)
+
+    def read(store):
+        reads = ("GET {}-string", "HGETALL {}-hash", "LRANGE {}-list 0 -1", "SMEMBERS {}-set")
+        reads += ("ZRANGE {}-sorted 0 -1 WITHSCORES", "XRANGE {}-stream - +", "PEXPIRETIME {}-list")
+        replies = [store.execute(*one.format(key).split()) for key in ("old", "new") for one in reads]
+        return [sorted(reply) if index % len(reads) == 3 else reply for index, reply in enumerate(replies)]
+
+    write("old")
+    memory.compact()
+    write("new")
+    memory.note_add("user", "a lost note")
+    expected = read(memory)
+    cli("backup", tmp_path / "copy")
+    server.stop()
+    cli("verify")
+    damage(server.folder, b"a lost note")
+    assert cli("repair", "--json")["keys"] == 12
+    for folder in (server.folder, tmp_path / "copy"):
+        with atticd.open(folder, exclusive=True) as store:
+            assert read(store) == expected
