@@ -15,10 +15,11 @@ from typing import Self
 
 import uvicorn
 
-from atticd.client import Client, Unavailable
+from atticd.client import Client
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.studio.app import make_app
+from atticd.studio.pages.search import warm_up
 
 DEFAULT_PORT = 7380
 LINK = "studio.link"  # locked while a studio runs
@@ -99,7 +100,7 @@ def serve(client: Client, seat: Seat, listener: socket.socket, *, browse: bool) 
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, server.handle_exit)
-    Thread(target=_warm_up, args=[client], daemon=True).start()
+    warm_up(client)
     if browse:  # some browsers return only when they are closed
         Thread(target=open_browser, args=[client.folder], daemon=True).start()
     server.run([listener])
@@ -108,12 +109,6 @@ def serve(client: Client, seat: Seat, listener: socket.socket, *, browse: bool) 
 def open_browser(folder: Path) -> None:
     """By way of a private file, since every user of the machine can read a browser's command line."""
     webbrowser.open((folder / OPENER).as_uri())
-
-
-def _warm_up(client: Client) -> None:
-    """Has the server load its index and model before the first key is typed."""
-    with suppress(Refused, Unavailable):
-        client.search("memory", count=1, touch=False)
 
 
 def _listen(port: int) -> socket.socket | None:

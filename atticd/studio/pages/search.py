@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
+from threading import Thread
 
 from starlette.responses import Response
 
 from atticd.agent.times import parse_time
+from atticd.client import Client, Unavailable
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.studio.stretches import highlighted
@@ -15,7 +18,19 @@ _FILTERS = ("space", "kind", "agent", "state", "since", "tag")
 _LAST_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}\Z")
 
 
+def warm_up(client: Client) -> None:
+    """Has the server load its index and model, which it drops when idle, before the first key is typed."""
+
+    def ask() -> None:
+        with suppress(Refused, Unavailable):
+            client.search("memory", count=1, touch=False)
+
+    Thread(target=ask, daemon=True).start()
+
+
 def search(visit: Visit) -> Response:
+    if "q" not in visit.asked:
+        warm_up(visit.client)
     kinds: Counter[str] = Counter()
     agents: Counter[str] = Counter()
     for space in visit.spaces[: limits.STUDIO_SPACES_PER_PAGE]:

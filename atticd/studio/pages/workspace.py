@@ -54,7 +54,7 @@ def workspace(visit: Visit) -> Response:
 
 def _stopped_at(client: Memory, space: str) -> Record | None:
     """The last chat's summary, or else the last that was saved or said."""
-    last = next(iter(client.latest(space, state="open", count=1)), None)
+    last = next(iter(client.timeline(space, state="open", count=1)), None)
     if last is None or "session" not in last:
         return last
     return (client.latest(space, session=last["session"], kind="summary", state="open", count=1) or [last])[0]
