@@ -20,8 +20,9 @@ from atticd.engine.errors import Refused
 from atticd.engine.follower import Follower
 from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.records import Note
+from atticd.engine.search import hints
 from atticd.engine.search.indexer import Indexer
-from atticd.engine.search.settings import MODEL_OFF, SearchSettings
+from atticd.engine.search.settings import INDEX_FOLDER, MODEL_OFF, SearchSettings
 from atticd.engine.store import Store
 from bench.embeddings import cache_folder
 
@@ -59,6 +60,7 @@ def kept_store(name: str, texts: Callable[[], Iterable[str]]) -> Path:
     report = folder.with_suffix(".txt")
     with suppress(Refused, OSError):
         Follower(Disk(folder)).close()
+        (folder / INDEX_FOLDER / hints.USES).unlink(missing_ok=True)  # the last run's would tilt this one
         print(f"kept from an earlier run: {report.read_text()}")
         return folder
     report.unlink(missing_ok=True)

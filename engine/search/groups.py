@@ -8,9 +8,8 @@ import numpy as np
 from atticd.engine import limits
 from atticd.engine.memory.records import Note
 from atticd.engine.search.model import Vectors
-from atticd.engine.search.twins import Statement
+from atticd.engine.search.twins import CLOSE_COSINE, Statement
 
-_ALIKE_COSINE = 0.55
 _UNLIKE_COSINE = 0.4  # below it, shared words are only a turn of phrase
 
 
@@ -36,7 +35,7 @@ def groups(notes: Sequence[Note], vectors: Vectors) -> Iterator[list[Note]]:
             shared[holders[term]] += 1
         cosines = np.zeros(len(notes), np.float32)
         cosines[row:] = vectors[row:] @ vectors[row]
-        alike = free & (cosines >= _ALIKE_COSINE)
+        alike = free & (cosines >= CLOSE_COSINE)
         possible = free & ~alike & ((cosines >= _UNLIKE_COSINE) | ~embedded | ~embedded[row])
         for other in np.flatnonzero(possible & (shared >= statement.shared_min())).tolist():
             alike[other] = statement.is_twin_of(statements[other])

@@ -5,9 +5,8 @@ from typing import Any
 from atticd.engine import limits
 from atticd.engine.search.query import TURN, Query
 from atticd.engine.search.searcher import Searcher
-from atticd.engine.search.twins import Statement
+from atticd.engine.search.twins import CLOSE_COSINE, Statement
 
-_CLOSE_COSINE = 0.5
 _SPARE_HITS = 20  # the close ones need not be the best by words
 _CHAT_KINDS = (TURN, "summary")  # they tell what happened, and so are replaced only by their own kind
 
@@ -33,7 +32,7 @@ def related(
     for hit in searcher.search(query, deadline):
         cosine = hit.pop("explain").get("cosine", 0)
         if hit["id"] != note.id and (
-            not close or cosine >= _CLOSE_COSINE or statement.is_twin_of(Statement.of(hit["text"]))
+            not close or cosine >= CLOSE_COSINE or statement.is_twin_of(Statement.of(hit["text"]))
         ):
             found.append(hit)
     return found[:count]

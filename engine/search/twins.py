@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from atticd.engine.search import words
 
+CLOSE_COSINE = 0.5  # from here on two notes are worth reading side by side, whatever their words
 _CHARACTERS_MAX = 1000  # longer texts make more than one statement
 _SHARED_MIN = 0.6
 _COSINE_GAP_MAX = 0.12

@@ -90,7 +90,8 @@ class Indexing(Service):
 
     def info(self) -> dict[str, object]:
         progress, (commits, size) = self._progress, self._counted
-        unseen = max(self._commits - commits, self._size() - size)
+        # An edit shows only as a commit, and not every commit is one.
+        unseen = min(max(self._commits - commits, self._size() - size), max(self._size(), 1))
         model, _, model_error = progress.model.partition(": ")
         return {
             "index_pending": progress.index_pending + unseen,
