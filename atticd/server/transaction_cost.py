@@ -7,7 +7,7 @@ from atticd.engine.keyspace.value import size_of
 from atticd.server.session import Session, Transaction
 from atticd.server.table import MEMORY, Command
 
-_RECORD_BYTES = 1024  # more than a command's records add to its arguments
+_RECORD_BYTES = 1024  # more than a fact's or note's records add to the arguments
 _FLOAT_BYTES = 5 * 1024  # the longest sum of INCRBYFLOAT
 _SHOWS_ANY_KEY = ("KEYS", "SCAN", "RANDOMKEY")
 _CHANGES_DATABASE = ("SELECT", "SWAPDB", "MOVE")
@@ -38,7 +38,7 @@ class _Cost:
     """Follows how large each key can have become, for the commands that are larger than they look."""
 
     def __init__(self, session: Session, any_database: bool) -> None:
-        self.extra_log_bytes = 0  # beyond the arguments
+        self.extra_log_bytes = 0  # beyond the transaction's size, which allows for an effect's framing
         self.memory_bytes = 0
         self.may_pass_maxmemory = False
         self._session = session
@@ -49,9 +49,9 @@ class _Cost:
         self._results: dict[bytes, int] = {}  # a later result under the same name replaces the earlier
 
     def add(self, found: Command, args: list[bytes]) -> None:
-        self.extra_log_bytes += _RECORD_BYTES
         name, key = found.name, args[min(1, len(args) - 1)]
         if found.touches == MEMORY:
+            self.extra_log_bytes += _RECORD_BYTES
             self._add_revisions(args)
         elif name == "SPOP":
             count = _count(args[2]) if len(args) > 2 else 1

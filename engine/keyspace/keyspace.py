@@ -36,7 +36,7 @@ class Keyspace:
         self.set_member_bytes_max = 0  # no set has a longer member, which bounds what SPOP logs
         self.clock: Callable[[], int] = lambda: time.time_ns() // 1_000_000
         self.on_deadline: Callable[[], None] = lambda: None  # `sweep` may be needed sooner
-        self.unlogged: deque[bytes] = deque()  # expirations that the disk has so far refused
+        self.unlogged: deque[Effect] = deque()  # expirations that the disk has so far refused
         self._transaction_ms: int | None = None
         self.databases = [Database(self, index) for index in range(limits.DATABASES)]
 
@@ -75,18 +75,21 @@ class Keyspace:
         over = self.used_bytes + growth > self.maxmemory > 0
         if over and code not in PAST_MAXMEMORY and self._transaction_ms is None:
             raise OutOfMemory
-        if self.unlogged:
+        # A delete need not wait for room for them, since it cannot touch a key that is already gone.
+        if self.unlogged and code not in FREEING:
             self.log_expirations()
         self.log.append_effect(payload, code in FREEING)
+        if self.unlogged and code in (codes.FLUSH, codes.FLUSH_ALL):
+            self.unlogged = deque(one for one in self.unlogged if code == codes.FLUSH and one[1] != effect[1])
         apply(self.databases[effect[1]], effect)
 
     def expire(self, database: Database, keys: list[bytes]) -> None:
-        """Never refuses. What cannot be logged now is logged ahead of the next effect."""
+        """Never refuses. What cannot be logged now is logged before anything is added."""
         for key in keys:
             database.drop(key)
         self.expired_keys += len(keys)
         stuck = bool(self.unlogged)
-        self.unlogged.append(_encode((codes.DELETE, database.index, *keys)))
+        self.unlogged.append((codes.DELETE, database.index, *keys))
         with suppress(Refused):
             self.log_expirations()
         if self.unlogged and not stuck:
@@ -94,7 +97,7 @@ class Keyspace:
 
     def log_expirations(self) -> None:
         while self.unlogged:
-            self.log.append_effect(self.unlogged[0], True)
+            self.log.append_effect(_encode(self.unlogged[0]), True)
             self.unlogged.popleft()
 
     def sweep(self, steps: int | None) -> list[bytes]:

@@ -4,27 +4,32 @@ import random
 from collections.abc import Iterable
 from itertools import filterfalse
 
+_GONE_BYTES_EACH = 64  # or a few long names that are gone could hold memory that nothing counts
+
 
 class Roster:
     """A name only ever moves towards the start, and a scan walks that way, so it misses none that stays."""
 
-    __slots__ = ("_gone", "_names")
+    __slots__ = ("_gone", "_gone_bytes", "_names")
 
     def __init__(self, names: Iterable[bytes]) -> None:
         self._names = list(names)
         self._gone: set[bytes] = set()  # still in `_names`, of which they are never more than half
+        self._gone_bytes = 0
 
     def add(self, name: bytes) -> None:
         if name in self._gone:
             self._gone.remove(name)
+            self._gone_bytes -= len(name)
         else:
             self._names.append(name)
 
     def remove(self, name: bytes) -> None:
         self._gone.add(name)
-        if 2 * len(self._gone) > len(self._names):
+        self._gone_bytes += len(name)
+        if 2 * len(self._gone) > len(self._names) or self._gone_bytes > _GONE_BYTES_EACH * len(self._names):
             self._names = self._present(self._names)
-            self._gone = set()
+            self._gone, self._gone_bytes = set(), 0
 
     def scan(self, cursor: int, count: int) -> tuple[int, list[bytes]]:
         """The next cursor, and the names among `count` positions. A scan starts and ends with cursor 0."""

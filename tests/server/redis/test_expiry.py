@@ -101,6 +101,25 @@ def test_an_expired_key_is_read_as_gone_where_nothing_can_be_written(run):
     assert (run("LRANGE k 0 -1"), run("TTL k")) == ([b"new"], -1)
 
 
+@pytest.mark.parametrize(
+    ("line", "left"), [("DEL stays", 0), ("FLUSHDB", 0), ("FLUSHALL", 0), ("DEL absent", 1)]
+)
+def test_a_delete_does_not_wait_for_expirations_that_have_no_room(run, line, left):
+    long_key = b"k" * 200_000
+    run.transaction(("SET", long_key, "v", "EX", 1), "SET stays v")
+    run.fill_disk()
+    run("DEL filler")
+    run.drive.capacity = 0  # so that giving up the reserve frees nothing
+    run.now += 2000
+    assert run("GET", long_key) is None and run.keyspace.unlogged
+    assert not isinstance(run(line), str)
+    run.drive.capacity = 2**40
+    run("SET new v")
+    run.now = START_MS
+    run.crash()
+    assert run("DBSIZE") == 1 + left
+
+
 def _on_database_1(run):
     session = run.connect()
     session.db = run.keyspace.databases[1]

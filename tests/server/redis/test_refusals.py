@@ -56,6 +56,12 @@ def test_deletes_go_on_when_nothing_can_be_added(run, squeeze):
     assert run.keyspace.used_bytes == 0
 
 
+def test_a_long_transaction_of_deletes_runs_on_a_full_disk(run):
+    run.transaction(*(f"SET {number} v" for number in range(2000)))
+    run.fill_disk()
+    assert run.transaction(*(f"DEL {number}" for number in range(2000))) == [1] * 2000
+
+
 @pytest.mark.parametrize("squeeze", [pass_maxmemory, InProcess.fill_disk])
 @pytest.mark.parametrize("last", ["SET new v", "RPUSH l v", "SUNIONSTORE new s", "COPY h new"])
 def test_a_transaction_with_no_room_does_none_of_its_commands(run, squeeze, last):
@@ -121,12 +127,8 @@ def test_huge_counts_and_patterns_cost_only_what_there_is(run):
     assert "too long to match" in run("KEYS *" + "?" * 10_000 + "b*")
     assert len(run(f"SCAN 0 COUNT {huge}")[1]) == 7
     assert run(f"LPOS l a RANK {huge} COUNT {huge} MAXLEN {huge}") == []
-    assert [len(run(f"{name} {huge}")) for name in ("LPOP l", "SPOP s", "ZPOPMAX z", "HRANDFIELD h")] == [
-        6,
-        3,
-        6,
-        2,
-    ]
+    names = ("LPOP l", "SPOP s", "ZPOPMAX z", "HRANDFIELD h")
+    assert [len(run(f"{name} {huge}")) for name in names] == [6, 3, 6, 3]
     assert run(f"SETRANGE far {limits.VALUE_BYTES_MAX - 1} x") == limits.VALUE_BYTES_MAX
     assert run("GETRANGE far -2 -1") == b"\0x" and run.store.log.log_bytes() < limits.MIB
 
