@@ -7,7 +7,8 @@ from typing import Any
 from atticd import home
 from atticd.client import Client, Memory, Record
 from atticd.client.memory import Command
-from atticd.embedded.reads import NeedsWriter, Reads
+from atticd.embedded.reads import Reads
+from atticd.embedded.search import NeedsWriter
 from atticd.engine import limits
 from atticd.engine.memory.records import STATES
 

@@ -5,8 +5,7 @@ import threading
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
-from types import CoroutineType
-from typing import Any, NamedTuple
+from typing import Any
 
 import hiredis
 
@@ -14,27 +13,17 @@ from atticd.client import Record, Unavailable
 from atticd.client.errors import from_reply
 from atticd.client.memory import Argument, Command
 from atticd.embedded.records import RecordCache, decode
+from atticd.embedded.search import NeedsWriter
+from atticd.embedded.session import LocalSession
 from atticd.engine import limits
 from atticd.engine.disk import Disk
 from atticd.engine.errors import NotFound, Refused
 from atticd.engine.follower import Follower
-from atticd.engine.memory.reader import MemoryReader
 from atticd.protocol.replies import ReplyWriter
 from atticd.server import commands as command_modules
 from atticd.server import table
-from atticd.server.session import error_for
 
 _OPEN: "weakref.WeakSet[Reads]" = weakref.WeakSet()
-
-
-class NeedsWriter(Exception):
-    """This cannot be answered from the files alone, or there are none yet."""
-
-
-class _Session(NamedTuple):
-    """All that a command may use here. One that reaches for more is run by the writer instead."""
-
-    memory: MemoryReader
 
 
 class Reads:
@@ -46,6 +35,7 @@ class Reads:
         self._turn = threading.Lock()
         self._follower: Follower | None = None
         self._records: RecordCache | None = None
+        self._session: LocalSession  # there whenever `_records` is
         self._closed = False
         _OPEN.add(self)
 
@@ -58,18 +48,9 @@ class Reads:
                 raise self._is_closed()
             if None in found:
                 raise NeedsWriter
-            session = _Session(self._caught_up().memory)
+            self._caught_up()
             for command, arguments in filter(None, found):
-                try:
-                    reply = command.handler(session, arguments)
-                except Refused as refusal:
-                    reply = error_for(refusal)
-                except AttributeError:
-                    raise NeedsWriter from None
-                if type(reply) is CoroutineType:
-                    reply.close()
-                    raise NeedsWriter
-                replies.write(reply)
+                replies.write(self._session.run(command, arguments))
         # By way of RESP, so that each reply has the very form that a client would get.
         reader = hiredis.Reader(replyError=from_reply)
         reader.feed(replies.take())
@@ -100,12 +81,15 @@ class Reads:
         with self._turn:
             if self._follower:
                 self._caught_up()
+                self._session.queries.let_go()
 
     def close(self) -> None:
         with self._turn:
-            follower, self._follower, self._records, self._closed = self._follower, None, None, True
-            if follower:
-                follower.close()
+            if self._follower:
+                self._follower.close()
+            if self._records:
+                del self._session  # with its index and model
+            self._follower, self._records, self._closed = None, None, True
 
     def forked(self) -> None:
         """A thread that did not come along may have been halfway through a read."""
@@ -124,6 +108,7 @@ class Reads:
             raise NeedsWriter from None
         if records is None or records.memory is not follower.memory:
             records = self._records = RecordCache(follower.memory)
+            self._session = LocalSession(follower)
         return records
 
     def _is_closed(self) -> Unavailable:

@@ -56,6 +56,8 @@ def test_reads_give_what_the_client_gets_and_need_no_server(server, memory):
         lambda m: (m.spaces(), m.sessions("repo/shop"), m.setting_get("repo/shop", "stack")),
         lambda m: (m.changes(), m.matching("note 1"), m.conflicts()),
         lambda m: m.context("repo/shop"),
+        lambda m: sorted(hit["id"] for hit in m.search("note", count=100, kind="bug")),
+        lambda m: m.execute("NOTE", "GET", ids[0]),
         lambda m: m.execute("fact", "get", b"repo/shop/tests"),
         lambda m: m.execute("LATEST", "repo/shop", "NONSENSE"),
     ]
@@ -77,7 +79,9 @@ def test_a_read_sees_each_write_that_another_client_has_had_acknowledged(server,
             assert embedded.fact_get("user/count") == rule
             assert embedded.latest("user", count=1)[0]["id"] == note
         server.restart()
+        assert [hit["id"] for hit in embedded.search("secret59", order="newest")] == [note]
         memory.forget_note(note)
+        assert embedded.search("secret59", order="newest") == []
         assert embedded.note_get(note) is None
 
 
@@ -98,6 +102,9 @@ def test_everything_works_either_way(embedded):
     note = embedded.note_add("repo/shop", "Orders live in zanzibar", kind="decision")
     assert [hit["id"] for hit in embedded.search("orders")] == [note]
     assert "zanzibar" in embedded.context("repo/shop", about="orders")["text"]
+    with pytest.raises(atticd.Refused, match="ATTICD_MODEL=off"):
+        embedded.search("orders", mode="meaning")
+    assert embedded.execute("NOTE", "RELATED", note) is not None
     with pytest.raises(atticd.Conflict):
         embedded.fact_set("repo/shop/tests", "x", if_rev=1)
     assert embedded.pipeline([("MULTI",), ("SET", "k", "v"), ("FACT", "GET", "x"), ("EXEC",)])[-1] == [
