@@ -80,11 +80,12 @@ def _start(app: App, payload: Json, folder: Path) -> Json:
             from atticd.agent.chat import start_block
             from atticd.client import Client
 
-            if payload.get("source") == "compact":
-                _wait_for_captures(folder)
             with Client(
                 folder, timeout=limits.HOOK_SILENCE_SECONDS_MAX, start_timeout=limits.HOOK_START_SECONDS_MAX
             ) as client:
+                if payload.get("source") == "compact":
+                    client.execute("PING")  # a frozen server holds the capture up too
+                    _wait_for_captures(folder)
                 text = start_block(client, chat_folder(payload), session=chat_id(payload))
             if _is_repeat(payload, text, folder):
                 return {}

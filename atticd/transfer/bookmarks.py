@@ -25,17 +25,17 @@ class Bookmark:
         self._name = f"{purpose}:{xxhash.xxh3_64_hexdigest(os.fsencode(path.resolve()))}"
         self._space: str | None = None
         self.position, self.turns = Position(), 0
+        self.folder: str | None = None  # where the chat had moved to
         for found in memory.setting_find(self._name)[:1]:
             self._space = found["name"]
-            offset, lines, turns, fingerprint = json.loads(found["value"])
+            offset, lines, turns, folder, fingerprint = json.loads(found["value"])
             if fingerprint == self._fingerprint(offset):  # or else the file was replaced
-                self.position, self.turns = Position(offset, lines), turns
+                self.position, self.turns, self.folder = Position(offset, lines), turns, folder
 
-    def move(self, position: Position, turns: int, space: str) -> None:
+    def move(self, position: Position, turns: int, folder: str | None, space: str) -> None:
         self._space = self._space or space
-        value = json.dumps([*position, turns, self._fingerprint(position.offset)])
+        value = json.dumps([*position, turns, folder, self._fingerprint(position.offset)])
         self._memory.setting_set(self._space, self._name, value)
-        self.position, self.turns = position, turns
 
     def _fingerprint(self, offset: int) -> str:
         size, descriptor = min(offset, _COMPARED_BYTES), self._file.fileno()

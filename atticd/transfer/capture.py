@@ -63,7 +63,7 @@ def _size(path: Path | None) -> int:
 
 
 def _read(job: Job, event: Event, path: Path) -> None:
-    source, chats = Source(path, str(path)), ChatImporter(job, capturing=True)
+    source, chats = Source(path, str(path)), ChatImporter(job, running_in=event.folder)
     try:
         kind = recognise(path)
         if kind == "document":

@@ -27,12 +27,12 @@ _UUID_CHARACTERS_MIN = 32
 
 
 class ChatImporter:
-    """For any number of files. `capturing` is for the hook, which nobody is watching."""
+    """For any number of files. To capture a chat, give the folder that it is `running_in`."""
 
-    def __init__(self, job: Job, capturing: bool = False) -> None:
+    def __init__(self, job: Job, running_in: str | None = None) -> None:
         self.job = job
-        self.capturing = capturing
-        self.filing = Filing(job)
+        self.capturing = running_in is not None
+        self.filing = Filing(job, running_in)
         self.writer = TurnWriter(job)
         self.captured_since = cache(lambda space: consent.captured_since(job.memory, space))
 
@@ -73,6 +73,7 @@ class _Pass:
         bookmark = Bookmark(self._job.memory, purpose, self._source.path, file)
         if bookmark.position.offset:
             self._read_heading(json_lines(file, Position()))
+            self._transcript.move_to(bookmark.folder)
         self._turns = bookmark.turns
         self._job.report.known += bookmark.turns
         line = None
@@ -141,7 +142,7 @@ class _Pass:
         first, space = (self._job.space,) * 2 if self._job.space else importer.filing.spaces(transcript.where)
         self._space = first
         if importer.capturing or not self._source.named:
-            since = max(importer.captured_since(first), importer.captured_since(space))
+            since = max(map(importer.captured_since, {first, space, importer.filing.running or space}))
             if since == consent.NEVER or (importer.capturing and at < since):
                 self._job.report.withheld += 1
                 self._withheld = True
@@ -177,4 +178,5 @@ class _Pass:
         if self._job.dry_run or not self._space or (skipped and not self._importer.capturing):
             return
         if skipped or position.offset >= limits.IMPORT_BOOKMARK_BYTES_MIN:
-            bookmark.move(position, self._turns, self._space)
+            start, folder, *_ = self._transcript.where
+            bookmark.move(position, self._turns, None if folder == start else folder, self._space)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
@@ -32,15 +32,23 @@ class Whereabouts(NamedTuple):
 
 
 class Filing:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, running_in: str | None = None) -> None:
         self._memory = job.memory
         self._dry_run = job.dry_run
         self._unwritten: dict[str, tuple[str, str]] = {}  # the ties of a dry run
         self.spaces = lru_cache(limits.IMPORT_FOLDERS_CACHED_MAX)(self._spaces)
+        self._running_in = self._repository(running_in)
+
+    @cached_property
+    def running(self) -> str | None:
+        """The space of the repository that the chat being captured is in now."""
+        return self._of_repository(self._running_in) if self._running_in else None
 
     def _spaces(self, where: Whereabouts) -> tuple[str, str]:
         """The space where the chat began, and the turn's own: another only in an unrelated repository."""
         began, now = self._repository(where.start), self._repository(where.folder)
+        if not began and not os.path.isdir(where.start or ""):
+            began = self._running_in  # it was moved, and the chat resumed there
         first = self._of_repository(began) if began else self._of_folder(where)
         if now and not (began and now.root.is_relative_to(began.root)):
             return first, self._of_repository(now)

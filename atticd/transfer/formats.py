@@ -41,6 +41,9 @@ class Transcript(ABC):
     @abstractmethod
     def read(self, line: Json) -> Said | None: ...
 
+    def move_to(self, folder: Any) -> None:
+        self.where = self.where._replace(folder=_word(folder) or self.where.folder)
+
     def _begin(self, session: Any, folder: Any, branch: Any = None, remote: Any = None) -> None:
         self.session = _word(session) or self.session
         folder = _word(folder) or self.where.start
@@ -112,6 +115,8 @@ class Codex(Transcript):
                 self._begin(meta.get("id"), meta.get("cwd"), git.get("branch"), git.get("repository_url"))
                 self._is_fork = bool(meta.get("forked_from_id"))
                 self._is_subagent = "subagent" in _object(meta.get("source"))
+            case "turn_context", {"cwd": folder}:
+                self.move_to(folder)
             case "event_msg", {"type": "item_completed", "item": {"type": str(kind)}}:
                 event = line["payload"]
                 item = event["item"]
@@ -173,6 +178,11 @@ class Copilot(Transcript):
                 self._begin(
                     data.get("sessionId"), context.get("gitRoot") or context.get("cwd"), context.get("branch")
                 )
+            case ("session.resume", {"context": {"cwd": folder}}) | (
+                "session.context_changed",
+                {"cwd": folder},
+            ):
+                self.move_to(folder)
             case ("user.message" | "assistant.message") as kind, given:
                 data = _object(given)
                 by_a_subagent = line.get("agentId") or data.get("parentToolCallId")

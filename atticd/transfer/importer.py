@@ -115,8 +115,10 @@ def _import_json(job: Job, chats: ChatImporter, source: Source) -> bool:
         job.report.waiting += 1
     elif isinstance(kind, type):
         chats.read(source, kind(source.path))
+    elif source.named:
+        job.report.remarks.append(f"{source.name} is {kind}.")
     else:
-        return source.named
+        return False
     return True
 
 

@@ -35,6 +35,8 @@ _DATE = re.compile(
 )
 _LIKE_A_TIME = re.compile(r"\d[:/]\d|\d{4}|\d\.\d+\.\d")
 _LIKE_A_MODEL = re.compile(rf"\b(?:{_MODEL}|gpt|opus|sonnet|haiku)\b", re.IGNORECASE)
+_SPACE = re.compile(r"\s")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in text copied from a terminal
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 
 
@@ -47,10 +49,16 @@ class _Passage:
 
 
 def import_plain(job: Job, source: Source, space: str) -> None:
-    preamble, *passages = _passages(read_text(source.path))
+    preamble, *passages = _passages(_COLOUR.sub("", read_text(source.path)))
     if not passages:
         raise Refused(
             "no line starts a turn, as `User:` or `## Assistant` would. If it holds rules, pass --as rules"
+        )
+    if any(
+        line and not line.startswith(("#", "---")) and not _DATE.fullmatch(line) for line in preamble.lines
+    ):
+        job.report.remarks.append(
+            f"{source.name}: the text before line {passages[0].line} has no speaker, and is left out."
         )
     at = _first_time(preamble, passages) or source.path.stat().st_mtime_ns // 1_000_000
     turns: list[Turn] = []
@@ -86,7 +94,7 @@ def _passages(text: str) -> Iterator[_Passage]:
     """What stands before the first label, and then each turn."""
     passage, fence = _Passage(1), ""
     for number, line in enumerate(text.split("\n"), start=1):
-        label = None if fence else _LABEL.match(line)
+        label = None if fence else _LABEL.match(_SPACE.sub(" ", line))
         if label and (label["colon"] or label["heading"] or label["bold"]):
             yield passage
             time = label["before"] or label["bare"] or label["after"]
@@ -95,7 +103,7 @@ def _passages(text: str) -> Iterator[_Passage]:
             line = line[label.end() :].lstrip()
         if marks := _FENCE.match(line):
             fence = marks[1] if not fence else "" if marks[1].startswith(fence) else fence
-        passage.lines.append(line)
+        passage.lines.append(line if fence else line.rstrip())
     yield passage
 
 

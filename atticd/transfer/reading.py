@@ -68,5 +68,7 @@ def read_text(path: Path, bytes_max: int = limits.IMPORT_DOCUMENT_BYTES_MAX) -> 
     except UnicodeDecodeError as error:
         raise BadLine(error.object.count(b"\n", 0, error.start) + 1, _NOT_UTF8) from None
     if "\0" in text:
-        raise BadLine(text.count("\n", 0, text.index("\0")) + 1, _NOT_UTF8)
+        raise BadLine(
+            text.count("\n", 0, text.index("\0")) + 1, "it holds a zero byte; save the file as UTF-8 text"
+        )
     return text

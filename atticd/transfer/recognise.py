@@ -28,11 +28,17 @@ def recognise(path: Path) -> Kind:
         if first is None:
             return "empty"
         file.seek(first.start)
-        opening = file.readline(limits.KIB).decode("utf-8-sig", "replace").strip()
+        opening = file.readline(limits.MIB).decode("utf-8-sig", "replace").strip()
         if opening == "{" and b'"projectHash"' in file.read(limits.KIB):
             return "document"
     if isinstance(first.value, str):
-        if not first.ended and opening.startswith("{") and "\r" not in opening:
+        if opening in ("[", "{") or opening.startswith("[{"):
+            raise BadLine(
+                first.number, "it needs one JSON object on each line, and not an array or indented JSON"
+            )
+        if "}\r" in opening:
+            raise BadLine(first.number, "its lines end in CR alone; save it with LF or CRLF")
+        if not first.ended and opening.startswith("{"):
             return "unfinished"
         raise BadLine(first.number, first.value)
     raise BadLine(

@@ -1,18 +1,24 @@
+import fcntl
 import json
 import os
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 
+from atticd.agent import hook as hooks
+from atticd.agent.apps import catalog
 from atticd.agent.chat import start_block
 from atticd.agent.hook import LOG
 from atticd.engine import limits
 from atticd.transfer import consent
 from atticd.transfer.capture import Event, capture
+from support.projects import make_repository
 from support.server import atticd, wait_until
-from support.transcripts import APPS, START_MS, TALK, append, claude_code, said, write_chat
+from support.transcripts import APPS, START_MS, TALK, append, claude_code, codex, said, write_chat
 
 
 @pytest.fixture
@@ -130,3 +136,34 @@ def test_turns_crowd_nothing_out_of_the_block_or_a_search(cli, memory, shop, tmp
     hits = [hit["text"] for hit in memory.search("refund")]
     for text in saved:
         assert text in start_block(memory, shop, "chat") and text in hits
+
+
+def test_a_resumed_chat_is_captured_where_it_runs_now(captured, cli, memory, shop, tmp_path, monkeypatch):
+    captured(append(tmp_path / "moved.jsonl", claude_code(TALK, "/gone/old-name")))
+    assert said(memory) == TALK
+
+    monkeypatch.setattr(limits, "IMPORT_BOOKMARK_BYTES_MIN", 0)
+    api = make_repository(tmp_path / "api")
+    moved = {"type": "turn_context", "payload": {"cwd": str(api)}}
+    path = append(tmp_path / "codex.jsonl", [*codex(TALK, shop, "two"), moved])
+    for number, turn in enumerate(TALK, start=2):
+        captured(append(path, codex([turn], shop, "two", number)), "codex", folder=api)
+    assert said(memory, session="two") == said(memory, "repo/api") == TALK
+
+    cli("capture", "off")
+    captured(append(path, codex(TALK, shop, "two", 4)), "codex", folder=api)
+    assert said(memory, "repo/api") == TALK
+
+
+def test_a_compacted_chats_start_waits_for_the_capture_under_way(
+    captured, server, shop, tmp_path, monkeypatch
+):
+    path = append(tmp_path / "chat.jsonl", claude_code(TALK, shop))
+    event = {"session_id": "chat", "cwd": str(shop), "source": "compact"}
+    monkeypatch.setattr(limits, "HOOK_SILENCE_SECONDS_MAX", 60)
+    with (server.folder / "capture.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        finishing = SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: captured(path, then=lock.close))
+        monkeypatch.setattr(hooks, "time", finishing)
+        monkeypatch.setattr(hooks, "_time_limit", nullcontext)
+        assert TALK[0][1] in str(hooks._start(catalog.APPS["codex"], event, server.folder))

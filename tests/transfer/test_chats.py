@@ -188,3 +188,9 @@ def test_files_as_people_save_them_give_the_same_or_name_the_cause(cli, memory, 
     errors = cli("import", *(str(tmp_path / name) for name in ("wide.jsonl", "other.jsonl")), code=1).err
     assert "wide.jsonl, line 1: it is not UTF-8" in errors and "other.jsonl, line 1: it is not from" in errors
     assert "No such file" in cli("import", "missing.jsonl", code=1).err
+    for cause, content in {
+        "CR alone": text.replace("\n", "\r"),
+        "an array": json.dumps(claude_code(TALK, shop)),
+    }.items():
+        assert cause in cli("import", "-", stdin=content.encode(), code=1).err
+    assert "stdin is empty" in cli("import", "-").out

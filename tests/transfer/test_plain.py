@@ -6,6 +6,7 @@ LABELS = [
     ("User: ", "Assistant: "),
     ("**You:** ", "**Claude**: "),
     ("## USER\n\n", "---\n## 🤖 Assistant (gpt-5)\n"),
+    ("\x1b[32mUser:\x1b[0m ", "Claude\xa0Code:\xa0"),
     ("You said:\n", "ChatGPT said:\n"),
     ("_**User**_\n\n", "_**Agent (model claude-4, mode Agent)**_\n\n"),
 ]
