@@ -32,9 +32,12 @@ class Bookmark:
             if fingerprint == self._fingerprint(offset):  # or else the file was replaced
                 self.position, self.turns, self.folder = Position(offset, lines), turns, folder
 
-    def move(self, position: Position, turns: int, folder: str | None, space: str) -> None:
+    def at(self, position: Position, turns: int, folder: str | None) -> str:
+        """A value for `save`, which may come after the file is closed."""
+        return json.dumps([*position, turns, folder, self._fingerprint(position.offset)])
+
+    def save(self, value: str, space: str) -> None:
         self._space = self._space or space
-        value = json.dumps([*position, turns, folder, self._fingerprint(position.offset)])
         self._memory.setting_set(self._space, self._name, value)
 
     def _fingerprint(self, offset: int) -> str:

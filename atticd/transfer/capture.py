@@ -72,3 +72,4 @@ def _read(job: Job, event: Event, path: Path) -> None:
             chats.read(source, kind(path, event.chat, event.folder))
     except BadLine as cause:
         job.report.problem(source, cause.line, cause)
+    chats.writer.settle()

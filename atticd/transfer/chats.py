@@ -24,6 +24,7 @@ from atticd.transfer.turns import Turn, TurnWriter
 
 _HELD_TURNS = 20  # from an app that rewrites messages, so that only the last wording is stored
 _UUID_CHARACTERS_MIN = 32
+_READ_BYTES = 256 * limits.KIB
 
 
 class ChatImporter:
@@ -37,7 +38,7 @@ class ChatImporter:
         self.captured_since = cache(lambda space: consent.captured_since(job.memory, space))
 
     def read(self, source: Source, transcript: Transcript) -> None:
-        with source.path.open("rb") as file:
+        with source.path.open("rb", buffering=_READ_BYTES) as file:
             _Pass(self, source, transcript).read_lines(file)
 
     def read_document(self, source: Source, transcript: Transcript) -> None:
@@ -174,9 +175,14 @@ class _Pass:
 
     def _mark(self, bookmark: Bookmark, position: Position) -> None:
         """An import leaves it before anything that was skipped, so that the next one tries that again."""
-        skipped = self._withheld or self._job.report.unreadable > self._unreadable_before
-        if self._job.dry_run or not self._space or (skipped and not self._importer.capturing):
+        if self._job.dry_run or not (space := self._space):
             return
-        if skipped or position.offset >= limits.IMPORT_BOOKMARK_BYTES_MIN:
-            start, folder, *_ = self._transcript.where
-            bookmark.move(position, self._turns, None if folder == start else folder, self._space)
+        start, folder, *_ = self._transcript.where
+        value = bookmark.at(position, self._turns, None if folder == start else folder)
+
+        def save() -> None:
+            skipped = self._withheld or self._job.report.unreadable > self._unreadable_before
+            if self._importer.capturing if skipped else position.offset >= limits.IMPORT_BOOKMARK_BYTES_MIN:
+                bookmark.save(value, space)
+
+        self._importer.writer.once_stored(save)

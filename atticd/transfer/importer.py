@@ -73,6 +73,7 @@ def run(job: Job, work: Work, progress: Callable[[int, int], None]) -> None:
         except (FileNotFoundError, PermissionError) as error:
             job.report.failure(source, None, error.strerror)
         done += size
+    chats.writer.settle()
 
 
 def _import(job: Job, chats: ChatImporter, source: Source, kind: As | None) -> bool:

@@ -88,6 +88,7 @@ def import_plain(job: Job, source: Source, space: str) -> None:
     writer = TurnWriter(job)
     for start in range(0, len(turns), limits.IMPORT_BATCH_RECORDS):
         writer.store(source, turns[start : start + limits.IMPORT_BATCH_RECORDS])
+    writer.settle()
 
 
 def _passages(text: str) -> Iterator[_Passage]:
