@@ -7,7 +7,7 @@ any point. Nothing counts until the writer swaps the manifest.
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from atticd.engine import checkpoint, limits
@@ -16,7 +16,6 @@ from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.log.manifest import Manifest, SegmentInfo
 from atticd.engine.log.packer import Packer
 from atticd.engine.log.segment import Segment
-from atticd.engine.memory import records
 from atticd.engine.memory.records import Receipt
 from atticd.engine.replay import Replay
 
@@ -124,7 +123,7 @@ class _Compaction:
 
     def _archive(self, kept: Iterable[tuple[int, bytes]]) -> None:
         for lsn, payload in kept:
-            if payload[1] == _RECEIPT_TAG and self._has_expired(records.decode(payload)):
+            if payload[1] == _RECEIPT_TAG and self._has_expired(payload):
                 continue
             if self._packer is None:
                 self._packer = Packer(self._disk, "archive")
@@ -133,8 +132,9 @@ class _Compaction:
             if self._packer.size >= limits.ARCHIVE_BYTES_MAX:
                 self._finish_archive()
 
-    def _has_expired(self, receipt: Receipt) -> bool:
+    def _has_expired(self, payload: bytes) -> bool:
         """An hour late, since the catalog lets go of receipts an hour's worth at a time."""
+        receipt = msgpack.decode(payload, type=Receipt)
         return receipt.expires_at + _HOUR_SECONDS < self._job.now_ms // 1000
 
     def _finish_archive(self) -> None:
