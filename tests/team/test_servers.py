@@ -142,6 +142,7 @@ def test_the_background_sync_keeps_the_password_waits_for_nothing_and_ends_with_
         assert "Redis value" not in hub.dump()
 
         cli(server, "backup", tmp_path / "backup")
+        assert "from blue" in cli(server, "export").out
         files = [*server.folder.rglob("*"), *(tmp_path / "backup").iterdir()]
         holders = [path for path in files if path.is_file() and PASSWORD.encode() in path.read_bytes()]
         assert [(path, path.stat().st_mode & 0o777) for path in holders] == [

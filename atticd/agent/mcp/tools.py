@@ -157,6 +157,7 @@ class Tools:
         kind: str = "",
         state: State | None = None,
         tag: str = "",
+        author: Annotated[str, Field(description="A teammate's name, or 'me'")] = "",
         since: Annotated[str, Field(description="A date such as 2026-01-31, or an age such as 7d")] = "",
         until: str = "",
         space: Annotated[
@@ -178,6 +179,7 @@ class Tools:
             kind=kind or None,
             state=state,
             tag=tag or None,
+            author=author or None,
             since=parse_time(since),
             until=parse_time(until, end_of_day=True),
         )
