@@ -38,6 +38,9 @@ def _end_with_server() -> None:
 
 
 def main() -> None:
+    # Ctrl-C is for the server, which then ends us. A session of our own would do that too, but Linux
+    # shares the cores out by session, and our niceness would then count for nothing.
+    os.setpgid(0, 0)
     os.nice(_NICENESS)
     gc.disable()  # it builds large structures without cycles, and is soon gone
     size = int.from_bytes(sys.stdin.buffer.read(SIZE_BYTES))

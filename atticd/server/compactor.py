@@ -167,7 +167,6 @@ class Compactor(Service):
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             pass_fds=[disk.lock_descriptor],  # so that no new server starts while it can still write
-            start_new_session=True,  # Ctrl-C is for the server, which then ends the child
         )
         assert child.stdin and child.stdout
         try:
