@@ -197,3 +197,14 @@ async def test_a_null_is_not_given_and_an_unknown_argument_is_reported(connect):
 async def test_without_a_server_the_agent_is_told_to_go_on(connect, tmp_path):
     async with connect(store=Client(tmp_path / "none", start=False)) as agent:
         assert "atticd doctor" in await agent.error("session_start")
+
+
+async def test_search_filters_by_author_and_names_teammates(connect, memory):
+    memory.note_add("repo/shop", "deploy on Monday")
+    theirs = {"type": "note", "id": "a" * 20, "space": "repo/shop", "version": f"{1:015x}-00000000", "at": 1}
+    memory.merge_many([theirs | {"text": "deploy on Friday", "author": "blue", "editor": "green"}])
+    async with connect() as agent:
+        (hit,) = (await agent("memory_search", query="deploy", author="blue"))["results"]
+        assert (hit["text"], hit["author"], hit["editor"]) == ("deploy on Friday", "blue", "green")
+        (hit,) = (await agent("memory_search", query="deploy", author="me"))["results"]
+        assert hit["text"] == "deploy on Monday"
