@@ -13,7 +13,7 @@ from atticd.engine.log.segments import Tables
 from atticd.engine.memory.catalog import Catalog, CatalogState
 
 # The digits change with the catalog's layout, which makes older checkpoints count as missing.
-_MAGIC = b"ATTICK02"
+_MAGIC = b"ATTICK03"
 
 
 class _Checkpoint(Struct):
@@ -26,7 +26,8 @@ def save(disk: Disk, catalog: Catalog, tables: Tables) -> str:
     """Returns the new file's name. It counts once a manifest names it."""
     name = f"checkpoint-{secrets.token_hex(8)}"
     body = msgpack.encode(_Checkpoint(name, dict(tables), Raw(msgpack.encode(catalog.dump()))))
-    disk.write_file(name, envelope.wrap(_MAGIC, ZstdCompressor(level=1).compress(body)))
+    body = ZstdCompressor(level=1).compress(body)
+    disk.write_file(name, envelope.wrap(_MAGIC, body))
     return name
 
 

@@ -121,6 +121,7 @@ class Store:
         self.log.supply.drop_spare()
         self.log.swap_manifest({}, freeing=True)
         if self.memory.catalog.lsn > self._checkpoint_lsn:
+            self.memory.catalog.on_change(None)  # the caches' memory then serves for the checkpoint
             name = checkpoint.save(self.disk, self.memory.catalog, self.segments.archive_tables())
             self.log.swap_manifest({}, checkpoint=name)
         self.disk.remove_all(manifest.unlisted(self.disk, self.segments.manifest))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from sys import intern
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 from sortedcontainers import SortedList
 
 from atticd.engine.memory import columns, names
@@ -32,7 +32,7 @@ class CatalogState(Struct):
     tombstone_lsn: int
     highest_version: str
     spaces: list[SpaceState]
-    notes: list[Raw]
+    notes: list[bytes]
     erased_notes: set[str]
     doomed: set[int]
     receipts: dict[int, dict[int, int]]
@@ -209,7 +209,7 @@ class Catalog:
 
     def dump(self) -> CatalogState:
         chunks = [
-            Raw(columns.pack(timelines.all[start : start + _NOTES_PER_CHUNK]))
+            columns.pack(timelines.all[start : start + _NOTES_PER_CHUNK])
             for timelines in self.timelines.values()
             for start in range(0, len(timelines.all), _NOTES_PER_CHUNK)
         ]

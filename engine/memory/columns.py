@@ -5,6 +5,7 @@ from sys import intern
 from typing import Any
 
 from msgspec import msgpack
+from zstandard import compress, decompress
 
 from atticd.engine.memory.entries import NoteEntry
 
@@ -20,11 +21,11 @@ def pack(entries: list[NoteEntry]) -> bytes:
             positions = {value: position for position, value in enumerate(dict.fromkeys(values))}
             values = [[*positions], [*map(positions.__getitem__, values)]]
         columns.append(values)
-    return msgpack.encode(columns)
+    return compress(msgpack.encode(columns), 1)  # so that a whole catalog is never in RAM twice
 
 
-def unpack(packed: Any) -> list[NoteEntry]:
-    columns = msgpack.decode(packed)
+def unpack(packed: bytes) -> list[NoteEntry]:
+    columns = msgpack.decode(decompress(packed))
     for index, name in enumerate(NoteEntry.__struct_fields__):
         if name in _SHARED:
             distinct, positions = columns[index]
