@@ -182,12 +182,13 @@ class Gatherer:
             return note.importance + _NEWNESS_WORTH * newness, place(note)
 
         total = -sum(note.kind in kinds and note.state == "open" for note in self._own(self._taken.values()))
-        best: list[NoteEntry] = []
+        groups = []
         for (kind, state, _, _), notes in self._notes.groups().items():
             if kind in kinds and state == "open":  # within a group, the newer is worth more
                 total += len(notes)
-                best += islice((note for note in reversed(notes) if note.id not in self._taken), count)
-        return self._section(name, heading, share, heapq.nlargest(count, best, key=worth), total)
+                groups.append(note for note in reversed(notes) if note.id not in self._taken)
+        best = islice(heapq.merge(*groups, key=worth, reverse=True), count)
+        return self._section(name, heading, share, best, total)
 
     def _other_notes(self) -> Section:
         kinds = self._kinds_but("turn", "summary", *_OPEN_WORK, *_KNOWLEDGE)
