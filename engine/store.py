@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from atticd.engine import checkpoint, compaction, limits
+from atticd.engine import checkpoint, compaction, heap, limits
 from atticd.engine.compaction import Job, Outcome
 from atticd.engine.disk import Disk, is_full
 from atticd.engine.errors import DiskFull, Refused, SyncFailed
@@ -121,7 +121,8 @@ class Store:
         self.log.supply.drop_spare()
         self.log.swap_manifest({}, freeing=True)
         if self.memory.catalog.lsn > self._checkpoint_lsn:
-            self.memory.catalog.on_change(None)  # the caches' memory then serves for the checkpoint
+            self.memory.catalog.on_change(None)  # empties the caches, to make room for the checkpoint
+            heap.give_back()
             name = checkpoint.save(self.disk, self.memory.catalog, self.segments.archive_tables())
             self.log.swap_manifest({}, checkpoint=name)
         self.disk.remove_all(manifest.unlisted(self.disk, self.segments.manifest))

@@ -1,6 +1,5 @@
 """A search process: requests and replies on a socket. It ends when its stdin does, and so with the server."""
 
-import ctypes
 import gc
 import os
 import signal
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import msgpack
 
+from atticd.engine import heap
 from atticd.engine.disk import Disk
 from atticd.engine.errors import Refused
 from atticd.engine.follower import Follower
@@ -89,9 +89,8 @@ class Worker:
                 return True
             case messages.Refresh(rest):
                 self._searcher.refresh(rest)
-                if rest and sys.platform == "linux":
-                    with suppress(AttributeError):  # glibc keeps what is freed unless it is asked
-                        ctypes.CDLL(None).malloc_trim(0)
+                if rest:
+                    heap.give_back()
                 return True
             case messages.Step():
                 return self._indexer.step()
