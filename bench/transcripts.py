@@ -22,7 +22,7 @@ from atticd.client.stop import stop
 from bench import corpus
 
 ATTICD = str(Path(sys.executable).with_name("atticd"))
-TURNS, TURNS_IN_A_CHAT, TARGET = 10_000, 100, 5_000
+TURNS, TURNS_IN_A_CHAT, TARGET = 10_000, 50, 5_000
 # The peak of a process that this small one starts. A child of ours would begin with our own peak.
 MEASURED = (
     "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"

@@ -26,7 +26,9 @@ class Bookmark:
         self._space: str | None = None
         self.position, self.turns = Position(), 0
         self.folder: str | None = None  # where the chat had moved to
-        for found in memory.setting_find(self._name)[:1]:
+
+    def load(self) -> None:
+        for found in self._memory.setting_find(self._name)[:1]:
             self._space = found["name"]
             offset, lines, turns, folder, fingerprint = json.loads(found["value"])
             if fingerprint == self._fingerprint(offset):  # or else the file was replaced

@@ -1,6 +1,7 @@
 """Streams an app's transcript into the store."""
 
 import json
+import os
 from collections.abc import Iterator
 from datetime import UTC
 from functools import cache
@@ -72,6 +73,8 @@ class _Pass:
     def read_lines(self, file: BinaryIO) -> None:
         purpose = "captured" if self._importer.capturing else "imported"
         bookmark = Bookmark(self._job.memory, purpose, self._source.path, file)
+        if self._importer.capturing or os.fstat(file.fileno()).st_size >= limits.IMPORT_BOOKMARK_BYTES_MIN:
+            bookmark.load()
         if bookmark.position.offset:
             self._read_heading(json_lines(file, Position()))
             self._transcript.move_to(bookmark.folder)

@@ -1,7 +1,8 @@
 """Stores turns in batches, each one once."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from atticd.client.records import NewNote
@@ -19,6 +20,14 @@ class Turn(NamedTuple):
     line: int
 
 
+@dataclass
+class _Batch:
+    notes: list[NewNote] = field(default_factory=list)
+    origins: list[tuple[Source, int, bool]] = field(default_factory=list)  # with the line, and if rewritable
+    characters: int = 0
+    afterwards: list[Callable[[], None]] = field(default_factory=list)
+
+
 class TurnWriter:
     """One batch is with the server while the caller reads the next. The report is whole after `settle`."""
 
@@ -26,37 +35,57 @@ class TurnWriter:
         self._job = job
         self._counted: set[int] = set()  # by a dry run, which the store cannot remember for it
         self._sender = ThreadPoolExecutor(1)
-        self._due: list[Callable[[], None]] = []
+        self._next, self._sent = _Batch(), _Batch()
+        self._replies: Future[Replies] | None = None
 
     def store(self, source: Source, turns: Sequence[Turn], rewritable: bool = False) -> None:
-        turns = [Turn(piece, line) for note, line in turns for piece in _pieces(note)]
-        if not turns:
-            return
-        self.settle()
-        send = self._rehearse if self._job.dry_run else self._job.memory.note_add_many
-        replies = self._sender.submit(send, [turn.note for turn in turns])
-        self.once_stored(lambda: self._tally(source, turns, replies.result(), rewritable))
+        """Small files share a batch, and so a sync."""
+        batch = self._next
+        for note, line in turns:
+            for piece in _pieces(note):
+                batch.notes.append(piece)
+                batch.origins.append((source, line, rewritable))
+                batch.characters += len(piece["text"])
+        if (
+            len(batch.notes) >= limits.IMPORT_BATCH_RECORDS
+            or batch.characters > limits.IMPORT_BATCH_CHARACTERS
+        ):
+            self._send()
 
     def once_stored(self, action: Callable[[], None]) -> None:
-        self._due.append(action)
+        (self._next if self._next.notes else self._sent).afterwards.append(action)
 
     def settle(self) -> None:
-        due, self._due = self._due, []
-        for action in due:
+        self._send()
+        self._finish()
+
+    def _send(self) -> None:
+        self._finish()
+        self._sent, self._next = self._next, _Batch()
+        if self._sent.notes:
+            send = self._rehearse if self._job.dry_run else self._job.memory.note_add_many
+            self._replies = self._sender.submit(send, self._sent.notes)
+
+    def _finish(self) -> None:
+        batch, replies, self._sent, self._replies = self._sent, self._replies, _Batch(), None
+        if replies:
+            self._tally(batch, replies.result())
+        for action in batch.afterwards:
             action()
 
-    def _tally(self, source: Source, turns: Sequence[Turn], replies: Replies, rewritable: bool) -> None:
-        report, known = self._job.report, []
-        for (note, line), reply in zip(turns, replies, strict=True):
+    def _tally(self, batch: _Batch, replies: Replies) -> None:
+        report, reworded = self._job.report, []
+        for note, (source, line, rewritable), reply in zip(batch.notes, batch.origins, replies, strict=True):
             if reply is None:
-                known.append(note)
+                report.known += 1
+                reworded += [note] * rewritable
             elif isinstance(reply, Refused):
                 report.problem(source, line, reply)
             else:
                 report.added[note["space"], "turn"] += 1
-        updated = self._update(known) if rewritable and known else 0
+        updated = self._update(reworded) if reworded else 0
         report.updated += updated
-        report.known += len(known) - updated
+        report.known -= updated
 
     def _rehearse(self, notes: list[NewNote]) -> Replies:
         if len(self._counted) > limits.DRY_RUN_TURNS_REMEMBERED_MAX:

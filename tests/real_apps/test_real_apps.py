@@ -14,12 +14,13 @@ import subprocess
 import sys
 import termios
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
 from support.mock_model import ANSWER, MockModel
+from support.projects import processes_naming
 from support.server import wait_until
 
 pytestmark = pytest.mark.apps
@@ -171,6 +172,11 @@ def desk(tmp_path):
         yield desk
         desk.atticd("stop")
         model.shutdown()
+    for daemon in processes_naming(
+        desk.home / ".codex/packages"
+    ):  # which Codex leaves after a terminal session
+        with suppress(ProcessLookupError):
+            os.kill(daemon, signal.SIGKILL)
 
 
 @pytest.mark.parametrize("app", CHATS)

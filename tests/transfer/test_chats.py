@@ -131,7 +131,7 @@ def test_an_import_that_was_cut_off_resumes_where_it_stopped(
     cli("import", path, code=3)
     report = cli("import", path, "--json")
     assert (report["known"], sum(sent[4:])) == (sum(sent[:3]), 300 - sum(sent[:3]))
-    assert max(sent) <= 50 and said(memory, session="chat") == many(300)
+    assert max(sent) < 100 and said(memory, session="chat") == many(300)
 
     path.unlink()  # another chat takes the file's place
     write_chat(scratch_home, app, many(400), shop, session="next")
