@@ -1,3 +1,4 @@
+import re
 import shutil
 from urllib.parse import urlencode, urlsplit
 
@@ -28,7 +29,9 @@ def page(browser):
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "403" in line.text or faults.append(line.text))
+        # Not faults: a stale link, and an icon that is fetched while a test ends its studio.
+        expected = re.compile("status of 403|net::ERR_")
+        page.on("console", lambda line: expected.search(line.text) or faults.append(line.text))
         yield page
     assert not faults
 
