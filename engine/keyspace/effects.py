@@ -37,9 +37,11 @@ def _edit(db: Database, code: int, key: bytes, items: Sequence[Any]) -> None:
     before = value.size
     method(value, items)
     growth = value.size - before
-    db.keyspace.used_bytes += growth
-    if code == codes.SET_ADD and growth > db.keyspace.set_member_bytes_max:
-        db.keyspace.set_member_bytes_max = max(db.keyspace.set_member_bytes_max, *map(len, items))
+    keyspace = db.keyspace
+    keyspace.used_bytes += growth
+    if kind is Set and growth > 0:
+        for member in items:
+            keyspace.set_member_bytes_max = max(keyspace.set_member_bytes_max, len(member))
     if growth < 0 and not value and kind is not Stream:
         db.drop(key)
     elif db.watchers:

@@ -80,7 +80,9 @@ class Keyspace:
             self.log_expirations()
         self.log.append_effect(payload, code in FREEING)
         if self.unlogged and code in (codes.FLUSH, codes.FLUSH_ALL):
-            self.unlogged = deque(one for one in self.unlogged if code == codes.FLUSH and one[1] != effect[1])
+            self.unlogged = deque(
+                [one for one in self.unlogged if code == codes.FLUSH and one[1] != effect[1]]
+            )
         apply(self.databases[effect[1]], effect)
 
     def expire(self, database: Database, keys: list[bytes]) -> None:

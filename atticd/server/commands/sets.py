@@ -23,6 +23,9 @@ _ALL = (1, -1, 1)
 def sadd(session: Session, args: list[bytes]) -> int:
     db = session.db
     members = _members(db, args[1])
+    if len(args) == 3 and args[2] not in members:
+        db.keyspace.change((SET_ADD, db.index, args[1], args[2]))
+        return 1
     new = {member: None for member in args[2:] if member not in members}
     if new:
         db.keyspace.change((SET_ADD, db.index, args[1], *new))

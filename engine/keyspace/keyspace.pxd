@@ -1,0 +1,22 @@
+cimport cython
+
+from atticd.engine.keyspace.effects cimport apply
+from atticd.engine.log.writer cimport LogWriter
+
+cdef object _encode, _decode
+
+
+@cython.final
+cdef class Keyspace:
+    cdef dict __dict__
+    cdef public long long maxmemory, used_bytes
+    cdef public object unlogged, set_member_bytes_max
+    cdef readonly list databases
+    cdef readonly LogWriter log
+    cdef object _transaction_ms
+
+    @cython.locals(payload=bytes)
+    cpdef record(self, tuple effect)
+    @cython.locals(payload=bytes, over=bint)
+    cpdef change(self, tuple effect, long long growth=*)
+    cpdef replay(self, bytes payload)
