@@ -39,6 +39,7 @@ def main() -> None:
             while not (process_id := int(client.info()["indexer_process_id"])):
                 time.sleep(0.05)
             indexer = psutil.Process(process_id)
+            before = sum(indexer.cpu_times()[:2])
             for _ in range(ROUNDS):
                 indexer.suspend()
                 try:
@@ -48,9 +49,8 @@ def main() -> None:
                 spent -= time.perf_counter()
                 loaded.append(write_p99(client, texts))
                 spent += time.perf_counter()
-            print(
-                f"in the loaded rounds the indexer used {sum(indexer.cpu_times()[:2]) / spent:.0%} of a core"
-            )
+            busy = (sum(indexer.cpu_times()[:2]) - before) / spent
+            print(f"in the loaded rounds the indexer used {busy:.0%} of a core")
             client.search("start", spaces=["writes"])
             _, searching = search_rig.timed(
                 lambda query: client.search(query, spaces=["writes"]), texts[:300]
