@@ -2,7 +2,7 @@
 
 import secrets
 
-from msgspec import DecodeError, Raw, Struct, msgpack
+from msgspec import DecodeError, Struct, msgpack
 from zstandard import ZstdCompressor, ZstdDecompressor
 
 from atticd.engine.disk import Disk
@@ -19,13 +19,13 @@ _MAGIC = b"ATTICK03"
 class _Checkpoint(Struct):
     name: str
     tables: dict[str, tuple[bytes, bytes, bytes]]
-    catalog: Raw
+    catalog: CatalogState
 
 
 def save(disk: Disk, catalog: Catalog, tables: Tables) -> str:
     """Returns the new file's name. It counts once a manifest names it."""
     name = f"checkpoint-{secrets.token_hex(8)}"
-    body = msgpack.encode(_Checkpoint(name, dict(tables), Raw(msgpack.encode(catalog.dump()))))
+    body = msgpack.encode(_Checkpoint(name, dict(tables), catalog.dump()))
     body = ZstdCompressor(level=1).compress(body)
     disk.write_file(name, envelope.wrap(_MAGIC, body))
     return name
@@ -39,6 +39,6 @@ def load(disk: Disk, manifest: Manifest) -> tuple[Catalog, Tables] | None:
         checkpoint = msgpack.decode(ZstdDecompressor().decompress(body), type=_Checkpoint)
         if checkpoint.name != manifest.checkpoint:
             return None
-        return Catalog.restore(msgpack.decode(checkpoint.catalog, type=CatalogState)), checkpoint.tables
+        return Catalog.restore(checkpoint.catalog), checkpoint.tables
     except (OSError, Damaged, UnknownFormat, DecodeError):
         return None
