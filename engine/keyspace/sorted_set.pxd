@@ -1,0 +1,1 @@
+# Compiled with no C types, since its classes extend plain ones.
