@@ -64,7 +64,13 @@ class Simulation:
             self.drive.cut_power()
         if self.store.disk.dead or (self.store.log.read_only and not self.store.log.resume):
             self.start()
-        assert self.send(("FACT", "SET", "user/last", self.workload.text())), "writes did not resume"
+        last = "FACT", "SET", "user/last", self.workload.text()
+        try:
+            resumed = self.send(last)
+        except SyncFailed:  # an earlier error in the background stops the writer when it needs that segment
+            self.start()
+            resumed = self.send(last)
+        assert resumed, "writes did not resume"
         self.commit()
         if self.store.erasure_pending:
             self.store.compact()
