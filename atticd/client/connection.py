@@ -7,8 +7,9 @@ from typing import Any
 
 import atticd
 from atticd import home
+from atticd.client.commands import Command
 from atticd.client.errors import NotRunning, Unavailable
-from atticd.client.memory import Command, Memory
+from atticd.client.memory import Memory
 from atticd.client.wire import Wire, pack
 from atticd.engine import limits
 from atticd.engine.errors import Refused

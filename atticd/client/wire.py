@@ -9,8 +9,8 @@ from typing import Any
 import hiredis
 
 from atticd import home
+from atticd.client.commands import Argument, Command, parse_info
 from atticd.client.errors import from_reply
-from atticd.client.memory import Argument, Command, parse_info
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from atticd import home
 from atticd.client import Client, Memory, Record
-from atticd.client.memory import Command
+from atticd.client.commands import Command
 from atticd.embedded.reads import Reads
 from atticd.embedded.search import NeedsWriter
 from atticd.engine import limits

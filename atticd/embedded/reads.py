@@ -10,8 +10,8 @@ from typing import Any
 import hiredis
 
 from atticd.client import Record, Unavailable
+from atticd.client.commands import Argument, Command
 from atticd.client.errors import from_reply
-from atticd.client.memory import Argument, Command
 from atticd.embedded.records import RecordCache, decode
 from atticd.embedded.search import NeedsWriter
 from atticd.embedded.session import LocalSession

@@ -1,0 +1,75 @@
+"""Search, and the chat-start block."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+from atticd.client.commands import as_records, as_text, options, pairs
+from atticd.client.memory.transport import Transport
+from atticd.client.records import Block, Record
+
+
+class Finding(Transport):
+    def search(
+        self,
+        query: str,
+        *,
+        spaces: Sequence[str] = (),
+        count: int | None = None,
+        offset: int | None = None,
+        mode: str | None = None,
+        order: str | None = None,
+        kind: str | None = None,
+        state: str | None = None,
+        tag: str | None = None,
+        where: Mapping[str, str] | None = None,
+        author: str | None = None,
+        since: int | None = None,
+        until: int | None = None,
+        explain: bool = False,
+        highlight: bool = False,
+        touch: bool = True,
+    ) -> list[Record]:
+        """Facts and notes, best first. Without `spaces` it searches all of them."""
+        ranking = options(
+            count=count,
+            offset=offset,
+            mode=mode,
+            order=order,
+            explain=explain,
+            highlight=highlight,
+            notouch=not touch,
+        )
+        filters = options(
+            spaces=spaces, kind=kind, state=state, tag=tag, author=author, since=since, until=until
+        )
+        return as_records(
+            self._read("SEARCH", query, *ranking, *filters, *pairs("WHERE", (where or {}).items()))
+        )
+
+    def complete(self, start: str, *, spaces: Sequence[str] = ()) -> str | None:
+        """The commonest word that begins so. None if there is none, or the start is a stored word itself."""
+        word = self._read("COMPLETE", start, spaces=spaces)
+        return None if word is None else as_text(word)
+
+    def note_related(self, id: str, *, count: int | None = None, close: bool = False) -> list[Record]:
+        """Open notes of its space that are most like it. With `close`, only those that say nearly the same."""
+        return as_records(self._read("NOTE", "RELATED", id, count=count, close=close))
+
+    def context(
+        self,
+        space: str,
+        *,
+        about: str | None = None,
+        budget: int | None = None,
+        branch: str | None = None,
+        session: str | None = None,
+        stack: str | None = None,
+        flags: Iterable[tuple[str, str]] = (),
+    ) -> Block:
+        """The chat-start block. `flags` pairs an item's id with a warning to show beside it.
+
+        `stack` stands in for the one that is stored.
+        """
+        chosen = options(about=about, bytes=budget, branch=branch, session=session, stack=stack)
+        block: Block = json.loads(self._read("CONTEXT", space, *chosen, *pairs("FLAG", flags), "FULL"))
+        return block
