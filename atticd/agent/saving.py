@@ -45,7 +45,24 @@ def save_note(memory: Memory, place: Place, text: str, **fields: Unpack[NoteOpti
     if note["kind"] not in ("turn", "summary"):  # these tell what happened, and replace nothing
         with suppress(Refused, Unavailable):  # the note is stored, whatever state search is in
             similar = memory.note_related(note["id"], close=True)
-    return Saved(note, bool(fields.get("unique")) and note["at"] < started_ms, similar)
+    already_there = bool(fields.get("unique")) and note["at"] < started_ms
+    if already_there and "author" not in note:
+        note = _say_again(memory, place, note, similar, fields)
+    return Saved(note, already_there, similar)
+
+
+def _say_again(
+    memory: Memory, place: Place, note: Record, similar: list[Record], given: NoteOptions
+) -> Record:
+    """The note gains the new tags and a higher importance, and outranks what has contradicted it since."""
+    tags = note.get("tags", [])
+    new_tags = [tag for tag in given.get("tags", ()) if tag not in tags]
+    importance = max(note["importance"], given.get("importance") or 0)
+    if new_tags or importance > note["importance"]:
+        note = update_note(memory, place, note["id"], importance=importance, tags=[*tags, *new_tags])
+    if any(other["at"] >= note["at"] or other["rev"] > 1 for other in similar):
+        note = update_note(memory, place, note["id"], text=note["text"])
+    return note
 
 
 def update_note(
@@ -99,6 +116,17 @@ def set_rule(
         return memory.fact_set(
             key, text, if_rev=if_rev, agent=agent, files=files, meta=digests(place, files) or None
         )
+
+
+def untold_here(place: Place, rule: Record) -> str | None:
+    """A warning for a rule that was set in one repository under the name of another, often by a slip."""
+    if not place.repository or rule["space"] in place.spaces:
+        return None
+    name = rule["key"].split("/", 2)[-1]
+    return (
+        f"Chats in this repository, {place.space}, are not told the rules of {rule['space']}. "
+        f"For a rule that holds here, use the key {name}."
+    )
 
 
 def delete_rule(memory: Memory, key: str, *, agent: str, if_rev: int | None) -> None:

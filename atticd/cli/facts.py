@@ -49,17 +49,21 @@ def set_(
     json: Json = False,
 ) -> None:
     """Set a rule. What it replaces stays in its history."""
-    from atticd.agent.saving import set_rule
+    from atticd.agent.saving import set_rule, untold_here
 
     text = here.text_or_stdin(content)
     with here.opened(folder, space) as (client, place):
-        key = real_key(place, key, space)
+        real = real_key(place, key, space)
         new, old = set_rule(
-            client, place, key, text, agent=agent, files=here.stored_names(place, files), if_rev=if_rev
+            client, place, real, text, agent=agent, files=here.stored_names(place, files), if_rev=if_rev
         )
     here.say_if_redacted(new)
-    if not key.startswith(("user/", "repo/")):
+    if not real.startswith(("user/", "repo/")):
         warn(f"no chat is told the rules of `{new['space']}`; a key under user/ applies everywhere")
+    elif untold := untold_here(place, new):
+        warn(untold)
+    elif real != key and not (place.repository or space):
+        warn("this folder is in no git repository, so the rule applies to every chat, in every repository")
     if json:
         say_json({**new, "replaced": old} if old else new)
         return

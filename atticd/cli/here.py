@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from atticd.agent.kinds import usual_kind
 from atticd.agent.times import format_time
 from atticd.cli.output import say, say_json, warn
 from atticd.client import Client, Record
@@ -33,7 +34,10 @@ IfRev = Annotated[
 Kind = Annotated[
     str | None,
     typer.Option(
-        "--kind", metavar="WORD", help="note, decision, task, bug, lesson, summary, turn, or your own."
+        "--kind",
+        metavar="WORD",
+        callback=usual_kind,
+        help="note, decision, task, bug, lesson, summary, turn, or your own.",
     ),
 ]
 Session = Annotated[str | None, typer.Option("--session", metavar="ID", help="The chat.")]

@@ -35,6 +35,30 @@ def test_outside_a_repository_a_key_that_no_chat_would_see_gets_a_warning(cli, m
     assert "no chat is told" in cli("fact", "set", "--key", "db/port", "--content", "x").err
 
 
+def test_a_rule_that_reaches_other_chats_than_it_seems_to_gets_a_warning(cli, monkeypatch, scratch_home):
+    for key in ("repo/other/tests", "repo/Shop/tests", "repo/tests"):
+        assert "use the key tests." in cli("fact", "set", "--key", key, "--content", "x").err
+    for options in (["tests"], ["repo/shop/tests"], ["user/style"], ["tests", "--space", "repo/other"]):
+        assert cli("fact", "set", "--content", "x", "--key", *options).err == ""
+    monkeypatch.chdir(scratch_home)
+    assert "in every repository" in cli("fact", "set", "--key", "tests", "--content", "x").err
+    assert cli("fact", "set", "--key", "user/tests", "--content", "x").err == ""
+
+
+def test_a_usual_kind_is_known_in_any_letter_case(cli):
+    note = cli("note", "add", "Use Postgres", "--kind", "Decision", "--json")
+    assert "### Decisions and lessons" in cli("context").out
+    assert cli("latest", "--kind", "DECISION", "--json") == [note]
+    assert cli("note", "add", "Use Postgres", "--kind", "ADR", "--json")["kind"] == "ADR"
+
+
+def test_a_note_saved_again_gains_the_new_tags_and_a_higher_importance(cli):
+    first = cli("note", "add", "Use Postgres", "--tag", "db", "--json")
+    assert cli("note", "add", "Use Postgres", "--importance", "1", "--json") == first
+    again = cli("note", "add", "Use Postgres", "--tag", "orders", "--importance", "5", "--json")
+    assert (again["id"], again["tags"], again["importance"]) == (first["id"], ["db", "orders"], 5)
+
+
 def test_a_deleted_current_folder_is_named_as_the_cause(cli, shop, monkeypatch):
     (shop / "gone").mkdir()
     monkeypatch.chdir(shop / "gone")

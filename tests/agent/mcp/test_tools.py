@@ -63,6 +63,7 @@ async def test_the_same_decision_twice_is_one_note(connect, memory):
     async with connect() as agent:
         first = await agent("memory_save", text="Use Postgres", kind="decision")
         second = await agent("memory_save", text="Use Postgres", kind="Decision")
+        assert len((await agent("memory_search", query="postgres", kind="Decision"))["results"]) == 1
     assert [note["id"] for note in memory.latest("repo/shop")] == [first["id"]] == [second["id"]]
 
 
@@ -86,6 +87,33 @@ async def test_of_two_agents_that_read_a_rule_and_set_it_the_second_gets_a_confl
         assert (await two("fact_set", key="tests", text="merged"))["replaced"]["agent"] == "codex"
         assert "merged" in await one.error("fact_delete", key="tests")
         assert await one("fact_delete", key="tests") == {"key": "repo/shop/tests", "deleted": True}
+
+
+@pytest.mark.parametrize("apart_by", ["agent", "thread"])
+async def test_agents_that_share_an_adapter_get_that_conflict_too(connect, memory, apart_by):
+    memory.fact_set("repo/shop/tests", "original")
+    async with connect() as shared:
+
+        async def fails(who, tool, **arguments):
+            named = {"agent": who} if apart_by == "agent" and tool != "fact_get" else {}
+            meta = {"threadId": who if apart_by == "thread" else "both"}
+            result = await shared.client.call_tool(tool, {"key": "tests", **named, **arguments}, meta=meta)
+            return result.is_error
+
+        assert not await fails("one", "fact_get")
+        assert not await fails("two", "fact_get")
+        assert not await fails("one", "fact_set", text="from one")
+        assert not await fails("one", "fact_set", text="from one, again")
+        assert await fails("two", "fact_set", text="from two")
+        assert not await fails("two", "fact_set", text="merged")
+        assert await fails("one", "fact_delete")
+    assert memory.fact_get("repo/shop/tests")["text"] == "merged"
+
+
+async def test_a_rule_filed_under_another_repository_gets_a_hint(connect):
+    async with connect() as agent:
+        assert "use the key tests." in (await agent("fact_set", key="repo/tests", text="x"))["hint"]
+        assert "hint" not in await agent("fact_set", key="repo/shop/tests", text="x")
 
 
 async def test_agents_in_one_chat_each_sign_their_records(connect):
