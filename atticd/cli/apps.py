@@ -1,5 +1,6 @@
 """The verbs that connect coding apps."""
 
+import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -80,6 +81,8 @@ def setup(
 
     choices: dict[Feature, bool | None] = {"approval": approve, "capture": capture}
     worked = [_connect(connection, choices, dry_run) for connection in connections]
+    if any(worked) and not dry_run:
+        _keep_settings(store)
     if not all(worked):
         raise typer.Exit(1)
     if connections and not dry_run:
@@ -184,6 +187,18 @@ def _connect(connection: "Connection", choices: dict["Feature", bool | None], dr
     if not dry_run:
         _advise(connection, wanted, changes)
     return True
+
+
+def _keep_settings(store: Path) -> None:
+    from atticd.agent.apps import files
+    from atticd.client import environment
+
+    if settings := environment.settings():
+        with files.one_at_a_time(store):
+            files.write(store / environment.FILE, json.dumps(settings))
+        say(f"A server that an app starts will have this shell's {', '.join(settings)}.", dim=True)
+    else:
+        (store / environment.FILE).unlink(missing_ok=True)
 
 
 def _advise(connection: "Connection", wanted: set["Feature"], changes: list["Change"]) -> None:

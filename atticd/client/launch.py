@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from atticd import home
+from atticd.client import environment
 from atticd.client.errors import Unavailable
 from atticd.client.stop import stop
 from atticd.client.wire import Wire
@@ -104,6 +105,7 @@ def _spawn(folder: Path) -> BinaryIO:
             stdout=log,
             stderr=log,
             cwd="/",
+            env=environment.for_server(folder),
             pass_fds=[writing],
             start_new_session=True,
         )

@@ -10,6 +10,8 @@ import pytest
 
 import atticd
 from atticd import Client, Refused, Unavailable
+from atticd.cli import run
+from atticd.client import environment
 from atticd.client.stop import stop
 from support.projects import processes_naming, starts_logged
 from support.server import wait_until
@@ -44,6 +46,23 @@ def test_the_server_is_detached_and_private_and_comes_back_after_a_crash(unserve
         os.kill(process, signal.SIGKILL)
         assert client.note_get(id)["text"] == "kept"
     assert starts_logged(unserved) == 2
+
+
+def test_a_server_that_an_app_starts_has_the_search_settings_that_setup_saw(unserved, monkeypatch):
+    setup = ["setup", "--yes", "--app", "codex", "--dir", str(unserved)]
+    assert run(setup) == 0
+    monkeypatch.delenv("ATTICD_MODEL")
+    with Client(unserved) as client:
+        assert client.info()["model"] == "off"
+    assert run(setup) == 0
+    assert "ATTICD_MODEL" not in environment.for_server(unserved)
+
+
+def test_a_model_folder_may_be_named_from_the_current_one(tmp_path, monkeypatch):
+    (tmp_path / environment.FILE).write_text('{"ATTICD_MODEL": "off"}')
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ATTICD_MODEL", "./model")
+    assert environment.for_server(tmp_path)["ATTICD_MODEL"] == str(tmp_path / "model")
 
 
 def test_a_server_that_cannot_start_gives_its_reason(unserved):

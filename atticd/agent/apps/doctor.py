@@ -43,7 +43,10 @@ def check_server(store: Path) -> Results:
         return
     yield Result("ok", "server", f"atticd {info['atticd_version']} answers (process {info['process_id']})")
     if info.get("model_error") and info["model"] != "off":
-        fix = "Allow one download, or set ATTICD_MODEL to a folder that holds the model; then `atticd stop`."
+        fix = (
+            "Allow one download, or set ATTICD_MODEL to a folder that holds the model and run `atticd setup`; "
+            "then `atticd stop`."
+        )
         yield Result("warn", "search", f"finds by words only: {info['model_error']}", fix)
     else:
         yield Result("ok", "search", f"the model is {info['model']}; {info['embed_pending']} to embed")
