@@ -223,7 +223,7 @@ def _show(report: "Report", dry_run: bool, json: bool) -> None:
     for count, what in (
         (report.known, "Already stored, or forgotten"),
         (report.updated, "Reworded by the app"),
-        (report.erased, "Notes erased, since the export has forgotten them"),
+        (report.erased, "Notes and rules erased, since the export has forgotten them"),
         (report.withheld, "Turns left out, since capture is off for their repository"),
         (report.waiting, "Half-written last lines, which wait for next time"),
         (report.passed_over, "Other files passed over"),

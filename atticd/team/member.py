@@ -1,12 +1,10 @@
 """Joining a hub, looking at how sync stands, and leaving."""
 
-import subprocess
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from atticd.agent.place import USER
 from atticd.client import Client
 from atticd.client.records import RuleConflict
 from atticd.engine import limits
@@ -15,11 +13,10 @@ from atticd.engine.memory import checks
 from atticd.team import cursor, health, membership, sharing
 from atticd.team.cursor import Basis, Rejection
 from atticd.team.membership import Membership
+from atticd.team.name import git_email, joined_name, keep_name
 
 if TYPE_CHECKING:
     from atticd.team.hub import Joined
-
-_NAME_SETTING = "team-name"  # it outlasts leaving, and is in backups, so one's records stay one's own
 
 
 class SpaceStatus(Struct):
@@ -50,7 +47,7 @@ def join(client: Client, connection: dict[str, str], name: str | None = None) ->
 
     before = membership.find(client.folder)
     # Not the role first: teams often share one, and would then all be one person.
-    name = name or (before.name if before else client.setting_get(USER, _NAME_SETTING)) or _git_email()
+    name = name or (before.name if before else joined_name(client)) or git_email()
     if name is not None:
         checks.check_size("the name", name, limits.TEAM_NAME_BYTES_MAX)
         checks.check_author(name)
@@ -59,7 +56,7 @@ def join(client: Client, connection: dict[str, str], name: str | None = None) ->
     with closing(Hub(connection)) as hub:
         joined = hub.join(name)
     checks.check_author(joined.name)
-    client.setting_set(USER, _NAME_SETTING, joined.name)
+    keep_name(client, joined.name)
     membership.save(client.folder, Membership(connection, joined.name, before.shares if before else {}))
     return joined
 
@@ -103,12 +100,3 @@ def leave(client: Client, space: str | None = None) -> list[SpaceStatus]:
     if space is None:
         health.remove(client.folder)
     return stopped
-
-
-def _git_email() -> str | None:
-    """Not a repository's own, which would make the name depend on where one stands."""
-    with suppress(OSError):
-        command = ["git", "config", "--global", "--includes", "user.email"]
-        found = subprocess.run(command, cwd="/", capture_output=True, text=True, errors="replace")
-        return found.stdout.strip().lower() or None
-    return None

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from atticd.client import Memory
 from atticd.engine import limits
 from atticd.engine.errors import Corrupt, DiskFull, ReadOnly, Refused
+from atticd.transfer.authors import Authors
 
 STORE_FAULTS = (Corrupt, DiskFull, ReadOnly)  # no file is to blame, and the next would fare no better
 
@@ -25,7 +27,7 @@ class Report:
     added: Counter[tuple[str, str]] = field(default_factory=Counter)  # by space and noun
     known: int = 0  # stored already, or forgotten
     updated: int = 0
-    erased: int = 0
+    erased: int = 0  # notes and rules
     withheld: int = 0  # turns from where capture is off
     waiting: int = 0  # half-written last lines
     unreadable: int = 0
@@ -60,3 +62,7 @@ class Job:
     any_space: bool = False  # lets an export in a cloned repository write to other spaces
     on_progress: Callable[[int], None] = lambda offset: None  # within the current file
     report: Report = field(default_factory=Report)
+
+    @cached_property
+    def authors(self) -> Authors:
+        return Authors(self.memory, self.dry_run)

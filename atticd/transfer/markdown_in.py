@@ -7,8 +7,10 @@ from typing import Any
 
 from atticd.agent import repository
 from atticd.client import Memory
+from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.engine.memory.names import VERSION_FORM, clock_of, digest
+from atticd.engine.memory.records import ME
 from atticd.engine.memory.redact import redact
 from atticd.transfer import pages
 from atticd.transfer.job import Job, Source
@@ -19,7 +21,7 @@ INDEX = "INDEX.md"
 
 _EDITABLE = ("kind", "state", "importance", "at", "tags", "files", "meta", "agent", "session")
 # An edit's version is one tick after that of the revision it changed. So any later change in a store wins
-# over it, and every store that imports the file gets the same revision.
+# over it, and each of one's stores that imports the file gets the same revision.
 _EDIT_ORIGIN = "ed17"
 _EDITS_IN_A_ROW_MAX = 1000
 
@@ -33,7 +35,7 @@ def is_export(folder: Path) -> bool:
 def import_page(job: Job, source: Source, page: pages.Page) -> None:
     if source.path.name == INDEX:
         return
-    record = page.record()
+    record = job.authors.from_page(page.record())
     if job.space:
         refile(record, job.space)
     elif not job.any_space:
@@ -89,8 +91,14 @@ def _revise(job: Job, source: Source, record: Json) -> None:
             job.report.remarks.append(
                 f"{source.name}: memory has a newer text, so the edit goes to its history."
             )
-    origin = _EDIT_ORIGIN + digest(repr(record))[:4]
-    record.update(version=f"{clock_of(base) + 1:015x}-{origin}", replaces=[base])
+    origin = _EDIT_ORIGIN + digest(repr((record, job.authors.me)))[:4]
+    earlier = record.get("replaces") if "key" in record else None
+    replaces = [*earlier, base][-limits.LIST_ITEMS_MAX :] if isinstance(earlier, list) else [base]
+    record.update(version=f"{clock_of(base) + 1:015x}-{origin}", replaces=replaces)
+    # The edit is the importer's. In a teammate's name it would never be synced.
+    record.pop("author" if "key" in record else "editor", None)
+    if record.get("author"):
+        record["editor"] = ME
     if record.get("state") != "superseded":
         record.pop("superseded_by", None)
 

@@ -13,6 +13,7 @@ from atticd.client import Memory, Record
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.transfer import pages
+from atticd.transfer.authors import Authors
 from atticd.transfer.dates import iso
 from atticd.transfer.markdown_in import INDEX, edit_is_stored
 from atticd.transfer.naming import file_name
@@ -49,6 +50,7 @@ def export_markdown(memory: Memory, folder: Path, spaces: Sequence[str]) -> Outc
 class _Export:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
+        self._authors = Authors(memory)
         self.outcome = Outcome()
 
     def space(self, space: str, folder: Path) -> None:
@@ -59,7 +61,7 @@ class _Export:
         for record in _records(self._memory, space):
             section, name = _place(record)
             listed[section][name] = _index_line(record, f"{section}/{name}")
-            self.put(folder / section / name, pages.render(record))
+            self.put(folder / section / name, pages.render(self._authors.signed(record)))
             self.outcome.records += 1
         for section, names in listed.items():
             for path in sorted((folder / section).glob("*.md")):
@@ -103,7 +105,7 @@ class _Export:
                 return foreign
             if path.name == INDEX:
                 return "it was edited; delete it to get a new one" if page.edited else None
-            record = page.record()
+            record = self._authors.unsigned(page.record())
         except Refused as cause:
             return f"it cannot be read: {cause}"
         if not page.edited:
@@ -117,7 +119,7 @@ class _Export:
 
 
 def _records(memory: Memory, space: str) -> Iterator[Record]:
-    yield from (rule for rule in memory.fact_list(space) if rule["space"] == space)
+    yield from (_with_ancestors(memory, rule) for rule in memory.fact_list(space) if rule["space"] == space)
     if not any(each["name"] == space and each["notes"] for each in memory.spaces()):
         return
     for kind in memory.space_stats(space)["kinds"].keys() - {"turn"}:
@@ -125,6 +127,17 @@ def _records(memory: Memory, space: str) -> Iterator[Record]:
         while page := memory.latest(space, kind=kind, before=before, count=limits.LIST_ITEMS_MAX):
             yield from page
             before = page[-1]["id"]
+
+
+def _with_ancestors(memory: Memory, rule: Record) -> Record:
+    """A page holds no history, so a store that missed a revision would take its own older one for a rival."""
+    if "replaces" not in rule:
+        return rule
+    replaced = set(rule["replaces"])
+    for old in memory.fact_history(rule["key"], count=limits.LIST_ITEMS_MAX):
+        if old["version"] in replaced:
+            replaced.update(old.get("replaces", ()))
+    return {**rule, "replaces": sorted(replaced)[-limits.LIST_ITEMS_MAX :]}
 
 
 def _place(record: Record) -> tuple[str, str]:

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
-from atticd.client import Memory
+from atticd.client import Memory, Record
 from atticd.engine import limits
 from atticd.engine.errors import Refused
-from atticd.engine.memory.names import split_key
+from atticd.engine.memory.names import digest, split_key
+from atticd.transfer.authors import Authors
 from atticd.transfer.job import STORE_FAULTS, Job, Source
 from atticd.transfer.reading import Json, Position, json_lines
 
@@ -28,7 +30,7 @@ def export_lines(memory: Memory, spaces: Sequence[str] = ()) -> Iterator[bytes]:
         if binding.startswith(_REMOTE)
     }
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-    before = 0
+    owner, before = Authors(memory).me, 0
     while True:
         cursor, page = memory.changes(before, spaces=spaces)
         if cursor == before:
@@ -37,6 +39,8 @@ def export_lines(memory: Memory, spaces: Sequence[str] = ()) -> Iterator[bytes]:
         for record in page:
             if remote := remotes.get(record["space"]):
                 record["remote"] = remote
+            if owner:
+                record["owner"] = owner
         lines = "".join(f"{encode(record)}\n" for record in page)
         yield _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], lines).encode()
 
@@ -69,7 +73,7 @@ def refile(record: Json, space: str) -> None:
 def import_revisions(job: Job, source: Source) -> None:
     batch: list[tuple[int, Json]] = []
     spaces: dict[tuple[str, str], str] = {}
-    batch_start = 0
+    batch_start, rules_in = 0, cache(lambda space: _rules_by_digest(job.memory, space))
     with source.path.open("rb") as file:
         for line in json_lines(file, Position()):
             if (
@@ -82,10 +86,12 @@ def import_revisions(job: Job, source: Source) -> None:
                 if isinstance(line.value, str):
                     raise Refused(line.value if line.ended else f"{line.value}; the file may be cut short")
                 _file(job, line.value, spaces)
-                if line.value.get("type") == "tombstone":
+                record = job.authors.from_line(line.value)
+                if record.get("type") == "tombstone":
                     _merge(job, source, batch)
-                    _spare_newer(job, line.value)
-                batch.append((line.number, line.value))
+                    _spare_newer(job, record)
+                    _name_erased_rules(job, record, rules_in)
+                batch.append((line.number, record))
             except STORE_FAULTS:
                 raise
             except Refused as cause:
@@ -118,11 +124,38 @@ def _spare_newer(job: Job, tombstone: Json) -> None:
         stored += (
             (note["id"], note["version"])
             for note in notes
-            if note and note["space"] == tombstone.get("space")
+            if note
+            and note["space"] == tombstone.get("space")
+            and tombstone.get("only_by") in (None, note.get("author"))
         )
     newer = {id for id, current in stored if current > version}
     tombstone["notes"] = [id for id in ids if id not in newer]
     job.report.erased += len(stored) - len(newer)
+
+
+def _name_erased_rules(job: Job, tombstone: Json, rules_in: Callable[[str], dict[str, Record]]) -> None:
+    """A rule of the same key goes even if it was set here, so the report says which."""
+    facts: Any = tombstone.get("facts")
+    for erased in facts if isinstance(facts, list) else ():
+        if not isinstance(erased, dict):
+            continue
+        rules, name = rules_in(space_of(tombstone)), str(erased.get("digest"))
+        rule: Any = rules.get(name)
+        if (
+            rule
+            and rule.get("author") == erased.get("author")
+            and rule["version"] <= str(erased.get("version"))
+        ):
+            del rules[name]
+            job.report.erased += 1
+            job.report.remarks.append(
+                f"The export has forgotten the rule {rule['key']}, so it goes here too."
+            )
+
+
+def _rules_by_digest(memory: Memory, space: str) -> dict[str, Record]:
+    rules = (rule for rule in memory.fact_list(space) if rule["space"] == space)
+    return {digest(split_key(rule["key"])[1]): rule for rule in rules}
 
 
 def _merge(job: Job, source: Source, batch: list[tuple[int, Json]]) -> None:

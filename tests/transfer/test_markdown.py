@@ -123,6 +123,22 @@ def test_an_edit_is_never_overwritten_and_import_takes_it_in(cli, export, memory
     assert "cannot be read" in export().err
 
 
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_store_that_missed_a_revision_sees_no_conflict(
+    cli, export, memory, out, start_server, store_folder, edited
+):
+    with Client(start_server(folder=store_folder.with_name("other")).folder) as other:
+        for texts in (["first"], ["second", "third"]):
+            for text in texts:
+                memory.fact_set(f"{SHOP}/tests", text)
+            export()
+            if edited and text == "third":
+                edit(page_of(out, "tests"), "third", "third, by hand")
+            cli("import", out, "--dir", other.folder)
+        assert other.fact_get(f"{SHOP}/tests")["text"].startswith("third") and other.conflicts() == []
+        assert f"{edited * 2} files written" in export("--dir", other.folder).out
+
+
 def test_it_writes_nothing_outside_its_folder(export, memory, out, tmp_path):
     names = (
         "../../../escape",

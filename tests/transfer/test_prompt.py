@@ -20,3 +20,9 @@ def test_the_last_chats_fit_the_budget_with_what_was_saved_first(cli, memory):
         block.index(words) for words in ("decision b", "summary b", '"b98', '"b99', "decision c", '"c99')
     ]
     assert order == sorted(order) and '"c0 ' not in block
+
+
+def test_what_a_teammate_said_is_marked_as_theirs(cli, memory):
+    note = {"type": "note", "id": "a" * 20, "space": "repo/shop", "version": f"{1:015x}-00000000", "at": 1}
+    memory.merge_many([note | {"text": "Refunds", "kind": "summary", "session": "a", "author": "blue"}])
+    assert '- summary (teammate blue): "Refunds"' in cli("export", "--prompt").out

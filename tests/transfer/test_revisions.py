@@ -88,6 +88,18 @@ def test_a_used_store_keeps_what_is_newer_and_forgetting_travels(cli, carry, mem
     assert cli("import", chat, "--dir", other.folder, "--json")["added"] == 0
 
 
+def test_a_rule_that_an_import_erases_is_named(carry, memory, other):
+    for key in ("user/gone", "user/kept"):
+        other.fact_set(key, "set here")
+        memory.fact_set(key, "set there")
+        memory.forget_fact(key)
+    other.fact_set("user/kept", "set later")
+    for options in (["--dry-run"], []):
+        report = carry(memory, other, *options)
+        assert report["erased"] == 1 and "user/gone" in report["remarks"][0]
+    assert [rule["key"] for rule in other.fact_list()] == ["user/kept"]
+
+
 def test_a_repositorys_records_follow_its_remote_whatever_its_space_is_called(carry, memory, other, tmp_path):
     clones = [make_repository(tmp_path / name / "api", f"https://example.com/{name}") for name in "ab"]
     for clone in clones:
