@@ -147,13 +147,19 @@ def _plan(client: Client, kind: str | None, name: str, space: str | None) -> Pla
             # What a chat saves for every project, and its turns outside a repository, have spaces of their own.
             return _plan_chat(client, [space] if space else [*place.spaces, UNFILED], name)
         key = real_key(place, name, space)
-    return _plan_history(partial(client.fact_history, key), f"rule {key}", partial(client.forget_fact, key))
+    return _plan_history(partial(_fact_history, client, key), f"rule {key}", partial(client.forget_fact, key))
+
+
+def _fact_history(client: Client, key: str) -> list[Record]:
+    """Without a count, a very long history is refused."""
+    return client.fact_history(key, count=limits.RECORDS_PER_REPLY_MAX)
 
 
 def _plan_history(history: Callable[[], list[Record]], named: str, forget: Callable[..., int]) -> Plan:
     if not (revisions := history()):
         raise NotFound(f"there is no {named}")
-    line = _line(revisions[0]) + (f" ({len(revisions):,} revisions)" if len(revisions) > 1 else "")
+    more = " or more" * (len(revisions) == limits.RECORDS_PER_REPLY_MAX)
+    line = _line(revisions[0]) + (f" ({len(revisions):,}{more} revisions)" if len(revisions) > 1 else "")
     return Plan(
         Counter([revisions[0]["type"]]), [line], forget, history, {record["id"] for record in revisions}
     )
@@ -210,7 +216,7 @@ def _plan_matching(client: Client, text: str, space: str | None) -> Plan:
     ]
     histories: dict[str, Callable[[str], list[Record]]] = {
         "note": client.note_history,
-        "fact": client.fact_history,
+        "fact": partial(_fact_history, client),
     }
     plan = Plan(
         Counter(one["type"] for one in chosen),

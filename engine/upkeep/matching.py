@@ -21,7 +21,7 @@ _STOCK_WORDS = {
 }
 _FIELDS: dict[type, tuple[str, ...]] = {
     Note: ("text", "tags", "files", "meta", "kind", "session", "agent", "role", "source", "author", "editor"),
-    Fact: ("text", "name", "files", "meta", "agent", "author"),
+    Fact: ("text", "key", "files", "meta", "agent", "author"),
     Setting: ("value",),
     Space: ("name", "bindings"),
 }
@@ -56,7 +56,7 @@ def scan(memory: MemoryReader, needle: Needle, after_lsn: int) -> tuple[int, lis
     for lsn, record in memory.changes(after_lsn):
         cursor, ends_at = lsn, ends_at or time.monotonic() + limits.SCAN_TURN_SECONDS
         for field in _FIELDS.get(type(record), ()):
-            value = getattr(record, field)
+            value = _key(memory, record, needle) if field == "key" else getattr(record, field)
             if not value or (field in _STOCK_WORDS and value in _STOCK_WORDS[field]):
                 continue
             if (excerpt := needle.excerpt(value)) is not None:
@@ -86,6 +86,13 @@ def scan_keys(
             return 0, matches
         if time.monotonic() > ends_at:
             return position * limits.DATABASES + index, matches
+
+
+def _key(memory: MemoryReader, fact: MemoryRecord, needle: Needle) -> str:
+    """Without its space if the text is in that alone: "repo/shop/" must not take all of that space's rules."""
+    assert isinstance(fact, Fact)
+    space = memory.catalog.spaces[fact.space].name
+    return fact.name if needle.excerpt(space + "/") else space + fact.name
 
 
 def _contents(value: Any) -> list[Any]:

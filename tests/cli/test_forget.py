@@ -4,6 +4,7 @@ import os
 import pytest
 
 from atticd import Client, home
+from atticd.engine import limits
 from atticd.engine.search import model
 from atticd.engine.search.settings import SearchSettings
 from atticd.engine.search.shelf import Shelf
@@ -222,3 +223,16 @@ def test_a_chat_goes_with_what_it_saved_for_the_user_and_its_unfiled_turns(cli, 
         memory.note_add(space, "text", session="chat")
     assert cli("forget", "chat", "chat", "--yes", "--json")["forgotten"] == 3
     assert [space["name"] for space in memory.spaces() if space["notes"]] == ["repo/other"]
+
+
+def test_matching_finds_a_whole_key(cli, memory):
+    memory.fact_set("repo/shop/wifi", "harmless")
+    memory.fact_set("repo/shop/tests", "harmless")
+    for text, found in (("repo/shop/wifi", {"fact": 1}), ("SHOP/wi", {"fact": 1}), ("repo/shop/", {})):
+        assert cli("forget", "--matching", text, "--dry-run", "--json")["found"] == found
+
+
+def test_a_rule_with_more_revisions_than_a_reply_holds(cli, memory):
+    memory.pipeline([("FACT", "SET", "user/busy", "text")] * (limits.RECORDS_PER_REPLY_MAX + 1))
+    assert "10,000 or more revisions" in cli("forget", "fact", "user/busy", "--yes").out
+    assert memory.fact_history("user/busy") == []
