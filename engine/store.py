@@ -11,16 +11,17 @@ from atticd.engine.compaction import Job, Outcome
 from atticd.engine.disk import Disk, is_full
 from atticd.engine.errors import DiskFull, Refused, SyncFailed
 from atticd.engine.keyspace.keyspace import Keyspace
-from atticd.engine.log import manifest, recovery
+from atticd.engine.log import beacon, manifest, recovery
 from atticd.engine.log.cursor import Cursor
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.recovery import TornTail
 from atticd.engine.log.segment import HEADER_BYTES
-from atticd.engine.log.supply import Supply
+from atticd.engine.log.supply import RESERVE, Supply
 from atticd.engine.log.writer import LogWriter
 from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.writer import Memory
 from atticd.engine.replay import Replay
+from atticd.engine.search.settings import INDEX_FOLDER
 
 
 class Store:
@@ -47,6 +48,12 @@ class Store:
             raise
 
     def _create(self) -> Manifest:
+        # They are someone else's files, or all that is left of a store.
+        if taken := sorted({beacon.NAME, RESERVE, INDEX_FOLDER}.intersection(self.disk.names())):
+            raise Refused(
+                f"{self.disk.folder} has no store, but has {', '.join(taken)}, which a new store would "
+                "overwrite; move that away, or name another folder"
+            )
         # The manifest comes before any segment, so a segment without one always means damage.
         created = Manifest(store_id=secrets.token_hex(8))
         manifest.save(self.disk, created)
@@ -60,6 +67,9 @@ class Store:
         replay.read_log(on_effect=self.keyspace.replay)
         tails = recovery.find_torn_tails(cursor, segments.manifest)
         self.torn_tails: list[TornTail] = []  # those that were cut
+        # Only a failing disk loses these. They count as a torn tail all the same, but never a silent one.
+        published_lsn = beacon.published_lsn(self.disk, segments.manifest.generation)
+        self._lost_lsns = range(cursor.lsn + 1, published_lsn + 1)
 
         offset = HEADER_BYTES if cursor.later_segments() else cursor.offset
         self.log = LogWriter(segments, Supply(self.disk, self._background), cursor.lsn, offset)
@@ -101,6 +111,22 @@ class Store:
             self.segments.adopt(renewed, {})
         self.disk.remove_all(manifest.unlisted(self.disk, self.segments.manifest))
         self.log.start()
+
+    @property
+    def lost_records(self) -> int:
+        return len(self._lost_lsns)
+
+    def warnings(self) -> list[str]:
+        """What the start found, for the log."""
+        found = [str(tail) for tail in self.torn_tails]
+        if lost := self._lost_lsns:
+            found.append(
+                f"records {lost[0]} to {lost[-1]} were acknowledged, but are gone from the end of the log in "
+                f"{self.disk.folder}; check the disk, and the last things that you saved or forgot"
+            )
+        if self.log.read_only:
+            found.append(f"serving read-only: {self.log.read_only}")
+        return found
 
     def close(self) -> None:
         """Commits, marks the stop as clean, and saves a checkpoint. No compaction may be running."""

@@ -157,7 +157,9 @@ def _status_rows(
         yield "warning", "the disk is full, so writes are refused until there is room"
     if info["read_only"]:
         yield "warning", f"read-only: {info['read_only']}"
-    if info["torn_tails_cut"] != "0":
+    if lost := int(info["records_lost"]):
+        yield "warning", f"the disk had lost the last {counted(lost, 'record')} saved before this start"
+    elif info["torn_tails_cut"] != "0":
         yield "warning", f"an unfinished write was cut at the last start; see {home.SERVER_LOG}"
 
 

@@ -92,8 +92,8 @@ class Host(Client):
             started.set_exception(error)
             return
         _LOCKED.add(store.disk)
-        for tail in store.torn_tails:
-            logger.warning("%s", tail)
+        for warning in store.warnings():
+            logger.warning("%s", warning)
         try:
             # Not uvloop, which would take over the program's SIGCHLD.
             asyncio.run(self._serve(store, started))

@@ -105,6 +105,7 @@ def _persistence(server: "Server") -> Fields:
         "disk_full": int(log.starved),
         "read_only": log.read_only or "",
         "torn_tails_cut": len(server.store.torn_tails),
+        "records_lost": server.store.lost_records,
     }
 
 

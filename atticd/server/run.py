@@ -51,10 +51,8 @@ def _open(settings: Settings, disk: Disk) -> Store:
     finally:
         gc.freeze()
         gc.enable()
-    for tail in store.torn_tails:
-        logger.warning("%s", tail)
-    if store.log.read_only:
-        logger.warning("serving read-only: %s", store.log.read_only)
+    for warning in store.warnings():
+        logger.warning("%s", warning)
     return store
 
 

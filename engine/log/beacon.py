@@ -3,6 +3,7 @@
 from struct import Struct
 
 from atticd.engine.checksum import SEAL_BYTES, seal, unseal
+from atticd.engine.disk import Disk
 from atticd.engine.errors import Corrupt
 
 NAME = "durable"
@@ -21,3 +22,12 @@ def decode(data: bytes) -> tuple[int, int] | None:
     except Corrupt:
         return None
     return durable_lsn, generation
+
+
+def published_lsn(disk: Disk, generation: int | None) -> int:
+    """How far the log is known to have been durable under that manifest, or under any; else 0."""
+    try:
+        published = decode(disk.read_file(NAME))
+    except OSError:
+        return 0
+    return published[0] if published and generation in (published[1], None) else 0

@@ -7,10 +7,11 @@ from typing import Literal
 from msgspec import Struct, json
 
 from atticd.engine.disk import TEMPORARY_SUFFIX, Disk
-from atticd.engine.errors import Damaged, SyncFailed
+from atticd.engine.errors import Damaged, Refused, SyncFailed
 from atticd.engine.log import envelope
 
 NAME = "manifest"
+UNFINISHED = "unfinished-backup"  # a file that marks a folder as one
 _MAGIC = b"ATTICMAN"
 
 SEGMENT_NAME = re.compile(r"(log|archive|snapshot)-[0-9a-f]{16}\.seg")
@@ -59,6 +60,10 @@ def load(disk: Disk) -> Manifest | None:
         names = disk.names()
         if NAME in names:  # a first writer has made it just now
             data = disk.read_file(NAME)
+        elif UNFINISHED in names:
+            raise Refused(
+                f"{disk.folder} is a backup that was never finished; run `atticd backup` again"
+            ) from None
         elif any(SEGMENT_NAME.fullmatch(name) for name in names):
             raise Damaged(disk.path(NAME), 0, "the file is missing") from None
         else:

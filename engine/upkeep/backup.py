@@ -13,12 +13,12 @@ from atticd.engine import checkpoint, compaction
 from atticd.engine.disk import BLOCK_BYTES, TEMPORARY_SUFFIX, Disk, File
 from atticd.engine.errors import Refused
 from atticd.engine.log import beacon, manifest
-from atticd.engine.log.manifest import Manifest
+from atticd.engine.log.manifest import UNFINISHED, Manifest
 from atticd.engine.log.segment import Group, header
 from atticd.engine.replay import Replay
 from atticd.engine.upkeep import verify
 from atticd.engine.upkeep.files import WINDOW_BYTES, SegmentFile, StoreFiles
-from atticd.engine.upkeep.verify import UNFINISHED, Findings, Progress, no_progress
+from atticd.engine.upkeep.verify import Findings, Progress, no_progress
 
 
 def backup(source: Disk, destination: Disk, progress: Progress = no_progress) -> Findings:

@@ -112,11 +112,8 @@ class StoreFiles:
     def __init__(self, disk: Disk, listed: Manifest) -> None:
         self.disk = disk
         self.manifest = listed
-        self.durable_lsn = listed.settled_lsn  # the log is known to have reached this
-        with suppress(OSError):
-            published = beacon.decode(disk.read_file(beacon.NAME))
-            if published and listed.generation in (published[1], _UNKNOWN_GENERATION):
-                self.durable_lsn = max(self.durable_lsn, published[0])
+        published_lsn = beacon.published_lsn(disk, None if self.is_guessed else listed.generation)
+        self.durable_lsn = max(listed.settled_lsn, published_lsn)  # the log is known to have reached this
         self.all: list[SegmentFile] = []
         try:
             self.all.extend(SegmentFile(disk, info) for info in listed.segments)

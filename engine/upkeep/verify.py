@@ -1,21 +1,19 @@
 """Checks every checksum of a store. It changes nothing, so a writer may be running."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from zstandard import ZstdError, decompress
 
 from atticd.engine import checkpoint
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Damaged, Refused
-from atticd.engine.log import frames, manifest
+from atticd.engine.errors import Damaged
+from atticd.engine.log import frames
 from atticd.engine.log.segment import HEADER_BYTES, Group, header
 from atticd.engine.upkeep.files import Hole, SegmentFile, StoreFiles
 
 Progress = Callable[[str, int, int], None]  # the stage, and the bytes done of the bytes in all
-
-UNFINISHED = "unfinished-backup"  # a file that marks a folder as one
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
@@ -45,7 +43,6 @@ class _Extent:
 
 
 def verify(disk: Disk, progress: Progress = no_progress) -> Findings:
-    _refuse_unfinished_backup(disk)
     try:
         files, damage = StoreFiles.listed(disk), []
     except Damaged as error:
@@ -54,12 +51,6 @@ def verify(disk: Disk, progress: Progress = no_progress) -> Findings:
         findings = check(files, progress)
     findings.damage[:0] = damage
     return findings
-
-
-def _refuse_unfinished_backup(disk: Disk) -> None:
-    with suppress(FileNotFoundError, NotADirectoryError):
-        if {UNFINISHED, manifest.NAME}.intersection(disk.names()) == {UNFINISHED}:
-            raise Refused(f"{disk.folder} is a backup that was never finished; run `atticd backup` again")
 
 
 def check(files: StoreFiles, progress: Progress) -> Findings:

@@ -276,3 +276,12 @@ def test_a_torn_tail_is_reported_and_damage_refuses_the_start(server):
     assert refused.returncode == 1
     assert f"{segment} is damaged at offset 4096" in refused.stderr
     assert "atticd repair" in refused.stderr
+
+
+def test_status_tells_of_an_acknowledged_write_that_the_disk_lost(server):
+    server.redis().execute_command("FACT", "SET", "user/rule", "the last text")
+    server.kill()
+    (segment,) = (path for path in server.folder.glob("log-*") if b"the last" in path.read_bytes())
+    segment.write_bytes(segment.read_bytes()[:4096].ljust(segment.stat().st_size, b"\0"))
+    assert "records 1 to 2 were acknowledged" in server.start().log
+    assert "the disk had lost the last 2 records" in atticd("status", "--dir", server.folder).stdout

@@ -4,13 +4,15 @@ import errno
 
 import pytest
 
-from atticd.engine.errors import Damaged, ReadOnly, SyncFailed, UnknownFormat
-from atticd.engine.log import frames, manifest
+from atticd.engine.errors import Damaged, ReadOnly, Refused, SyncFailed, UnknownFormat
+from atticd.engine.log import envelope, frames, manifest
 from atticd.engine.log.recovery import TORN_PREFIX
+from atticd.engine.upkeep.repair import repair
 from support.simulated_disk import Drive, os_error
 from support.stores import (
     contents,
     delete,
+    elsewhere,
     flip,
     locate,
     named,
@@ -152,9 +154,46 @@ def test_segments_that_swapped_names_are_refused(aged):
 
 
 @pytest.mark.parametrize("prefix", ["manifest", "log", "archive", "snapshot"])
-def test_an_unknown_version_is_refused_and_never_cut(aged, prefix):
-    overwrite(aged, (named(aged, prefix) or [prefix])[-1], 8, b"\x07")
+def test_an_unknown_version_is_refused_and_never_cut(aged, prefix, monkeypatch):
+    name = (named(aged, prefix) or [prefix])[-1]
+    data = bytes(aged.files[name].cached)
+    body = envelope.unwrap(data[:8], data, name)
+    with monkeypatch.context() as newer:
+        newer.setattr(envelope, "FORMAT_VERSION", 7)
+        overwrite(aged, name, 0, envelope.wrap(data[:8], body))
     assert "has format version 7" in str(refusal(aged, UnknownFormat))
+
+
+@pytest.mark.parametrize("prefix", ["manifest", "log"])
+def test_a_damaged_version_does_not_pass_for_a_newer_one(aged, prefix):
+    expected = reopened(aged)
+    overwrite(aged, (named(aged, prefix) or [prefix])[-1], 8, b"\x07")
+    assert "at offset 8: it claims format version 7" in str(refusal(aged))
+    repair(aged.disk(), elsewhere(Drive()))
+    assert reopened(aged) == expected
+
+
+@pytest.mark.parametrize("name", ["durable", "reserve", "index"])
+def test_a_new_store_takes_over_no_file_that_was_there(drive, name):
+    drive.disk().write_file(name, b"someone's own")
+    assert f"has no store, but has {name}" in str(refusal(drive, Refused))
+
+
+def test_a_store_that_lost_every_segment_and_its_manifest_does_not_start_empty(aged):
+    delete(aged, manifest.NAME, *named(aged, ""))
+    refusal(aged, Refused)
+
+
+@pytest.mark.parametrize("fill", [b"\0", b"?"], ids=["zeroed", "garbled"])
+def test_acknowledged_records_that_are_gone_from_the_end_are_reported(drive, fill):
+    lsns = write_rules(drive, 4, clean=False)
+    name, offset = group_of(drive, lsns[2])
+    overwrite(drive, name, offset, fill * 2 * frames.SECTOR_BYTES)
+    store = open_store(drive)
+    assert (contents(store), store.lost_records) == (rules(2), 2)
+    assert f"records {lsns[2]} to {lsns[3]} were acknowledged" in store.warnings()[-1]
+    store.disk.kill()
+    assert not open_store(drive).warnings()
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,9 @@ def test_a_power_cut_at_any_step_leaves_a_whole_copy_or_none(aged):
         if manifest.NAME not in drive.files:
             with pytest.raises(Refused, match=r"never finished|no store"):
                 verify(drive.disk())
+            if manifest.UNFINISHED in drive.files:
+                with pytest.raises(Refused, match="never finished"):
+                    reopened(drive)
             backup(aged.disk(), elsewhere(drive))
         assert reopened(drive) == expected, step
     assert step > 30

@@ -172,6 +172,7 @@ class Simulation:
         lsn = self.store.log.lsn
         self.seen["lost unacknowledged"] += lsn < max(self.states)
         assert lsn >= self.acknowledged, f"acknowledged records {lsn + 1} to {self.acknowledged} are lost"
+        assert not self.store.lost_records, "the start reports acknowledged records as lost"
         assert lsn in self.states, f"the log ends at {lsn}, inside a command"
         with self.without_faults():
             assert model.state_of(self.store).visible(self.clock.ms) == self.states[lsn].visible(
