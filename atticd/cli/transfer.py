@@ -162,13 +162,14 @@ def capture(
     from atticd.agent.apps.connect import Connection
     from atticd.agent.apps.launcher import find_launcher
     from atticd.server.block import UNFILED
-    from atticd.transfer import consent
+    from atticd.transfer.consent import Consent
 
     with here.opened(folder, space) as (client, place):
         space = space or (place.space if place.repository else UNFILED)
+        consent = Consent(client, space)
         if switch:
-            (consent.turn_on if switch == "on" else consent.turn_off)(client, space)
-        allowed = consent.captured_since(client, space) != consent.NEVER
+            consent.turn(switch == "on")
+        allowed = consent.is_on
     launcher = find_launcher(client.folder)
     capturing = [
         each
@@ -224,7 +225,7 @@ def _show(report: "Report", dry_run: bool, json: bool) -> None:
         (report.known, "Already stored, or forgotten"),
         (report.updated, "Reworded by the app"),
         (report.erased, "Notes and rules erased, since the export has forgotten them"),
-        (report.withheld, "Turns left out, since capture is off for their repository"),
+        (report.withheld, "Turns left out, since capture is or was off for their repository"),
         (report.waiting, "Half-written last lines, which wait for next time"),
         (report.passed_over, "Other files passed over"),
         (report.unreadable, "Unreadable"),

@@ -13,8 +13,8 @@ import xxhash
 from atticd.client.records import NewNote
 from atticd.engine import limits
 from atticd.engine.errors import Refused
-from atticd.transfer import consent
 from atticd.transfer.bookmarks import Bookmark
+from atticd.transfer.consent import Consent
 from atticd.transfer.dates import to_ms
 from atticd.transfer.filing import Filing
 from atticd.transfer.formats import BY_LINE, Said, Transcript
@@ -36,7 +36,7 @@ class ChatImporter:
         self.capturing = running_in is not None
         self.filing = Filing(job, running_in)
         self.writer = TurnWriter(job)
-        self.captured_since = cache(lambda space: consent.captured_since(job.memory, space))
+        self.consent = cache(lambda space: Consent(job.memory, space))
 
     def read(self, source: Source, transcript: Transcript) -> None:
         with source.path.open("rb", buffering=_READ_BYTES) as file:
@@ -146,8 +146,8 @@ class _Pass:
         first, space = (self._job.space,) * 2 if self._job.space else importer.filing.spaces(transcript.where)
         self._space = first
         if importer.capturing or not self._source.named:
-            since = max(map(importer.captured_since, {first, space, importer.filing.running or space}))
-            if since == consent.NEVER or (importer.capturing and at < since):
+            spaces = {first, space, importer.filing.running or space}
+            if not all(importer.consent(each).allows(at, importer.capturing) for each in spaces):
                 self._job.report.withheld += 1
                 self._withheld = True
                 return None

@@ -4,23 +4,32 @@ from atticd.client import Memory
 from atticd.engine import limits
 from atticd.engine.memory.names import now_ms
 
-NEVER = limits.AT_MS_MAX
-
-_SETTING = "capture"
-_OFF = "off"
+_SETTING = "capture"  # the times at which it was turned off and on, in turn
 
 
-def captured_since(memory: Memory, space: str) -> int:
-    """The time from which turns are captured."""
-    value = memory.setting_get(space, _SETTING) or "0"
-    return int(value) if value.isdecimal() else NEVER
+class Consent:
+    def __init__(self, memory: Memory, space: str) -> None:
+        self._memory = memory
+        self._space = space
+        words = (memory.setting_get(space, _SETTING) or "").split()
+        self._switches = [*map(int, words)] if all(map(str.isdecimal, words)) else [0]
 
+    @property
+    def is_on(self) -> bool:
+        return len(self._switches) % 2 == 0
 
-def turn_off(memory: Memory, space: str) -> None:
-    memory.setting_set(space, _SETTING, _OFF)
+    def allows(self, at: int, capturing: bool) -> bool:
+        """What was said while it was off stays out. A running chat starts anew when it is turned on."""
+        switches = self._switches
+        if not switches or not self.is_on:
+            return self.is_on
+        if capturing:
+            return at >= switches[-1]
+        return not any(off <= at < on for off, on in zip(switches[::2], switches[1::2], strict=True))
 
-
-def turn_on(memory: Memory, space: str) -> None:
-    """What was said while it was off stays out, also in a chat that is still running."""
-    if captured_since(memory, space) == NEVER:
-        memory.setting_set(space, _SETTING, str(now_ms()))
+    def turn(self, on: bool) -> None:
+        if on != self.is_on:
+            self._switches.append(now_ms())
+            if len(self._switches) > limits.LIST_ITEMS_MAX:
+                del self._switches[1:3]  # the two oldest pauses become one
+            self._memory.setting_set(self._space, _SETTING, " ".join(map(str, self._switches)))

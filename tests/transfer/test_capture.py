@@ -64,6 +64,7 @@ def test_the_event_says_where_a_chat_is_whose_file_does_not(captured, memory, tm
 def test_what_is_said_while_it_is_off_is_never_captured(
     captured, cli, memory, shop, scratch_home, monkeypatch
 ):
+    monkeypatch.setattr(consent, "now_ms", lambda: START_MS + 500)
     assert "not captured" in cli("capture", "off").out
     path = write_chat(scratch_home, "claude-code", TALK, shop)
     captured(path)
@@ -74,8 +75,10 @@ def test_what_is_said_while_it_is_off_is_never_captured(
     append(path, claude_code([("user", "On")], shop, first=3))
     captured(path)
     assert said(memory) == [("user", "On")]
+    assert cli("import", "--app", "claude-code", "--json")["withheld"] == 2
+    assert said(memory) == [TALK[0], ("user", "On")]
     cli("capture", "off")
-    assert cli("import", str(path), "--json")["added"] == 3
+    assert cli("import", str(path), "--json")["added"] == 2
 
 
 def test_the_hook_does_not_wait_for_the_server_and_outlives_the_app(server, memory, shop, scratch_home):
