@@ -1,4 +1,4 @@
-"""Times, sizes and names as the pages word them. Each is a filter in the templates,."""
+"""Times, sizes and names as the pages word them. Each is a filter in the templates."""
 
 import json
 import shlex

@@ -5,9 +5,11 @@ import shutil
 
 import pytest
 
+from atticd import home
 from atticd.agent import chat, saving
 from atticd.agent.place import locate
 from atticd.engine import limits
+from atticd.team import health, membership
 from support.projects import git, make_repository
 from support.server import atticd, wait_until
 from support.studio import add_rival
@@ -54,6 +56,21 @@ def test_chat_start_is_what_the_hook_gives_next(studio, memory, tmp_path):
     assert not (root / ".git" / "atticd-id").exists()
     memory.forget_space(place.space)
     assert memory.setting_get(place.space, "folder") is None
+
+
+def test_chat_start_lists_the_items_that_were_left_out(studio, memory, space):
+    ids = {
+        memory.fact_set(f"{space}/{n}", "rule " * 100)[0]["id"]: f"./rule?key={space}/{n}" for n in range(22)
+    }
+    for kind in ("task", "bug", "decision", "lesson", "note", "idea") * 4:
+        note = memory.note_add(space, f"{kind} " * 100, kind=kind)
+        ids[note] = f"./note?id={note}"
+    memory.note_update(memory.note_add(space, "not meant for the block", kind="task"), state="done")
+    block, page = studio.get("start.txt", space=space).body, studio.get("start", space=space)
+    missing = [link for id, link in ids.items() if id not in block]
+    assert sorted(page.found(r'class="row[^"]*" href="([^"]*)"')) == sorted(missing)
+    assert page.found(r'href="#(left-out-\d)"') == page.found(r'id="(left-out-\d)"')
+    assert page.text.count("Left out: ") == 4
 
 
 def test_the_workspace_says_where_work_stopped(studio, memory, space):
@@ -217,3 +234,30 @@ def test_health_shows_size_model_apps_and_trouble(studio, memory):
     assert f"{int(memory.info()['notes']):,} Notes" in text and "Model Off" in text
     assert "Cursor Connected" in text and "Codex Installed, not connected" in text
     assert "the disk hiccuped" in text
+
+
+def test_health_shows_team_sync_and_never_its_password(studio, memory):
+    folder, connection = memory.folder, {"host": "/nowhere", "dbname": "memory", "password": "hunter2"}
+    assert "Last synced" not in studio.get("health").text
+    try:
+        membership.save(folder, joined := membership.Membership(connection, "<red>"))
+        assert (
+            "/nowhere:5432/memory , as <red> Shared Nothing yet Last synced Never"
+            in studio.get("health").text
+        )
+        joined.shares.update(
+            {"repo/shop": membership.Share("remote:shop"), "user": membership.Share("user:red")}
+        )
+        membership.save(folder, joined)
+        with health.recording(folder):
+            pass
+        health.record_failure(folder, "the hub did not answer")
+        page = studio.get("health")
+        assert "Shared shop, Personal Last synced just now" in page.text and "hunter2" not in page.body
+        assert "Team sync fails: the hub did not answer" in page.text
+        (folder / home.TEAM_HUB).write_text("hunter2")
+        page = studio.get("health")
+        assert "is damaged" in page.text and "hunter2" not in page.body
+    finally:
+        membership.remove(folder)
+        health.remove(folder)

@@ -9,12 +9,10 @@ from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
 from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, Note
-from atticd.server.block import UNFILED
+from atticd.server.block import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK, UNFILED
 from atticd.server.block.layout import LINE_BYTES_MIN, Contents, Section
 from atticd.server.block.quoting import Item, label
 
-_OPEN_WORK = ("task", "bug")
-_KNOWLEDGE = ("decision", "lesson")
 _RETIRED = ("superseded", "archived")
 
 _LAST_NOTES = 5
@@ -51,11 +49,11 @@ class Gatherer:
             *self._requests(session),
             self._relevant(relevant),
             *self._last_chats(branch, session),
-            self._ranked("open tasks and bugs", "Open tasks and bugs", 0.25, _OPEN_WORK),
+            self._ranked("open tasks and bugs", "Open tasks and bugs", 0.25, OPEN_WORK),
             Section(
                 "stack", "Stack (detected from manifests; rules override it)", 0.15, plain=stack.splitlines()
             ),
-            self._ranked("decisions and lessons", "Decisions and lessons", 0.35, _KNOWLEDGE),
+            self._ranked("decisions and lessons", "Decisions and lessons", 0.35, KNOWLEDGE),
             self._other_notes(),
         ]
         flags = dict(warnings)
@@ -191,7 +189,7 @@ class Gatherer:
         return self._section(name, heading, share, best, total)
 
     def _other_notes(self) -> Section:
-        kinds = self._kinds_but("turn", "summary", *_OPEN_WORK, *_KNOWLEDGE)
+        kinds = self._kinds_but(*NOT_OTHER_NOTES)
         return self._ranked("other notes", "Other notes", 0.05, kinds, _LAST_NOTES)
 
     def _section(

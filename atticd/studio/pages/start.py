@@ -1,9 +1,23 @@
 """The block that a new chat starts with."""
 
+from typing import NamedTuple
+
 from starlette.responses import PlainTextResponse, Response
 
 from atticd.agent import chat
-from atticd.studio.visit import Visit, record_link
+from atticd.agent.place import USER
+from atticd.client import Memory, Record
+from atticd.client.records import Block
+from atticd.engine import limits
+from atticd.server.block import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK
+from atticd.studio.visit import Visit, link, record_link
+
+
+class LeftOut(NamedTuple):
+    name: str  # as the block counts them
+    total: int
+    first: list[Record]
+    page: str  # where the rest are
 
 
 def start(visit: Visit) -> Response:
@@ -19,8 +33,32 @@ def start(visit: Visit) -> Response:
 
     lines = [(line, link_of(line)) for line in block["text"].splitlines(keepends=True)]
     rules = sum(record["type"] == "fact" for record in block["shown"])
-    return visit.page("start", space, block=block, lines=lines, place=place, rules=rules)
+    left_out = [_left_out(visit.client, space["name"], block, name) for name in block["left_out"]]
+    return visit.page("start", space, block=block, lines=lines, place=place, rules=rules, left_out=left_out)
 
 
 def text(visit: Visit) -> Response:
     return PlainTextResponse(chat.preview(visit.client, visit.place(visit.space()))["text"])
+
+
+def _left_out(client: Memory, space: str, block: Block, name: str) -> LeftOut:
+    shown, total = {record["id"] for record in block["shown"]}, block["left_out"][name]
+    size = min(total, limits.LISTED_ITEMS_MAX)
+    count, page = len(shown) + size, "timeline"
+    found: list[Record] = []
+    if name == "rules":
+        page = "rules"
+        for each in dict.fromkeys((space, USER)):
+            found += filter(None, (client.fact_get(each), *client.fact_list(f"{each}/", count=count)))
+    elif kinds := _kinds(client, space, name):
+        page = "tasks" if kinds == OPEN_WORK else page
+        found = client.timeline(space, kinds=kinds, state="open", count=count)
+    first = [record for record in found if record["id"] not in shown][:size]
+    return LeftOut(name, total, first, link(page, space=space))
+
+
+def _kinds(client: Memory, space: str, section: str) -> tuple[str, ...]:
+    """None for the end of a chat, which is read on the timeline."""
+    if section == "other notes":
+        return tuple(client.space_stats(space)["kinds"].keys() - NOT_OTHER_NOTES)
+    return {"open tasks and bugs": OPEN_WORK, "decisions and lessons": KNOWLEDGE}.get(section, ())
