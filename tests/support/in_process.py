@@ -14,9 +14,9 @@ START_MS = 1_800_000_000_000
 
 
 class InProcess:
-    def __init__(self, maxmemory=0):
+    def __init__(self, maxmemory=0, drive=None):
         commands.load()
-        self.drive = Drive()
+        self.drive = drive or Drive()
         self.now = START_MS
         self._maxmemory = maxmemory
         self._open()
