@@ -84,17 +84,19 @@ _KEY = re.compile(
 )
 
 # A random-looking word with no known prefix is a secret only if what stands before it says so.
-_NAME_ENDINGS = ("key", "secret", "token", "password", "passwd", "bearer")
+_NAME_ENDINGS = ("key", "secret", "token", "password", "passwd", "bearer", "key_base")
 _NAMED = re.compile(
     r"(?:(?:(?:api|access|secret|private|account|signing|encryption|master)[_ -]?key|passw(?:or)?d"
     r"|secret(?<!\d:secret)"  # in an ARN, a secret's name follows
     r"""|(?:api|access|auth|refresh|session|bot|private)[_-]?token|(?-i:[A-Z]_TOKEN))[\\"'\]]* *[:=]+>?"""
+    r"""|[?&]token=|secret_key_base *[:=]|--(?:api-key|token|password)[ =]"""
     r"""|bearer |authorization: token ) *[\\"'`]*\Z""",
     re.ASCII | re.IGNORECASE,
 )
 _NAME_CHARACTERS_MAX = 48
 _RANDOM = re.compile(
     r"(?![./]|.*(?:[a-z\d](?:Key|Secret|Token)|[_-](?:key|secret|token))s?\Z)"  # not a path or a name
+    r"(?!(?:[a-z]{3,20}\.){2})"  # nor a chain of attributes
     r"(?:.{0,60}?(?:\d[A-Za-z]+\d|[A-Za-z]\d{6})|(?:.{0,30}?[a-z][A-Z]{2}){2})"
 )
 
@@ -113,6 +115,11 @@ _NOT_A_PLACEHOLDER = r"(?![{<\[*]|\$[{(]|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+)\b|%[s(]|
 _URL_PASSWORD = re.compile(
     rf"""(://[^\s:/?#"'<>\[]{{0,128}}:){_NOT_A_PLACEHOLDER}(?!\d+[/?#,;)])"""
     r"""(?:[^\s/"<>`]|/(?![/@])){1,256}(?=@[\w\[$({<%/])"""
+    r"(?<!\.git)(?!@sha\d{3}:)"  # a repository's revision and an image's digest also follow an @
+)
+# A token in the user's place. Sentry's is there too, but is public.
+_URL_TOKEN = re.compile(
+    r"(://)(?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{32,256}(?=[@:][\w\[])(?=[^\s/]{0,40}?@(?![\w.]{0,40}sentry))"
 )
 _PARAMETER_PASSWORD = re.compile(rf"""(assword=(?<=[?&;][Pp]assword=)){_NOT_A_PLACEHOLDER}[^\s&;"'`]+""")
 _BASIC_HEADER = re.compile(r"""(ion["']?: ?["']?Basic )(?=[a-z]*[A-Z0-9][a-z]*[A-Z0-9])[A-Za-z0-9+/]{8,}=*""")
@@ -134,7 +141,7 @@ def redact(text: str) -> str:
         if "B" in text and "Basic " in text:
             text = _BASIC_HEADER.sub(_KEEP_LABEL, text)
         if "@" in text and "://" in text:
-            text = _URL_PASSWORD.sub(_KEEP_LABEL, text)
+            text = _URL_TOKEN.sub(_KEEP_LABEL, _URL_PASSWORD.sub(_KEEP_LABEL, text))
     return text
 
 
@@ -171,6 +178,7 @@ def _keys(text: str, shape: bytes) -> Iterator[tuple[int, int]]:
             before.rstrip(" :=>\\\"'`]").lower().endswith(_NAME_ENDINGS)
             and _NAMED.search(before)
             and _RANDOM.match(word)
+            and not padded.startswith("(", end)  # a call
         ):
             yield start - 1, end - 1 - word.endswith(".")
             continue

@@ -115,6 +115,21 @@ def test_a_replaced_secret_is_reported(cli):
     assert "hunter2pass" not in cli("latest").out
 
 
+def test_a_key_reaches_no_file_no_log_and_no_export(cli, server, memory):
+    key = "sk-ant-" + "api03-" + "a1B2" * 20
+    memory.execute("CONFIG", "SET", "slowlog-log-slower-than", 0)
+    note = cli("note", "add", f"export API_KEY={key}", "--json")
+    cli("note", "update", note["id"], "--text", f"export API_KEY={key} # again")
+    cli("fact", "set", "--key", "env", "--content", f"export API_KEY={key}")
+    assert len(cli("search", "export", "--json")) == 2
+    exported = cli("export").out
+    assert "API_KEY=[REDACTED]" in exported
+    assert key not in exported + str(memory.execute("SLOWLOG", "GET", 100))
+    files = [path.read_bytes() for path in server.folder.glob("*") if path.is_file()]
+    assert any(b"API_KEY=[REDACTED]" in content for content in files)
+    assert not any(key.encode() in content for content in files)
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "words"),
     [

@@ -82,6 +82,10 @@ IN_CONTEXT = [
     ("aws_secret_access_key = {}", noise(18) + "/" + noise(10) + "+" + noise(10)),
     ('{{"apiKey": "{}"}}', noise(32, HEX)),
     ("AccountKey={};Endpoint=x", noise(86) + "=="),
+    ("git clone https://{}@git.example/acme/shop", noise(40, HEX)),
+    ("https://api.example/v1?page=2&token={}&b=1", noise(32)),
+    ("deploy --api-key {} --force", noise(32)),
+    ("SECRET_KEY_BASE={}", noise(128, HEX)),
     ("DEPLOY_TOKEN={}", noise(40, HEX)),
     ("https://hooks.slack.com/services/{}", "T" + "0" * 8 + "/B" + "1" * 8 + "/" + noise(24)),
     ("Pasted: {}\nand then it was cut off", private_key().rsplit("\n", 2)[0]),
@@ -107,6 +111,11 @@ HARMLESS = [
     "Authorization: Basic authentication",
     "postgres://app:${DB_PASSWORD}@db postgres://app:<password>@db postgres://app:$PGPASS@db",
     "http://localhost:5173/@vite/client http://localhost:3000/users/a@b.example ssh://git@host:22/a.git",
+    "uses: docker://alpine:3.19@sha256:" + noise(64, HEX),
+    "pip install git+ssh://git@git.example:acme/shop.git@v1.2",
+    f"https://{noise(32, HEX)}@o1.ingest.sentry.io/2 https://{noise(32, HEX)}:8080/@me",
+    "const apiKey = sha256HexDigest4User(name)",
+    "accessToken: response.data.oauth2Result1.value",
     "connect(user=name, password=password)",
     "The file starts with -----BEGIN " + "PRIVATE KEY----- and is read by load_private_key_from_disk",
     private_key("PUBLIC KEY"),
@@ -146,7 +155,8 @@ def test_redacting_twice_changes_nothing_more():
 @pytest.mark.parametrize(
     "unit",
     ["a", "-", "eyJ-", "eyJaaaaaaaaaaaa.", "://a:", "://a:b@ ", ";password=", "secret=" + "1" * 30 + " ",
-     "-----BEGIN " + "PRIVATE KEY-----", private_key()[:60] + " ", "ion: Basic ", "xoxb-", "a1-", "sk-"],
+     "-----BEGIN " + "PRIVATE KEY-----", private_key()[:60] + " ", "ion: Basic ", "xoxb-", "a1-", "sk-",
+     "://" + "a1" * 20 + ":a"],
     ids=lambda unit: unit[:14],
 )  # fmt: skip
 def test_time_grows_no_faster_than_hostile_text(unit):
