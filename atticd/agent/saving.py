@@ -61,7 +61,8 @@ def _say_again(
     if new_tags or importance > note["importance"]:
         note = update_note(memory, place, note["id"], importance=importance, tags=[*tags, *new_tags])
     if any(other["at"] >= note["at"] or other["rev"] > 1 for other in similar):
-        note = update_note(memory, place, note["id"], text=note["text"])
+        memory.note_update(note["id"], text=note["text"])
+        note = get_note(memory, note["id"])
     return note
 
 

@@ -1,18 +1,21 @@
 """The current revision of every note and fact, by LSN: what the caches are to hold, and hits must be in."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from operator import attrgetter
 
 from msgspec import Struct
 
 from atticd.engine.follower import Follower
 from atticd.engine.memory import names
-from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.memory.entries import NoteEntry, place
 from atticd.engine.memory.records import Fact, Note
 from atticd.engine.search.query import FACT, TURN, Filter, labels_of
 
 _FACT_IMPORTANCE = 4
 _RELOAD_SHARE = 8  # once an eighth is new, listing the catalog again beats reading the changes
+_REVISIONS_READ_MAX = 10
+_labels = attrgetter("state", "importance", "tags", "meta")
 
 
 class Anchor(Struct, frozen=True):
@@ -60,6 +63,16 @@ class LiveRecords:
         record = self.memory.record(lsn)
         assert isinstance(record, Note | Fact)
         return record
+
+    def said_at(self, entry: NoteEntry) -> tuple[int, int]:
+        """The time and LSN at which its text was last written. Closing or relabelling a note is not that."""
+        if not entry.older:
+            return entry.at, entry.lsn
+        lsns = [entry.lsn, *sorted(entry.older, reverse=True)[:_REVISIONS_READ_MAX]]
+        for (lsn, new), (_, old) in pairwise((lsn, self.memory.note_at(lsn)) for lsn in lsns):
+            if new.text != old.text or _labels(new) == _labels(old):
+                return names.clock_of(new.version) // 1000, lsn
+        return place(entry)
 
     def passes(self, entry: NoteEntry, wanted: Filter) -> bool:
         return wanted.admits(entry) and (

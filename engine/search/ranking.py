@@ -132,13 +132,16 @@ def add_standing(hits: list[Hit], now_ms: int, half_life_days: float, uses: Mapp
         hit.score += hit.importance + hit.recency + hit.use
 
 
-def put_newer_twins_first(hits: list[Hit], replaces: Callable[[Hit, Hit], bool]) -> None:
+def put_newer_twins_first(
+    hits: list[Hit], said_at: Callable[[NoteEntry], tuple[int, int]], replaces: Callable[[Hit, Hit], bool]
+) -> None:
     """Moves each hit up to the first one that it `replaces`. The scores stay where they were."""
     scores = [hit.score for hit in hits]
+    said = {hit.entry.lsn: said_at(hit.entry) for hit in hits}
     for later in range(1, len(hits)):
         hit = hits[later]
         for earlier, older in enumerate(hits[:later]):
-            if (older.entry.at, older.entry.lsn) < (hit.entry.at, hit.entry.lsn) and replaces(hit, older):
+            if said[older.entry.lsn] < said[hit.entry.lsn] and replaces(hit, older):
                 hits.insert(earlier, hits.pop(later))
                 break
     for hit, score in zip(hits, scores, strict=True):

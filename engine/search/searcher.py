@@ -203,7 +203,7 @@ class _Search:
         if any(
             self._statement(hit.entry.lsn).terms for hit in top[:_TWIN_PLACES]
         ):  # long texts have no twins
-            ranking.put_newer_twins_first(top, self._replaces)
+            ranking.put_newer_twins_first(top, self._live.said_at, self._replaces)
         return ranking.keep_places_from_turns(top + hits[len(top) :])
 
     def _replaces(self, newer: Hit, older: Hit) -> bool:

@@ -1,12 +1,8 @@
-import json
-from types import SimpleNamespace
-
 import mcp
 import pytest
 
 from atticd.agent.mcp.server import Adapter
 from atticd.agent.mcp.tools import Tools
-from atticd.cli import run
 from atticd.engine.errors import Refused
 from support.searching import SPACE, prelude
 
@@ -14,19 +10,6 @@ from support.searching import SPACE, prelude
 @pytest.fixture
 def server(start_server):
     return start_server(prelude=prelude())
-
-
-@pytest.fixture
-def cli(server, shop, monkeypatch, capsys):
-    monkeypatch.setenv("ATTICD_HOME", str(server.folder))
-    monkeypatch.chdir(shop)
-
-    def cli(*arguments):
-        assert run(list(arguments)) == 0
-        out, err = capsys.readouterr()
-        return json.loads(out) if "--json" in arguments else SimpleNamespace(out=out, err=err)
-
-    return cli
 
 
 def states(memory):
@@ -53,6 +36,20 @@ def test_a_reversal_is_stored_reported_ranked_first_and_pointed_to(cli, memory):
     ):
         with pytest.raises(Refused, match=cause):
             memory.note_update(new["id"], superseded_by=by)
+
+
+def test_the_value_that_was_said_last_comes_first(cli):
+    def first():
+        return cli("search", "which port does the API listen on?", "--json")[0]["text"][-4:]
+
+    one, other = (cli("note", "add", f"The API listens on {port}", "--json")["id"] for port in (8443, 9443))
+    cli("note", "update", one, "--importance", "4")
+    assert first() == "9443"
+    assert cli("note", "add", "The API listens on 8443", "--json")["id"] == one
+    assert first() == "8443"
+    cli("note", "update", other, "--text", "The API listens on 7443")
+    cli("note", "update", one, "--tag", "network")
+    assert first() == "7443"
 
 
 def test_search_shows_passages_and_explains_scores(cli, memory):
