@@ -6,7 +6,8 @@ import secrets
 import socket
 import ssl
 import time
-from typing import Any, TypeVar, cast
+from functools import partial
+from typing import TypeVar, cast
 
 from atticd.engine import limits
 from atticd.engine.errors import SyncFailed
@@ -23,6 +24,7 @@ from atticd.server.settings import Settings
 from atticd.server.slowlog import SlowLog
 from atticd.server.sweeper import Sweeper
 from atticd.server.team import TeamSync
+from atticd.server.tls_listener import TlsListener
 
 S = TypeVar("S", bound=Service)
 
@@ -78,21 +80,15 @@ class Server:
         self, unix: socket.socket | None, tcp: socket.socket | None, tls: ssl.SSLContext | None
     ) -> None:
         loop = asyncio.get_running_loop()
-        listeners = []
+        listeners: list[asyncio.Server | TlsListener] = []
         if tcp:
             self.address = tcp.getsockname()[:2]
-            handshake: dict[str, Any] = (
-                {"ssl_handshake_timeout": limits.UNAUTHENTICATED_SECONDS_MAX} if tls else {}
-            )
-            listeners.append(
-                await loop.create_server(
-                    lambda: self._protocol(self.settings.no_auth),
-                    sock=tcp,
-                    ssl=tls,
-                    backlog=socket.SOMAXCONN,
-                    **handshake,
-                )
-            )
+            protocol = partial(self._protocol, self.settings.no_auth)
+            if tls:
+                handshakes_max = min(limits.UNAUTHENTICATED_CLIENTS_MAX, self.clients.count_max // 4 + 1)
+                listeners.append(TlsListener(tcp, tls, protocol, handshakes_max))
+            else:
+                listeners.append(await loop.create_server(protocol, sock=tcp, backlog=socket.SOMAXCONN))
         if unix:
             listeners.append(
                 await loop.create_unix_server(

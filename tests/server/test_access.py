@@ -53,7 +53,8 @@ def test_a_password_that_a_person_saved_is_used(start_server, store_folder):
     assert redis.from_url(atticd("url", "--dir", store_folder).stdout.strip()).ping()
 
 
-def test_tls_serves_clients_that_verify_it(start_server, tmp_path):
+@pytest.fixture
+def certificate(tmp_path):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
     subprocess.run(
@@ -61,6 +62,27 @@ def test_tls_serves_clients_that_verify_it(start_server, tmp_path):
         check=True,
         capture_output=True,
     )
+    return cert, key
+
+
+def test_a_flood_of_unfinished_handshakes_locks_nobody_out(start_server, certificate):
+    cert, key = certificate
+    prelude = (
+        "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))\n"
+        "from atticd.engine import limits; limits.UNAUTHENTICATED_SECONDS_MAX = 600"
+    )
+    server = start_server("--tls-cert", cert, "--tls-key", key, tcp=True, prelude=prelude)
+    strangers = [server.raw(tcp=True) for _ in range(200)]
+    client = redis.Redis("127.0.0.1", server.port, password=server.password, ssl=True, ssl_ca_certs=str(cert))
+    with client:
+        assert client.set("k", b"v" * 2**22)  # which needs a new segment, and so descriptors
+    with pytest.raises(EOFError):
+        strangers[0].read()
+    server.stop()
+
+
+def test_tls_serves_clients_that_verify_it(start_server, certificate):
+    cert, key = certificate
     server = start_server("--tls-cert", cert, "--tls-key", key, tcp=True)
     url = atticd("url", "--dir", server.folder).stdout.strip()
     assert url.startswith("rediss://")
