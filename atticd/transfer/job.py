@@ -62,6 +62,7 @@ class Job:
     any_space: bool = False  # lets an export in a cloned repository write to other spaces
     on_progress: Callable[[int], None] = lambda offset: None  # within the current file
     report: Report = field(default_factory=Report)
+    local_spaces: dict[tuple[str, str], str] = field(default_factory=dict)  # by exported name and remote
 
     @cached_property
     def authors(self) -> Authors:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from atticd.agent import repository
+from atticd.agent.repository import Repository
 from atticd.client import Memory
 from atticd.engine import limits
 from atticd.engine.errors import Refused
@@ -15,7 +16,7 @@ from atticd.engine.memory.redact import redact
 from atticd.transfer import pages
 from atticd.transfer.job import Job, Source
 from atticd.transfer.reading import Json
-from atticd.transfer.revisions import refile, space_of
+from atticd.transfer.revisions import REMOTE, file_here, refile, space_of
 
 INDEX = "INDEX.md"
 
@@ -36,10 +37,11 @@ def import_page(job: Job, source: Source, page: pages.Page) -> None:
     if source.path.name == INDEX:
         return
     record = job.authors.from_page(page.record())
-    if job.space:
-        refile(record, job.space)
-    elif not job.any_space:
-        _require_own_space(job, source.path, space_of(record))
+    clone = None if job.space or job.any_space else repository.find(source.path.parent, mark=not job.dry_run)
+    if clone and clone.origin:
+        _file_in_clone(job, clone, record)
+    else:
+        file_here(job, record)
     if page.edited:
         if edit_is_stored(job.memory, record):
             job.report.known += 1
@@ -66,13 +68,14 @@ def edit_is_stored(memory: Memory, record: Json) -> bool:
     )
 
 
-def _require_own_space(job: Job, path: Path, space: str) -> None:
+def _file_in_clone(job: Job, clone: Repository, record: Json) -> None:
     """A cloned repository may describe itself, but not plant what other projects' chats will be told."""
-    found = repository.find(path.parent, mark=False)
-    if not (found and found.origin):
-        return
-    own = job.memory.space_resolve(found.name, checkout=found.checkout, origin=found.origin, dry_run=True)
-    if space != own:
+    own = job.memory.space_resolve(
+        clone.name, checkout=clone.checkout, origin=clone.origin, dry_run=job.dry_run
+    )
+    if f"{REMOTE}{record.pop('remote', '')}" == clone.origin:
+        refile(record, own)
+    elif (space := space_of(record)) != own:
         raise Refused(
             f"it is for {space}, but lies in a cloned repository whose space is {own}. "
             f"Pass --space {own} to file it there, or --all if you trust it with any space"

@@ -17,10 +17,12 @@ from atticd.transfer.authors import Authors
 from atticd.transfer.dates import iso
 from atticd.transfer.markdown_in import INDEX, edit_is_stored
 from atticd.transfer.naming import file_name
+from atticd.transfer.revisions import remotes_of
 
 _FOLDERS = {"decision": "decisions", "task": "tasks", "bug": "tasks", "lesson": "lessons", "summary": "chats"}
 _SECTIONS = ("rules", "decisions", "lessons", "tasks", "notes", "chats")
 _TITLE_CHARACTERS_MAX = 100
+_OF_ANOTHER_SPACE = "it is another space's, and may hold what was forgotten since; export that, or delete it"
 _ABOUT = (
     "Written by `atticd export --markdown`. Edit any file: an export never overwrites your change, "
     "and `atticd import` on this folder takes it in."
@@ -42,6 +44,8 @@ def export_markdown(memory: Memory, folder: Path, spaces: Sequence[str]) -> Outc
         for space in spaces:
             export.space(space, folder / file_name(space))
         names = sorted(index.parent.name for index in folder.glob(f"*/{INDEX}") if _is_index(index))
+        for name in sorted(set(names) - set(map(file_name, spaces))):
+            export.outcome.left.append((folder / name, _OF_ANOTHER_SPACE))
         links = "\n".join(f"- [{_escaped(name)}]({name}/{INDEX})" for name in names)
         export.put(folder / INDEX, pages.sealed({"title": "Memory"}, f"{_ABOUT}\n\n{links}".rstrip()))
     return export.outcome
@@ -51,6 +55,7 @@ class _Export:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._authors = Authors(memory)
+        self._remotes = remotes_of(memory)
         self.outcome = Outcome()
 
     def space(self, space: str, folder: Path) -> None:
@@ -58,10 +63,11 @@ class _Export:
             if inner.is_symlink():
                 raise Refused(f"{inner} is a link, and an export writes only inside its own folder")
         listed: dict[str, dict[str, str]] = {section: {} for section in _SECTIONS}  # each file's index line
+        remote = {"remote": self._remotes[space]} if space in self._remotes else {}
         for record in _records(self._memory, space):
             section, name = _place(record)
             listed[section][name] = _index_line(record, f"{section}/{name}")
-            self.put(folder / section / name, pages.render(self._authors.signed(record)))
+            self.put(folder / section / name, pages.render({**self._authors.signed(record), **remote}))
             self.outcome.records += 1
         for section, names in listed.items():
             for path in sorted((folder / section).glob("*.md")):

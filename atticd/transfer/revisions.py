@@ -15,20 +15,25 @@ from atticd.transfer.job import STORE_FAULTS, Job, Source
 from atticd.transfer.reading import Json, Position, json_lines
 
 TYPES = ("note", "fact", "tombstone")
+REMOTE = "remote:"
 
 # What a terminal would obey, or some readers take for the end of a line. JSON escapes the rest itself.
 _UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_REMOTE = "remote:"
+
+
+def remotes_of(memory: Memory) -> dict[str, str]:
+    """By space. An exported record names its repository's remote, as space names differ between machines."""
+    return {
+        space["name"]: binding.removeprefix(REMOTE)
+        for space in memory.spaces()
+        for binding in space["bindings"]
+        if binding.startswith(REMOTE)
+    }
 
 
 def export_lines(memory: Memory, spaces: Sequence[str] = ()) -> Iterator[bytes]:
-    """In pieces, oldest first. A record names its repository's remote, as space names differ between machines."""
-    remotes = {
-        space["name"]: binding.removeprefix(_REMOTE)
-        for space in memory.spaces()
-        for binding in space["bindings"]
-        if binding.startswith(_REMOTE)
-    }
+    """In pieces, oldest first."""
+    remotes = remotes_of(memory)
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     owner, before = Authors(memory).me, 0
     while True:
@@ -72,7 +77,6 @@ def refile(record: Json, space: str) -> None:
 
 def import_revisions(job: Job, source: Source) -> None:
     batch: list[tuple[int, Json]] = []
-    spaces: dict[tuple[str, str], str] = {}
     batch_start, rules_in = 0, cache(lambda space: _rules_by_digest(job.memory, space))
     with source.path.open("rb") as file:
         for line in json_lines(file, Position()):
@@ -85,7 +89,7 @@ def import_revisions(job: Job, source: Source) -> None:
             try:
                 if isinstance(line.value, str):
                     raise Refused(line.value if line.ended else f"{line.value}; the file may be cut short")
-                _file(job, line.value, spaces)
+                file_here(job, line.value)
                 record = job.authors.from_line(line.value)
                 if record.get("type") == "tombstone":
                     _merge(job, source, batch)
@@ -99,15 +103,15 @@ def import_revisions(job: Job, source: Source) -> None:
     _merge(job, source, batch)
 
 
-def _file(job: Job, record: Json, spaces: dict[tuple[str, str], str]) -> None:
+def file_here(job: Job, record: Json) -> None:
     """Moves it to the space that its repository has in this store."""
-    name, remote = space_of(record), record.pop("remote", None)
+    name, remote, spaces = space_of(record), record.pop("remote", None), job.local_spaces
     if job.space:
         refile(record, job.space)
     elif isinstance(remote, str) and name.startswith("repo/"):
         if (name, remote) not in spaces:
             spaces[name, remote] = job.memory.space_resolve(
-                name.removeprefix("repo/"), checkout=None, origin=_REMOTE + remote, dry_run=job.dry_run
+                name.removeprefix("repo/"), checkout=None, origin=REMOTE + remote, dry_run=job.dry_run
             )
         refile(record, spaces[name, remote])
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from atticd.agent.place import locate
 from atticd.client import Client
 from atticd.engine.errors import Refused
 from atticd.transfer import pages
@@ -185,6 +186,23 @@ def test_an_export_in_a_cloned_repository_plants_no_rule(cli, memory, start_serv
     assert "--space repo/clone" in cli("import", str(clone / "docs"), code=1).err
     assert memory.fact_list() == []
     assert "Rule repo/clone/obey" in cli("import", str(clone / "docs"), "--space", "repo/clone").out
+
+
+@pytest.mark.parametrize("inside", ["red/api/memory", "elsewhere"])
+def test_pages_follow_their_remote_whatever_its_space_is_called(
+    cli, memory, start_server, store_folder, tmp_path, inside
+):
+    clone = make_repository(tmp_path / "red/api", "https://example.com/a/api")
+    unrelated = make_repository(tmp_path / "blue/api", "https://example.com/b/api")
+    for name in "ab":
+        memory.fact_set(f"{locate(memory, clone).space}/{name}", name)
+    cli("export", "--markdown", tmp_path / inside, "--space", "repo/api")
+    with Client(start_server(folder=store_folder.with_name("other")).folder) as other:
+        locate(other, unrelated)
+        cli("import", tmp_path / inside, "--dir", other.folder)
+        assert [rule["space"] for rule in other.fact_list()] == [locate(other, clone).space] * 2
+        again = cli("export", "--markdown", tmp_path / inside, "--space", "repo/api-2", "--dir", other.folder)
+        assert "repo.api as it is: it is another space's" in again.err
 
 
 def test_it_is_refreshed_only_where_that_was_asked_for(cli, export, memory, shop, out, tmp_path):

@@ -8,9 +8,8 @@ from atticd.client import Record
 from atticd.client.records import SpaceStats
 from atticd.engine import limits
 from atticd.engine.errors import NotFound
+from atticd.server.block import OPEN_WORK
 from atticd.studio.visit import Visit, split_page
-
-WORK = ("task", "bug")
 
 
 def timeline(visit: Visit) -> Response:
@@ -30,7 +29,7 @@ def timeline(visit: Visit) -> Response:
 
 def tasks(visit: Visit) -> Response:
     space, state = visit.space(), visit.asked.get("state", "open")
-    notes, more = _notes(visit, WORK, state=state)
+    notes, more = _notes(visit, OPEN_WORK, state=state)
     counts = work_in(visit.client.space_stats(space["name"]))
     return visit.page("tasks", space, notes=notes, more=more, state=state, counts=counts)
 
@@ -47,7 +46,7 @@ def chat(visit: Visit) -> Response:
 
 def work_in(stats: SpaceStats) -> Counter[str]:
     """Tasks and bugs, by state."""
-    return sum((Counter(stats["kinds"].get(kind, {})) for kind in WORK), Counter())
+    return sum((Counter(stats["kinds"].get(kind, {})) for kind in OPEN_WORK), Counter())
 
 
 def _notes(

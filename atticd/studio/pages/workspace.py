@@ -8,7 +8,8 @@ from starlette.responses import Response
 
 from atticd.client import Memory, Record
 from atticd.engine import limits
-from atticd.studio.pages.timeline import WORK, work_in
+from atticd.server.block import OPEN_WORK
+from atticd.studio.pages.timeline import work_in
 from atticd.studio.visit import Space, Visit
 
 _TASKS_SHOWN = 3
@@ -36,7 +37,7 @@ def workspace(visit: Visit) -> Response:
         stats = client.space_stats(name, since=days)
         counts = [earlier - later for earlier, later in pairwise(stats["since"])]
         stopped_at = _stopped_at(client, name)
-        tasks = client.timeline(name, kinds=WORK, state="open", count=_TASKS_SHOWN + 1)
+        tasks = client.timeline(name, kinds=OPEN_WORK, state="open", count=_TASKS_SHOWN + 1)
         return Card(
             space,
             list(zip(days, counts, strict=False)),
