@@ -125,7 +125,8 @@ class Disk:
         The lock is on the folder itself, so there is no file whose deletion would defeat it.
         """
         missing = [folder for folder in (self.folder, *self.folder.parents) if not folder.exists()]
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if missing:  # a file in its place is named as one when it is opened
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for folder in missing:
             Disk(folder.parent).sync_folder()
         descriptor = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)

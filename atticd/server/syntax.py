@@ -148,7 +148,8 @@ def text(argument: bytes, what: str) -> str:
 
 def _number(argument: bytes, what: str) -> int:
     if not _NUMBER.fullmatch(argument):
-        raise Refused(f"{what} must be a whole number, 0 or more, not {shown(argument)}")
+        problem = "is too large:" if argument.isdigit() else "must be a whole number, 0 or more, not"
+        raise Refused(f"{what} {problem} {shown(argument)}")
     return int(argument)
 
 

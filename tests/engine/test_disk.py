@@ -80,3 +80,9 @@ def test_an_appender_keeps_what_shares_a_block_with_each_write(tmp_path):
                 written += data
     stored = disk.read_file("file")
     assert stored == written.ljust(len(stored), b"\0")
+
+
+def test_a_file_is_named_as_no_folder(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(NotADirectoryError):
+        Store(Disk(tmp_path / "file"))

@@ -132,6 +132,7 @@ BAD_REQUESTS = [
     (("NOTE", "UPDATE", "missing", "STATE", "gone"), "STATE must be one of"),
     (("NOTE", "UPDATE", "missing"), "nothing to change"),
     (("NOTE", "FROB"), "unknown subcommand"),
+    (("NOTE", "ADD", "p", "t", "AT", 1_800_000_000 * 10**9), "AT is too large"),
     (("LATEST", "p", "COUNT", -1), "COUNT must be a whole number"),
     (("LATEST", "p", "COUNT", 10**9), "COUNT is at most"),
     (("LATEST", "p", "BEFORE", "missing"), "no note"),
