@@ -21,6 +21,8 @@ ALL_CLIENT_BUFFERS_BYTES_MAX = 1024 * MIB  # past it the client that holds most 
 READ_AHEAD_BYTES_MAX = 1 * MIB  # of a client that sends faster than its commands run
 COMMANDS_PER_TURN_MAX = 1_000  # then other clients get their turn
 TURN_SECONDS_MAX = 0.005
+LOOK_AHEAD_REQUESTS = 16  # of a pipeline, whose keys are fetched from RAM together
+STAY_AWAKE_SECONDS = 0.000_150  # after requests that came less than this apart
 STORE_FILES_MAX = 2048  # descriptors that clients may not take
 SHUTDOWN_SECONDS_MAX = 5
 
@@ -84,6 +86,8 @@ COMPACT_RETRY_SECONDS_MAX = 15 * 60
 RESERVE_BYTES_MIN = 1 * MIB  # on a full disk, deletes may use half of this between two compactions
 FOLLOWER_REOPEN_SECONDS = 0.05  # less than a new writer takes to start
 LOCK_WAIT_SECONDS = 1
+GATHER_SILENCE_SECONDS_MAX = 0.000_100  # for the next writer to join a group, or a quarter of a sync if less
+GATHER_SECONDS_MAX = 0.001  # for all of them
 SLOW_SYNC_SECONDS = 0.001  # slower disks are synced off the event loop
 
 # Long work

@@ -11,11 +11,14 @@ cdef class RequestParser:
     cdef public Py_ssize_t arguments_max, value_bytes_max, request_bytes_max, inline_bytes_max
     cdef bytes _data
     cdef bytearray _backlog
-    cdef list _arguments
-    cdef Py_ssize_t _position, _wanted, _missing, _request_bytes, _line_end
+    cdef list _arguments, _ahead
+    cdef Py_ssize_t _position, _wanted, _missing, _request_bytes, _line_end, _ahead_bytes
 
     cpdef feed(self, bytes data)
     cpdef Py_ssize_t held_bytes(self) except -1
+    cpdef bint can_look_ahead(self) except -1
+    @cython.locals(found=list, request=list, start=Py_ssize_t)
+    cpdef list look_ahead(self, Py_ssize_t count)
     @cython.locals(left=Py_ssize_t, request=list)
     cpdef list next(self)
     @cython.locals(

@@ -27,6 +27,8 @@ class RequestParser:
         self._missing = 0
         self._request_bytes = 0
         self._line_end = 0  # set by `_length`
+        self._ahead: list[list[bytes]] = []  # parsed early, the last first
+        self._ahead_bytes = 0
 
     def feed(self, data: bytes) -> None:
         if self._position == len(self._data) and not self._backlog:
@@ -36,9 +38,32 @@ class RequestParser:
 
     def held_bytes(self) -> int:
         overhead = len(self._arguments) * _ARGUMENT_OVERHEAD_BYTES
-        return len(self._data) - self._position + len(self._backlog) + self._request_bytes + overhead
+        early = self._ahead_bytes if self._ahead else 0
+        return len(self._data) - self._position + len(self._backlog) + self._request_bytes + early + overhead
+
+    def can_look_ahead(self) -> bool:
+        return self._position < len(self._data) and not self._ahead and not self._missing
+
+    def look_ahead(self, count: int) -> list[list[bytes]]:
+        """If `can_look_ahead`, up to `count` of the requests that `next` will give."""
+        found: list[list[bytes]] = []
+        self._ahead_bytes = 0
+        while len(found) < count and self._position < len(self._data) and self._data[self._position] == _STAR:
+            start = self._position
+            try:
+                request = self._parse()
+            except ProtocolError:
+                break  # `next` meets it again, in its turn
+            if request is None:
+                break
+            found.append(request)
+            self._ahead_bytes += self._position - start + len(request) * _ARGUMENT_OVERHEAD_BYTES
+        self._ahead = found[::-1]
+        return found
 
     def next(self) -> list[bytes] | None:
+        if self._ahead:
+            return self._ahead.pop()
         while True:
             left = len(self._data) - self._position
             if left < self._wanted:

@@ -1,6 +1,8 @@
 """Group commit. A reply that could reveal a write leaves only once that write is synced.
 
-There is no timer: a group is whatever was appended when the event loop next has nothing to read.
+A group is whatever was appended when the event loop next has nothing to read. A lone writer never waits.
+Several that keep writing are given a moment to come back, or they would settle into two half groups
+that take turns, each with a sync of its own.
 """
 
 import asyncio
@@ -13,6 +15,7 @@ from typing import Any
 from atticd.engine import limits
 from atticd.engine.errors import SyncFailed
 from atticd.engine.log.writer import ClosedGroup, LogWriter
+from atticd.server.polling import Poller
 from atticd.server.table import KEYS, MEMORY, NOTHING, Command
 
 _SMOOTHING = 0.1  # one slow sync should not move the next ones to a thread
@@ -21,18 +24,27 @@ _TOUCH_BOTH = ("EXEC", "INFO")
 
 class Committer:
     def __init__(
-        self, log: LogWriter, on_failure: Callable[[SyncFailed], None], on_commit: Callable[[int], None]
+        self,
+        log: LogWriter,
+        poller: Poller,
+        on_failure: Callable[[SyncFailed], None],
+        on_commit: Callable[[int], None],
     ) -> None:
         """`on_commit` gets the LSN of each group's last memory record, or 0."""
         self.log = log
         self.slow = False  # syncs run on a thread, and reads of settled data go on meanwhile
         self.sync_seconds = 0.0  # a moving average
+        self._poller = poller
         self._on_failure = on_failure
         self._on_commit = on_commit
         self._loop = asyncio.get_running_loop()
         self._thread = ThreadPoolExecutor(1, "atticd-sync")
         self._busy = False  # a commit is scheduled or under way
         self._waiting: deque[tuple[int, Callable[[Any], None], Any]] = deque()
+        # Of the group being gathered: how many wait, when the first and last came, and how many are likely to
+        self._gathered = 0
+        self._first_at = self._last_at = 0.0
+        self._expected = 0
         # Kept only while slow: the last write's LSN, by key, and by what commands touch
         self._key_lsns: dict[bytes, int] = {}
         self._any_lsns = {KEYS: 0, MEMORY: 0}
@@ -85,7 +97,24 @@ class Committer:
         self._any_lsns = {KEYS: lsn, MEMORY: lsn}
         self._unscoped_lsns = {KEYS: lsn, MEMORY: lsn}
 
+    def _more_are_coming(self) -> bool:
+        count, now = len(self._waiting), perf_counter()
+        if not self._gathered:
+            self._first_at = now
+        if now - self._first_at < limits.GATHER_SECONDS_MAX:
+            if count > self._gathered:
+                self._gathered, self._last_at = count, now
+                return True
+            patience = min(self.sync_seconds / 4, limits.GATHER_SILENCE_SECONDS_MAX)
+            if 0 < count < self._expected and self._poller.enabled and now - self._last_at < patience:
+                return True
+        self._gathered, self._expected = 0, max(count, self._expected * 7 // 8)
+        return False
+
     def _commit(self) -> None:
+        if self._more_are_coming():
+            self._loop.call_soon(self._commit)
+            return
         try:
             group = self.log.take()
             if group is None:
@@ -120,6 +149,7 @@ class Committer:
         if self.slow or log.lsn == log.durable_lsn:
             self.slow = self.sync_seconds > limits.SLOW_SYNC_SECONDS / (2 if self.slow else 1)
         self._release()
+        self._poller.answered()
         self._on_commit(group.memory[-1][0] if group.memory else 0)
 
     def _release(self) -> None:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 _TOO_LARGE = error(f"ERR the reply would be longer than {limits.CLIENT_BUFFER_BYTES_MAX} bytes")
 _COMMANDS_PER_TURN_MAX = limits.COMMANDS_PER_TURN_MAX
+# Interpreted, looking ahead costs more than it saves.
+_LOOK_AHEAD_REQUESTS = 0 if __file__.endswith(".py") else limits.LOOK_AHEAD_REQUESTS
 _TURN_SECONDS_MAX = limits.TURN_SECONDS_MAX
 _UNREAD_REPLY_BYTES_MAX = limits.UNREAD_REPLY_BYTES_MAX
 
@@ -38,6 +40,7 @@ class Connection:
         self.heard_at = monotonic()
         self._log = server.store.log
         self._committer = server.committer
+        self._poller = server.poller
         self._replies = self.session.replies
         self._parser = RequestParser(
             limits.UNAUTHENTICATED_ARGUMENTS_MAX,
@@ -64,9 +67,9 @@ class Connection:
 
     def data_received(self, data: bytes) -> None:
         if not self.session.closing:
-            self.heard_at = monotonic()
             self._parser.feed(data)
             self._advance()
+            self.heard_at = self._poller.heard()
 
     def eof_received(self) -> bool:
         """A client that has closed only its sending side still gets its replies."""
@@ -128,6 +131,8 @@ class Connection:
                 args = self._parser.next()
                 if args is None:
                     return True
+                if _LOOK_AHEAD_REQUESTS and self._trusted and self._parser.can_look_ahead():
+                    self._warm_keys(args)
                 before = log.lsn
                 reply = session.execute(args)
                 count += 1
@@ -154,6 +159,11 @@ class Connection:
         if self._held_bytes <= _UNREAD_REPLY_BYTES_MAX:  # else the sync's end resumes it
             self._yield()
         return False
+
+    def _warm_keys(self, current: list[bytes]) -> None:
+        """A command's first argument is nearly always its key, and a wrong guess does no harm."""
+        requests = [current, *self._parser.look_ahead(_LOOK_AHEAD_REQUESTS)]
+        self.session.db.warm([args[1] for args in requests if len(args) > 1])
 
     def _reveals_nothing(self, args: list[bytes], before: int) -> bool:
         if not self._committer.slow:

@@ -52,6 +52,21 @@ class Database:
         self.keyspace.record((SET, self.index, key, value))
         self.put(key, seal(value), None)
 
+    def warm(self, keys: list[bytes]) -> int:
+        """Brings keys and the start of their strings into the CPU's cache. The result means nothing.
+
+        A look-up mostly waits for RAM. In loops this tight, the processor waits for several at once.
+        """
+        for key in keys:
+            hash(key)  # a bytes object keeps it
+        values, total = self.values, 0
+        for value in [values.get(key) for key in keys]:
+            if type(value) is bytes:
+                raw = value  # compiled, a pointer
+                for offset in range(0, min(len(value), 512), 64):
+                    total += raw[offset]
+        return total
+
     def find(self, key: bytes) -> Any:
         if self.expiries and key in self.expiries:
             self.expire_due((key,))

@@ -14,7 +14,7 @@ with atheris.instrument_imports(include=["atticd"]):
 def check(data):
     step, stream = data[0] % 16 + 1 if data else 1, data[1:]
     pieces = [stream[start : start + step] for start in range(0, len(stream), step)]
-    assert outcome(pieces) == outcome([stream])
+    assert outcome(pieces, look_ahead=step % 4) == outcome([stream])
 
 
 atheris.Setup(sys.argv, check)

@@ -18,13 +18,16 @@ def new_parser():
     )
 
 
-def outcome(pieces):
+def outcome(pieces, look_ahead=0):
     """The requests in the pieces, then the error if there is one."""
     parser, found = new_parser(), []
     try:
         for piece in pieces:
             parser.feed(piece)
-            found += iter(parser.next, None)
+            for request in iter(parser.next, None):
+                found.append(request)
+                if look_ahead and parser.can_look_ahead():
+                    parser.look_ahead(look_ahead)
     except ProtocolError as error:
         found.append(str(error))
     return found
@@ -36,6 +39,27 @@ def bytewise(data):
 
 def packed(commands):
     return b"".join(hiredis.pack_command(tuple(command)) for command in commands)
+
+
+@given(
+    requests,
+    st.sampled_from([b"", b"PING\r\n", b"*0\r\n", b"*1\r\n$x", b"*2\r\n$1\r\na\r\n!", b"*999\r\n"]),
+    requests,
+)
+def test_looking_ahead_changes_neither_the_requests_nor_the_place_of_an_error(before, between, after):
+    data = packed(before) + between + packed(after)
+    for cut in range(len(data)):
+        assert outcome([data[:cut], data[cut:]], look_ahead=2) == outcome([data])
+
+
+def test_requests_parsed_early_still_count_as_held():
+    parser = new_parser()
+    parser.feed(packed([[b"PING"], [b"ECHO", bytes(900)], [b"GET", b"key"]]))
+    parser.next()
+    assert parser.look_ahead(5) == [[b"ECHO", bytes(900)], [b"GET", b"key"]]
+    assert parser.held_bytes() > 900
+    assert len(list(iter(parser.next, None))) == 2
+    assert parser.held_bytes() == 0
 
 
 @given(requests)

@@ -10,6 +10,7 @@ from hiredis import ReplyError
 
 from atticd.server import commands
 from atticd.server.commit import Committer
+from atticd.server.polling import Poller
 from atticd.server.table import find
 from support.server import atticd, wait_until
 from support.simulated_disk import Drive
@@ -176,7 +177,7 @@ def test_on_a_slow_disk_no_read_reveals_an_unsynced_write(start_gated, gate):
 async def test_on_a_slow_disk_a_write_that_no_command_announced_holds_every_read():
     commands.load()
     store = open_store(Drive())
-    committer, request = Committer(store.log, print, print), [b"FACT", b"GET", b"user/rule"]
+    committer, request = Committer(store.log, Poller(), print, print), [b"FACT", b"GET", b"user/rule"]
     store.memory.set_fact("user/rule", "text")
     committer.note_up_to(store.log.lsn)
     assert committer.must_wait(find(request), request, False)
