@@ -162,8 +162,6 @@ TOOL_RESULT_BYTES_MAX = 16_000
 TOOL_EXCERPT_BYTES_MAX = 1_200  # of one record in a list
 TOOL_RECORDS_MAX = 50
 
-# The agent side
-
 # Scanning a repository
 SCAN_DEPTH_MAX = 3
 SCAN_FOLDERS_MAX = 400

@@ -11,6 +11,7 @@ from atticd.client import Memory, Record, Unavailable
 from atticd.client.records import NoteOptions
 from atticd.engine import limits
 from atticd.engine.errors import Conflict, NotFound, Refused
+from atticd.engine.memory.names import split_key
 
 
 class Saved(NamedTuple):
@@ -111,8 +112,15 @@ def set_rule(
 ) -> tuple[Record, Record | None]:
     """Returns the new rule and the one it replaced. The key is a real one."""
     _require_words(text)
-    if key.endswith("/"):
-        raise Refused(f"the key {key} lacks a name at its end, such as {key}tests")
+    space, name = split_key(key)
+    if not name or name.endswith("/"):
+        raise Refused(
+            f"the key {key} lacks a name at its end; write one such as tests or {place.space}/tests"
+        )
+    if name != f"/{name.strip().lstrip('/ ')}":  # it would stand beside the rule that it was meant to replace
+        raise Refused(
+            f"the key {key!r} has a stray slash or space; write {space}/{name.strip().lstrip('/ ')}"
+        )
     with _showing_current(memory, key):
         return memory.fact_set(
             key, text, if_rev=if_rev, agent=agent, files=files, meta=digests(place, files) or None
@@ -123,7 +131,7 @@ def untold_here(place: Place, rule: Record) -> str | None:
     """A warning for a rule that was set in one repository under the name of another, often by a slip."""
     if not place.repository or rule["space"] in place.spaces:
         return None
-    name = rule["key"].split("/", 2)[-1]
+    name = split_key(rule["key"])[1].removeprefix("/")
     return (
         f"Chats in this repository, {place.space}, are not told the rules of {rule['space']}. "
         f"For a rule that holds here, use the key {name}."

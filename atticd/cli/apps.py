@@ -58,7 +58,9 @@ def setup(
 ) -> None:
     """Connect your coding apps to memory. It is safe to run again."""
     from atticd.agent.apps.launcher import is_temporary
+    from atticd.engine.search.settings import SearchSettings
 
+    SearchSettings.from_environment()  # a bad one, once kept, would stop every server from starting
     if is_temporary():
         raise Refused(
             "this copy runs from a cache, where apps would lose it; use `uv tool install` or `pipx install`"

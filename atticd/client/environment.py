@@ -25,6 +25,6 @@ def settings() -> dict[str, str]:
 
 def for_server(folder: Path) -> dict[str, str]:
     kept = {}
-    with suppress(FileNotFoundError, ValueError, AttributeError):  # rules must load, whatever is in the file
+    with suppress(OSError, ValueError, AttributeError):  # rules must load, whatever is in the file
         kept = {name: str(value) for name, value in json.loads((folder / FILE).read_bytes()).items()}
     return {**os.environ, **{name: kept[name] for name in _NAMES if name in kept}, **settings()}

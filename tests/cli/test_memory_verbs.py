@@ -36,7 +36,7 @@ def test_outside_a_repository_a_key_that_no_chat_would_see_gets_a_warning(cli, m
 
 
 def test_a_rule_that_reaches_other_chats_than_it_seems_to_gets_a_warning(cli, monkeypatch, scratch_home):
-    for key in ("repo/other/tests", "repo/Shop/tests", "repo/tests"):
+    for key in ("repo/other/tests", "repo/Shop/tests"):
         assert "use the key tests." in cli("fact", "set", "--key", key, "--content", "x").err
     for options in (["tests"], ["repo/shop/tests"], ["user/style"], ["tests", "--space", "repo/other"]):
         assert cli("fact", "set", "--content", "x", "--key", *options).err == ""

@@ -91,15 +91,15 @@ class Adapter(MCPServer):
             await self._learn_about_app(context.session)
             if app := APPS.get(self._tools.app or ""):
                 APP_CHAT.set(running_chat.current(self._store, app, context.request_context.meta or {}))
-        given = {
-            field: value for field, value in arguments.items() if value is not None
-        }  # null means "not given"
+        # Null means "not given".
+        given = {field: value for field, value in arguments.items() if value is not None}
         try:
             result = await super().call_tool(name, given, context)
         except ToolError as error:
             if isinstance(error.__cause__, ValidationError):
                 problems = (
-                    f"{problem['loc'][0]}: {problem['msg']}" for problem in error.__cause__.errors()[:5]
+                    f"{problem['loc'][0]}: {problem['msg'].replace('tuple', 'list')}"
+                    for problem in error.__cause__.errors()[:5]
                 )
                 raise ToolError(f"{'; '.join(problems)}. Correct that and call {name} again.") from None
             raise

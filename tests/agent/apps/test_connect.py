@@ -217,6 +217,13 @@ def test_setup_finds_apps_by_folder_or_program_and_backs_up(user, tmp_path):
     assert (backup.read_text(), backup.stat().st_mode & 0o777) == ('{"mine": 1}', 0o600)
 
 
+def test_a_bad_search_setting_is_refused_and_not_kept(user, monkeypatch, capsys):
+    monkeypatch.setenv("ATTICD_HALF_LIFE_DAYS", "soon")
+    assert setup("codex") == 1
+    assert "ATTICD_HALF_LIFE_DAYS" in capsys.readouterr().err
+    assert not any(user.iterdir())
+
+
 def test_without_a_terminal_or_yes_nothing_changes(user, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     assert setup("cursor", options=[]) == 1

@@ -110,9 +110,15 @@ async def test_agents_that_share_an_adapter_get_that_conflict_too(connect, memor
     assert memory.fact_get("repo/shop/tests")["text"] == "merged"
 
 
+async def test_a_rule_can_be_read_by_the_id_that_the_block_shows(connect, memory):
+    rule, _ = memory.fact_set("user/style", "Answer briefly.")
+    async with connect() as agent:
+        assert (await agent("memory_get", id=rule["id"]))["key"] == "user/style"
+
+
 async def test_a_rule_filed_under_another_repository_gets_a_hint(connect):
     async with connect() as agent:
-        assert "use the key tests." in (await agent("fact_set", key="repo/tests", text="x"))["hint"]
+        assert "use the key tests." in (await agent("fact_set", key="repo/app/tests", text="x"))["hint"]
         assert "hint" not in await agent("fact_set", key="repo/shop/tests", text="x")
 
 
@@ -206,6 +212,12 @@ async def test_tools_flag_a_note_whose_file_has_changed(connect, shop):
         ("memory_search", {"query": "x", "since": "last spring"}, "such as 2026-01-31"),
         ("fact_get", {"key": "tests"}, "no rule repo/shop/tests"),
         ("fact_set", {"key": "", "text": "x"}, "lacks a name"),
+        ("fact_set", {"key": "repo/tests", "text": "x"}, "such as tests or repo/shop/tests"),
+        ("fact_set", {"key": "repo/shop", "text": "x"}, "lacks a name"),
+        ("fact_set", {"key": "/tests", "text": "x"}, "write repo/shop/tests"),
+        ("fact_set", {"key": " tests ", "text": "x"}, "write repo/shop/tests"),
+        ("memory_save", {"text": "x", "tags": "db"}, "tags: Input should be a valid list"),
+        ("memory_get", {"id": "nope"}, "no note nope"),
         ("session_start", {"cwd": "/no/such"}, "absolute path"),
     ],
 )

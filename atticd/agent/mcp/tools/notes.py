@@ -24,6 +24,7 @@ from atticd.agent.mcp.tools.declaring import (
 )
 from atticd.agent.times import parse_time
 from atticd.engine import limits
+from atticd.engine.errors import NotFound
 
 
 class NoteTools(Caller):
@@ -70,7 +71,7 @@ class NoteTools(Caller):
     def memory_search(
         self,
         query: Annotated[str, Field(description="Plain words or a question")],
-        kind: str = "",
+        kind: Annotated[str, Field(description="Such as decision; a rule's is fact")] = "",
         state: State | None = None,
         tag: str = "",
         author: Annotated[str, Field(description="A teammate's name, or 'me'")] = "",
@@ -128,8 +129,17 @@ class NoteTools(Caller):
 
     @tool("reads")
     def memory_get(self, id: str, offset: Offset = 0) -> Item:
-        """Read one whole note by its id. For a rule, use fact_get."""
-        return results.whole_item(self._place(), saving.get_note(self.memory, id), offset)
+        """Read one whole note or rule by its id."""
+        place = self._place()
+        try:
+            record = saving.get_note(self.memory, id)
+        except NotFound:
+            rules = (rule for space in place.spaces for rule in self.memory.fact_list(f"{space}/"))
+            if not (rule := next((rule for rule in rules if rule["id"] == id), None)):
+                raise
+            record = rule
+            self._rules.saw([rule])
+        return results.whole_item(place, record, offset)
 
     @tool("adds")  # the earlier revision stays in the note's history
     def memory_update(
