@@ -169,8 +169,19 @@ class Store:
             self.erasure_pending
             or (unfolded and self.log.starved)
             or (bool(current.archives) and not self._checkpoint_lsn)
-            or self.log.log_bytes() > max(limits.COMPACT_AFTER_LOG_BYTES, self.keyspace.used_bytes)
-            or sum(len(log.table.lsns) for log in self.segments.logs) > limits.COMPACT_AFTER_MEMORY_RECORDS
+            or self._log_share() > 1
+        )
+
+    @property
+    def compaction_overdue(self) -> bool:
+        """Writes are outrunning compaction."""
+        return self._log_share() > limits.COMPACT_OVERDUE_FACTOR
+
+    def _log_share(self) -> float:
+        """Of the size at which it is compacted."""
+        return max(
+            self.log.log_bytes() / max(limits.COMPACT_AFTER_LOG_BYTES, self.keyspace.used_bytes),
+            sum(len(log.table.lsns) for log in self.segments.logs) / limits.COMPACT_AFTER_MEMORY_RECORDS,
         )
 
     def begin_compaction(self, shrink: bool = False, tight: bool = False) -> Job:

@@ -2,17 +2,19 @@
 
 import gc
 import os
+import signal
 import sys
 import threading
 
 from msgspec import Struct, msgpack
 
-from atticd.engine import compaction
+from atticd.engine import compaction, limits
 from atticd.engine.disk import Disk, is_full
 from atticd.engine.errors import Refused
 
 SIZE_BYTES = 8
-_NICENESS = 10
+OVERDUE = "overdue"
+_NICENESS = 5
 
 
 class Report(Struct):
@@ -28,8 +30,9 @@ def frame(message: Struct) -> bytes:
 
 
 def _report(report: Report) -> None:
-    sys.stdout.buffer.write(frame(report))
-    sys.stdout.buffer.flush()
+    # Under PYTHONUNBUFFERED, `sys.stdout.buffer` would write only a part if a signal came.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+        stdout.write(frame(report))
 
 
 def _end_with_server() -> None:
@@ -37,11 +40,24 @@ def _end_with_server() -> None:
     os._exit(1)
 
 
+def _give_way() -> None:
+    """Niceness alone lets a write wait for the scheduler's next tick, which is milliseconds away."""
+
+    def end_turn(*_: object) -> None:
+        os.sched_yield()
+        signal.setitimer(signal.ITIMER_REAL, limits.COMPACT_TURN_SECONDS)
+
+    os.nice(_NICENESS)
+    signal.signal(signal.SIGALRM, end_turn)
+    end_turn()
+
+
 def main() -> None:
     # Ctrl-C is for the server, which then ends us. A session of our own would do that too, but Linux
     # shares the cores out by session, and our niceness would then count for nothing.
     os.setpgid(0, 0)
-    os.nice(_NICENESS)
+    if OVERDUE not in sys.argv[3:]:
+        _give_way()
     gc.disable()  # it builds large structures without cycles, and is soon gone
     size = int.from_bytes(sys.stdin.buffer.read(SIZE_BYTES))
     body = sys.stdin.buffer.read(size)

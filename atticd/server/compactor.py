@@ -164,6 +164,7 @@ class Compactor(Service):
         assert disk.lock_descriptor is not None
         child = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", compaction_worker.__name__, disk.folder, str(disk.lock_descriptor)),
+            *[compaction_worker.OVERDUE] * self._store.compaction_overdue,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             pass_fds=[disk.lock_descriptor],  # so that no new server starts while it can still write

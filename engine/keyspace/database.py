@@ -105,7 +105,8 @@ class Database:
                 self.roster.add(key)
         else:
             growth -= len(old) if type(old) is bytes else old.size
-        self.keyspace.used_bytes += growth
+        if growth:
+            self.keyspace.used_bytes += growth
         if expiry is not None or self.expiries:
             self.expire_at(key, expiry)
         if self.watchers:

@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import suppress
 from types import SimpleNamespace
 
 import psutil
@@ -26,6 +27,36 @@ def test_it_compacts_by_itself_and_keeps_the_disk_bounded(start_server):
     wait_until(lambda: client.info()["segment_bytes"] < 400_000)
     assert client.info()["compactions"] > 0
     assert (client.get("key"), client.execute_command("FACT", "GET", "user/rule")) == (value, b"kept")
+
+
+def test_it_gives_way_to_other_work_until_writes_outrun_it(start_server):
+    server = start_server(
+        prelude="from atticd.engine import limits; limits.COMPACT_AFTER_MEMORY_RECORDS = 10"
+    )
+    client, children = server.redis(), psutil.Process(server.process.pid).children
+    for round_number, (notes, overdue) in enumerate([(15, False), (100, True)], 1):
+        pipeline = client.pipeline()
+        for number in range(notes):
+            pipeline.execute_command("NOTE", "ADD", "user", f"note {number}")
+        pipeline.execute()
+        assert ("overdue" in wait_until(lambda: compaction_command(children))) == overdue
+        wait_until(lambda done=round_number: client.info()["compactions"] == done)
+
+
+def compaction_command(children):
+    with suppress(psutil.NoSuchProcess):
+        return next((line for c in children() if "compaction_worker" in " ".join(line := c.cmdline())), None)
+
+
+def test_a_report_longer_than_a_pipe_holds_arrives_whole(start_server, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    client = start_server().redis()
+    pipeline = client.pipeline()
+    for number in range(20_000):
+        pipeline.execute_command("NOTE", "ADD", "bulk", number)
+    pipeline.execute()
+    assert client.execute_command("FORGET", "SPACE", "bulk") == 20_000
+    assert client.execute_command("COMPACT") == b"OK"
 
 
 def test_it_backs_off_from_a_failure_that_lasts_but_not_from_a_full_disk():
