@@ -78,12 +78,6 @@ bench: build/interpreted
 	$(PY) -m bench.race $(ARGS)
 	$(PY) -m bench.charts
 
-.PHONY: bench-memory
-bench-memory: bench-memory-per-key
-
 # `make bench-hook` runs bench/hook.py, and `make bench-search-words` bench/search_words.py.
 bench-%: $(READY)
 	$(PY) -m bench.$(subst -,_,$*) $(ARGS)
-
-.PHONY: bench-import
-bench-import: bench-transcripts ;
