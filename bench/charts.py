@@ -24,9 +24,10 @@ def scaling(results: dict[str, Any]) -> Figure:
             for system, colour in _COLOURS.items():
                 values = [event["systems"][system][measure] for event in events]
                 axes.plot(clients, values, marker="o", color=colour, label=system)
-            if name == "SET" and measure == "rate" and "disk" in results:
-                limit = results["disk"]["Bare write and sync"]["rate"]
-                axes.axhline(limit, color="black", linestyle=":", label="bare syncs a second")
+            if name == "SET" and measure == "rate":
+                axes.axhline(
+                    events[0]["bare_syncs"], color="black", linestyle=":", label="bare syncs a second"
+                )
             axes.set(xscale="log", title=f"{name}: {label}", xlabel="clients", ylim=(0, None))
             axes.set_xticks(clients, map(str, clients))
             axes.minorticks_off()
@@ -39,7 +40,7 @@ def ratios(results: dict[str, Any]) -> Figure:
     bars = [
         (event["title"] + (f" ({_PART_LABELS[part]})" if part in _PART_LABELS else ""), event)
         for part, events in results.items()
-        if part != "disk"
+        if part != "sqlite"
         for event in events
     ]
     figure = Figure(figsize=(10, 1 + 0.27 * len(bars)), layout="constrained")

@@ -72,6 +72,7 @@ class Event:
     target: float | None = None
     prepare: Callable[[Server], None] | None = field(default=_load_keys(KEYS))
     beside: Load | None = None  # runs meanwhile
+    against_disk: bool = False  # each round also times bare syncs
 
     @property
     def title(self) -> str:
@@ -96,7 +97,10 @@ def _few() -> list[Event]:
 def strings() -> list[Event]:
     set_targets, get_targets = {1: 1.3, 16: 1.5, 128: 1.15}, {1: 1.0, 50: 1.0}
     return [
-        *(Event("SET", clients, _SET, target=set_targets.get(clients)) for clients in CLIENT_COUNTS),
+        *(
+            Event("SET", clients, _SET, target=set_targets.get(clients), against_disk=clients == 1)
+            for clients in CLIENT_COUNTS
+        ),
         Event("SET", 16, _SET, pipeline=16, target=1.2),
         *(Event("GET", clients, _GET, target=get_targets.get(clients)) for clients in CLIENT_COUNTS),
         Event("GET", 16, _GET, pipeline=16, target=0.85),

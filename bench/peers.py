@@ -81,6 +81,13 @@ class Server:
         info = self.client.info("server")
         return str(info.get("atticd_version") or info.get("valkey_version") or info["redis_version"])
 
+    def finish_compacting(self) -> None:
+        """So that one event's writes do not weigh on the next event."""
+        while any(
+            self.client.info("persistence").get(name) for name in ("compacting", "aof_rewrite_in_progress")
+        ):
+            time.sleep(0.05)
+
     def family(self) -> list[psutil.Process]:
         return [self.process, *self.process.children(recursive=True)]
 

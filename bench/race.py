@@ -66,13 +66,19 @@ def run_once(server: Server, event: Event, round_number: int, count: int) -> tup
 
 
 def run_event(servers: list[Server], event: Event, rounds: int, seconds: float) -> dict[str, Any]:
+    for server in servers:
+        with server.awake():
+            server.finish_compacting()
     # A short trial warms each server up, and sizes its runs so that all last about as long.
     trial = max(200, 100 * event.clients * event.pipeline)
     counts = {
         server: int(run_once(server, event, 0, trial)[0].rate * seconds) + trial // 10 for server in servers
     }
     runs: dict[str, list[tuple[Timing, float]]] = {server.name: [] for server in servers}
+    bare = []
     for round_number in range(1, rounds + 1):
+        if event.against_disk:
+            bare.append(disk.bare_syncs().rate)
         for server in random.sample(servers, len(servers)):
             runs[server.name].append(run_once(server, event, round_number, counts[server]))
     systems = {
@@ -91,6 +97,7 @@ def run_event(servers: list[Server], event: Event, rounds: int, seconds: float) 
         "pipeline": event.pipeline,
         "target": event.target,
         "systems": systems,
+        "bare_syncs": statistics.median(bare) if bare else None,
         "rival": rival,
         "ratio": systems[ATTICD]["rate"] / systems[rival]["rate"],
         "spread": [min(ratios), max(ratios)],
@@ -145,11 +152,7 @@ HEADER = (
 def in_process(rounds: int) -> dict[str, Any]:
     value = events.passages()[0].encode()
     sets, gets = zip(*(disk.sqlite(events.KEYS, value) for _ in range(rounds)), strict=True)
-    timings = {
-        "Bare write and sync": median(disk.bare_syncs() for _ in range(rounds)),
-        "SQLite SET, in process": median(sets),
-        "SQLite GET, in process": median(gets),
-    }
+    timings = {"SQLite SET, in process": median(sets), "SQLite GET, in process": median(gets)}
     print("| One thread, no socket | Rate | p50 ms | p99 ms |\n|---|--:|--:|--:|")
     for name, timing in timings.items():
         print(f"| {name} | {timing.rate:,.0f} | {timing.p50_ms:.3f} | {timing.p99_ms:.3f} |")
@@ -158,23 +161,31 @@ def in_process(rounds: int) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"disk, {', '.join(PARTS)}; all by default")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=1.0, help="of each run")
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"sqlite, {', '.join(PARTS)}; all by default"
+    )
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--seconds", type=float, default=0.5, help="of each run")
     parser.add_argument("--only", default="", help="the events whose title holds this text")
     asked = parser.parse_args()
-    if unknown := set(asked.parts) - {"disk", *PARTS}:
+    if unknown := set(asked.parts) - {"sqlite", *PARTS}:
         parser.error(f"there is no part {unknown.pop()}")
-    for part in asked.parts or ("disk", *PARTS):
+    for part in asked.parts or (*PARTS, "sqlite"):
         print(f"\n### {part}\n")
         results: Any = []
-        if part == "disk":
+        if part == "sqlite":
             results = in_process(asked.rounds)
         else:
             print(HEADER)
             for result in run_part(part, asked.only, asked.rounds, asked.seconds):
                 print(row(result), flush=True)
                 results.append(result)
+            for result in results:
+                if bare := result["bare_syncs"]:
+                    shares = (f"{name} {each['rate'] / bare:.0%}" for name, each in result["systems"].items())
+                    print(
+                        f"\nThe disk does {bare:,.0f} bare syncs a second. One writer gets: {', '.join(shares)}"
+                    )
         if not asked.only:
             saved = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
             RESULTS.write_text(json.dumps(saved | {part: results}, indent=1))
