@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 
 from msgspec import Struct, msgpack
 
@@ -44,8 +45,11 @@ def _give_way() -> None:
     """Niceness alone lets a write wait for the scheduler's next tick, which is milliseconds away."""
 
     def end_turn(*_: object) -> None:
+        left_at = time.monotonic()
         os.sched_yield()
-        signal.setitimer(signal.ITIMER_REAL, limits.COMPACT_TURN_SECONDS)
+        # Whatever kept the core for long was no write, and must not starve us.
+        turn = max(limits.COMPACT_TURN_SECONDS, (time.monotonic() - left_at) / 2)
+        signal.setitimer(signal.ITIMER_REAL, turn)
 
     os.nice(_NICENESS)
     signal.signal(signal.SIGALRM, end_turn)
@@ -56,6 +60,7 @@ def main() -> None:
     # Ctrl-C is for the server, which then ends us. A session of our own would do that too, but Linux
     # shares the cores out by session, and our niceness would then count for nothing.
     os.setpgid(0, 0)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # with the server gone, a report ends us quietly
     if OVERDUE not in sys.argv[3:]:
         _give_way()
     gc.disable()  # it builds large structures without cycles, and is soon gone

@@ -107,6 +107,7 @@ class Server:
 
     def redis(self, **options):
         """redis-py on the Unix socket. It never resends."""
+        options.setdefault("socket_timeout", 60)
         client = redis.Redis(unix_socket_path=str(self.folder / home.SOCKET), retry=None, **options)
         self._opened.append(client)
         return client

@@ -144,6 +144,8 @@ class Simulation:
 
     def let_others_run(self, process):
         if "writer" not in self.busy:
+            if self.store is None:  # a start has failed its check, and this process is tidying up under that
+                return
             with self.surviving():
                 self.chance.choice((self.write, self.commit, self.compact))()
         elif "follower" not in self.busy:
