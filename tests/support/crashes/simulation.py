@@ -47,7 +47,7 @@ class Simulation:
         self.workload = Workload(chance)
         self.states = {0: model.EMPTY}  # by LSN, after each command
         self.acknowledged = 0
-        self.store = self.child = None
+        self.store = self.child = self.failed_start = None
         self.starts = 0
         self.busy = set()  # the processes that are in the middle of something
         self.fault_rate = chance.choice((0.003, 0.01, 0.03))
@@ -104,8 +104,14 @@ class Simulation:
             raise
         except _FAULTS as fault:
             self.seen[type(fault).__name__] += 1
+        if self.failed_start:  # another process, in whose turn it came, may have taken it for its own fault
+            raise self.failed_start
         if "writer" not in self.busy and (self.store.disk.dead or self.store.log.failure):
-            self.start()
+            try:
+                self.start()
+            except Exception as failure:
+                self.failed_start = failure
+                raise
 
     @contextmanager
     def acting(self, process):
@@ -144,7 +150,7 @@ class Simulation:
 
     def let_others_run(self, process):
         if "writer" not in self.busy:
-            if self.store is None:  # a start has failed its check, and this process is tidying up under that
+            if self.failed_start:
                 return
             with self.surviving():
                 self.chance.choice((self.write, self.commit, self.compact))()
