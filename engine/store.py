@@ -73,6 +73,7 @@ class Store:
 
         offset = HEADER_BYTES if cursor.later_segments() else cursor.offset
         self.log = LogWriter(segments, Supply(self.disk, self._background), cursor.lsn, offset)
+        self.log.supply.erased_lsn = segments.manifest.erased_lsn  # a start removes what is unlisted
         self.keyspace.attach(self.log)
         self.memory = Memory(segments, replay.catalog, self.log)
         with suppress(DiskFull):
@@ -157,7 +158,7 @@ class Store:
 
     @property
     def erasure_pending(self) -> bool:
-        return self.memory.catalog.tombstone_lsn > self.segments.manifest.erased_lsn
+        return self.memory.catalog.tombstone_lsn > self.log.supply.erased_lsn
 
     @property
     def compaction_due(self) -> bool:

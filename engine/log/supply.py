@@ -28,6 +28,7 @@ class Supply:
         self._discarding: Future[None] | None = None
         self._next_bytes = limits.LOG_SEGMENT_BYTES_MIN
         self.lent = False  # compaction is using the reserve's space, so nothing else may take it
+        self.erased_lsn = 0  # the manifest's, as of when the files that it had replaced were last removed
         self._released = False  # the reserve's space is free for any program to take
         self._borrowed_bytes = 0  # of the reserve, by deletes since the last compaction
 
@@ -106,6 +107,7 @@ class Supply:
         def discard() -> None:
             try:
                 self._disk.remove_all(names)
+                self.erased_lsn = manifest.erased_lsn
             finally:
                 self.lent = False
             self._keep_what_there_is(manifest)

@@ -140,9 +140,10 @@ def test_a_file_that_could_not_be_removed_goes_in_the_next_compaction(drive):
     store.disk.before_call = refuse_removal
     with pytest.raises(PermissionError):
         store.compact()
+    assert store.erasure_pending and store.compaction_due
     holder = None
     store.compact()
-    assert not holders(drive, "the secret")
+    assert not holders(drive, "the secret") and not store.erasure_pending
 
 
 def test_damage_stops_it_and_nothing_is_replaced(aged):
