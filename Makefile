@@ -48,7 +48,7 @@ lint: $(READY)
 .PHONY: fuzz
 fuzz: build/interpreted
 	$(PIP) atheris
-	PYTHONPATH=$(abspath $<) $(PY) tests/protocol/fuzz_requests.py -max_total_time=120 -artifact_prefix=build/
+	PYTHONPATH=$(abspath $<) $(BIN)/python tests/protocol/fuzz_requests.py -max_total_time=120 -artifact_prefix=build/
 
 .PHONY: test-apps
 # The makers' latest releases, in a network namespace that has only loopback. Needs Linux and Node 20 or newer.

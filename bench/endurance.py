@@ -163,7 +163,7 @@ class Run:
             await asyncio.sleep(CHAT_SECONDS)
             async with self.turn, self.connect() as client:
                 for chat in [chat for chat in self.notes if chat <= self.chat - CHATS_KEPT]:
-                    del self.notes[chat]
+                    self.counts["notes forgotten, whose ids are kept"] += len(self.notes.pop(chat))
                     await client.execute_command("FORGET", "SESSION", SPACE, chat)
                 await client.execute_command("COMPACT")
                 self.counts["compactions with forgetting"] += 1
