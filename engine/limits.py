@@ -39,6 +39,8 @@ LATEST_COUNT_DEFAULT = 20
 LATEST_COUNT_DIRECT_MAX = 100  # embedded; so many of the largest texts still fit in a reply
 ONCE_SECONDS = 24 * 60 * 60
 RECORD_CACHE_BYTES_MAX = 12 * MIB
+PAGE_CACHE_BYTES_MAX = 1 * MIB  # of replies to LATEST
+PAGE_BYTES_MAX = 64 * KIB
 FACT_CACHE_BYTES_MAX = 64 * MIB
 REVISION_MAX = 2**53
 

@@ -17,6 +17,7 @@ from atticd.server.clients import Clients, raise_file_limit
 from atticd.server.commit import Committer
 from atticd.server.compactor import Compactor
 from atticd.server.connection import Connection
+from atticd.server.pages import Pages
 from atticd.server.polling import Poller
 from atticd.server.search.indexing import Indexing
 from atticd.server.search.queries import Queries
@@ -57,6 +58,7 @@ class Server:
         self.stats = Stats()
         self.slowlog = SlowLog()
         self.clients = Clients(raise_file_limit())
+        self.pages = Pages(store.memory.catalog)
         self.poller = Poller()
         self.committer = Committer(store.log, self.poller, self.fail, self._committed)
         self.services: dict[type[Service], Service] = {kind: kind(self) for kind in SERVICES}

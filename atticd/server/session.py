@@ -11,6 +11,7 @@ from atticd.engine.keyspace.watch import Watch
 from atticd.engine.store import Store
 from atticd.protocol.replies import ReplyWriter
 from atticd.protocol.values import Encoded, error, status
+from atticd.server.pages import Pages
 from atticd.server.slowlog import SlowLog
 from atticd.server.table import Command, find
 
@@ -50,6 +51,7 @@ class Session:
         self.name = b""
         self.address = self.local_address = ""
         self.slowlog: SlowLog | None = None
+        self.pages: Pages | None = None
         self.library: dict[str, bytes] = {}
 
     def execute(self, args: list[bytes]) -> Any:
@@ -71,6 +73,8 @@ class Session:
 
     def run(self, found: Command, args: list[bytes]) -> Any:
         try:
+            if found.paged and self.pages is not None:
+                return self.pages.get(args) or self.pages.keep(args, self._run_timed(found, args))
             if found.timed or len(args) > _UNTIMED_ARGUMENTS_MAX:
                 return self._run_timed(found, args)
             return found.handler(self, args)

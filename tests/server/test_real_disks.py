@@ -161,7 +161,8 @@ def test_a_disk_that_the_store_itself_fills(volume):
         wait_until(lambda: accepts(client))
         assert client.execute_command("COMPACT")
         assert not files_holding(server.folder, "zebra0x")
-        assert len(add_notes_until_refused(client)) > len(ids) // 2
+        again = []  # the indexer may hold the replaced segments open for a moment more
+        wait_until(lambda: again.extend(add_notes_until_refused(client)) or len(again) > len(ids) * 3 // 4)
 
 
 def test_a_read_only_file_system_is_served(volume):

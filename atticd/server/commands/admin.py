@@ -14,7 +14,7 @@ from atticd.server.numbers import at_least, integer
 from atticd.server.session import Session
 from atticd.server.table import COMMANDS, KEYS, NO_KEYS, Command, command, unique, wrong_arity
 
-_OWN_FLAGS = ("no_queue", "needs_disk", "hidden")
+_OWN_FLAGS = ("paged", "no_queue", "needs_disk", "hidden")
 
 
 @command(

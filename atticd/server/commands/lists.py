@@ -170,6 +170,8 @@ def ltrim(session: Session, args: list[bytes]) -> Encoded:
     start, stop = span(start, end, length)
     if stop - start < length:
         db.keyspace.change((LIST_TRIM, db.index, args[1], start, length - stop))
+    elif length:
+        db.touch(args[1])  # in Redis a trim that removes nothing breaks a WATCH too
     return OK
 
 

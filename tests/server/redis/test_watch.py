@@ -12,7 +12,10 @@ import redis
             for line in ("SET k v", "APPEND k v", "DEL k", "EXPIRE k 100", "RENAME k j", "MOVE k 1")
         ),
         *((line, True) for line in ("RPUSH l b", "RENAME s absent", "SMOVE s absent a", "SUNIONSTORE k s")),
-        *((line, True) for line in ("FLUSHDB", "FLUSHALL", "SWAPDB 0 1", "LMOVE l l LEFT RIGHT")),
+        *(
+            (line, True)
+            for line in ("FLUSHDB", "FLUSHALL", "SWAPDB 0 1", "LMOVE l l LEFT RIGHT", "LTRIM l 0 -1")
+        ),
         *(
             (line, False)
             for line in ("GET k", "SETNX k w", "LREM l 0 z", "DEL absent", "INCR k", "SWAPDB 1 2")
