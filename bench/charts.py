@@ -11,6 +11,7 @@ from bench.peers import ATTICD, SCRATCH
 from bench.race import RESULTS
 
 _COLOURS = {ATTICD: "#1a6fb5", "Redis": "#c4452f", "Valkey": "#8a8f98"}
+_RATIO_SHOWN_MAX = 2.5  # a longer bar is cut, and its label gives the figure
 _PART_LABELS = {"keys10x": "10× the keys", "interpreted": "interpreted", "slow": "simulated slow disk"}
 
 
@@ -52,10 +53,11 @@ def ratios(results: dict[str, Any]) -> Figure:
         axes.text(0.02, place, f"{ratio:.2f}", color="white", va="center", fontsize=8)
         if event["target"]:
             axes.plot(event["target"], place, marker="D", color="#e8a800", markersize=5)
+    axes.set_xlim(0, _RATIO_SHOWN_MAX)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_yticks(range(len(bars)), [title for title, _ in bars], fontsize=9)
     axes.set_ylim(len(bars) - 0.5, -0.5)
-    axes.set_xlabel("atticd's rate over the faster of Redis and Valkey (line: range of rounds; ◆: target)")
+    axes.set_xlabel("rate over the faster of Redis and Valkey (line: range of rounds; ◆: target)")
     axes.spines[["top", "right"]].set_visible(False)
     return figure
 
