@@ -84,7 +84,16 @@ class Model:
 def flip_a_bit(path, chance):
     data = bytearray(path.read_bytes())
     data[chance.randrange(len(data))] ^= 1 << chance.randrange(8)
-    path.write_bytes(data)
+    with path.open("r+b") as file:
+        file.write(data)
+
+
+def cut_in_half(path):
+    """As a new file. tantivy reads a mapped one on a thread of its own just after opening, and shrinking
+    that is a bus error, which costs a server only its search process but would end this test run."""
+    data = path.read_bytes()
+    path.unlink()
+    path.write_bytes(data[: len(data) // 2])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -112,7 +121,7 @@ def test_damage_to_any_index_file_changes_no_result_and_is_repaired(library):
     library.index()
     damages = [
         lambda path: flip_a_bit(path, model.random),
-        lambda path: path.write_bytes(path.read_bytes()[: path.stat().st_size // 2]),
+        cut_in_half,
         lambda path: path.unlink(),
     ]
     for suffix in sorted({path.suffix for path in library.index_files()}):
