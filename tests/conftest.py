@@ -43,7 +43,8 @@ def scratch_home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def store_folder():
     """Not yet made. Its path is short enough for any client to name the socket in it."""
-    with tempfile.TemporaryDirectory(prefix="atticd-") as parent:
+    # A killed server's children take a moment to notice, and may still write.
+    with tempfile.TemporaryDirectory(prefix="atticd-", ignore_cleanup_errors=True) as parent:
         yield Path(parent, "store")
 
 

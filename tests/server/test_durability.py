@@ -250,7 +250,8 @@ def test_a_server_whose_folder_is_deleted_stops_and_spares_its_successor(start_s
     old = start_server()
     (stranded,) = connected(old, 1)
     stranded.call("SET", "key", "old")
-    shutil.rmtree(store_folder)
+    # It may be adding its next segment meanwhile.
+    wait_until(lambda: shutil.rmtree(store_folder, ignore_errors=True) or not store_folder.exists())
     new = start_server()
     new.redis().set("key", "new")
     if old.process.poll() is None:

@@ -16,7 +16,9 @@ from support.studio import fill_with_markup, studio_on
 def studio():
     """One server and one studio for all tests, which keep to spaces of their own."""
     with ExitStack() as stack:
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="atticd-")))
+        home = Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="atticd-", ignore_cleanup_errors=True))
+        )
         kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH", "TZ") if name in os.environ}
         with patch.dict(os.environ, kept, clear=True, HOME=str(home), ATTICD_MODEL="off"):
             server = stack.enter_context(running(Server(home / "store", prelude=prelude())))

@@ -19,6 +19,13 @@ def decoded(data):
 
 def files_holding(folder, word):
     """`word` must be lower case and its own stem, so that it is also a term of the word index."""
+    for _ in range(20):
+        with suppress(FileNotFoundError, shutil.Error):  # a running server replaced a file meanwhile
+            return _files_holding(folder, word)
+    return _files_holding(folder, word)
+
+
+def _files_holding(folder, word):
     files = [path for path in folder.rglob("*") if path.is_file()]
     holders = [path for path in files if word.encode() in decoded(path.read_bytes()).lower()]
     return holders + [
@@ -30,6 +37,7 @@ def _has_term(index_folder, word):
     """A term's count includes deleted documents, for as long as the dictionary has the term."""
     import tantivy
 
-    with tempfile.TemporaryDirectory() as scratch:  # opening an index writes a lock file in it
+    # Opening an index writes a lock file in it, and does so again a moment later, from another thread.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         shutil.copytree(index_folder, scratch, dirs_exist_ok=True)
         return tantivy.Index.open(scratch).searcher().doc_freq("terms", word) > 0

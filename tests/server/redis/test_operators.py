@@ -20,7 +20,10 @@ from support.server import Server, running, wait_until
 
 @pytest.fixture(scope="module")
 def shared():
-    with tempfile.TemporaryDirectory(prefix="atticd-") as parent, pytest.MonkeyPatch.context() as patch:
+    with (
+        tempfile.TemporaryDirectory(prefix="atticd-", ignore_cleanup_errors=True) as parent,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         patch.setenv("HOME", parent)
         patch.setenv("ATTICD_MODEL", "off")
         with running(Server(Path(parent, "store"), tcp=True)) as server:
