@@ -22,6 +22,7 @@ import errno, os, pathlib, threading, time
 from atticd.engine import disk, limits
 gate, real_sync = pathlib.Path({gate!r}), disk.File.sync
 limits.SLOW_SYNC_SECONDS = {slow_seconds}
+limits.COMPACT_CHECK_SECONDS = 3600  # a compaction syncs the manifest on the loop, which the gate would hold
 
 def sync(file):
     if not threading.current_thread().name.startswith("atticd-supply"):
