@@ -11,6 +11,12 @@ class Conflict(Refused):
     code = "CONFLICT"
 
 
+class Invalid(Refused):
+    """A record from another store can never be taken in. Any other refusal of it may pass."""
+
+    code = "INVALID"
+
+
 class NotFound(Refused):
     code = "NOTFOUND"
 

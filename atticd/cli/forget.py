@@ -25,7 +25,13 @@ from atticd.server.block import UNFILED
 app = family("Memory")
 
 _WHAT = {"note": "note", "fact": "fact", "rule": "fact", "chat": "chat", "session": "chat", "space": "space"}
-_NOUNS = {"fact": "rule", "note": "note", "setting": "setting", "key": "Redis key"}
+_NOUNS = {
+    "fact": "rule",
+    "note": "note",
+    "proposal": "proposed rule",
+    "setting": "setting",
+    "key": "Redis key",
+}
 _REMAINS = "Backups, exports and the apps' own transcripts still hold their copies."
 
 

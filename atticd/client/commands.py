@@ -11,7 +11,7 @@ from atticd.engine.errors import Refused
 Argument = str | bytes | int | float
 Command = Sequence[Argument]
 
-_KEYWORDS = {"tags": "TAG", "files": "FILE", "spaces": "IN", "if_rev": "IFREV"}
+_KEYWORDS = {"tags": "TAG", "files": "FILE", "paths": "PATH", "spaces": "IN", "if_rev": "IFREV"}
 
 
 def options(**named: object) -> list[Argument]:

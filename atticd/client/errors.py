@@ -1,8 +1,8 @@
 """What the client raises. An error reply becomes the engine's own exception, as in embedded use."""
 
-from atticd.engine.errors import Conflict, Corrupt, DiskFull, NotFound, ReadOnly, Refused
+from atticd.engine.errors import Conflict, Corrupt, DiskFull, Invalid, NotFound, ReadOnly, Refused
 
-_KINDS = {kind.code: kind for kind in (Conflict, Corrupt, DiskFull, NotFound, ReadOnly)}
+_KINDS = {kind.code: kind for kind in (Conflict, Corrupt, DiskFull, Invalid, NotFound, ReadOnly)}
 
 
 class Unavailable(ConnectionError):

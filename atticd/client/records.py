@@ -26,7 +26,9 @@ class Record(TypedDict):
     role: NotRequired[str]
     tags: NotRequired[list[str]]
     files: NotRequired[list[str]]
+    paths: NotRequired[list[str]]  # globs that limit a rule to part of its repository
     meta: NotRequired[dict[str, Any]]
+    conflicts: NotRequired[list["LostEdit"]]
     supersedes: NotRequired[list[str]]
     superseded_by: NotRequired[str]
     redacted: NotRequired[bool]
@@ -38,6 +40,32 @@ class Record(TypedDict):
     chat: NotRequired["FoldedChat"]
     changed_files: NotRequired[list[str]]  # these two are added by `atticd.agent.files`
     gone_files: NotRequired[list[str]]
+
+
+class LostEdit(TypedDict):
+    """A change of a note's field that lost to another, made unaware of it."""
+
+    field: str
+    version: str  # of the revision in the note's history that has the value
+    by: str  # a teammate, or "me"
+
+
+class Proposal(TypedDict):
+    """A change that waits for review."""
+
+    id: str
+    space: str
+    action: Literal["add", "change", "delete", "erase"]
+    by: str  # a teammate, or a source such as a rules file
+    teammate: bool
+    at: int
+    key: NotRequired[str]  # these four are of a rule
+    text: NotRequired[str | None]
+    paths: NotRequired[list[str]]
+    current: NotRequired[Record | None]
+    notes: NotRequired[int]  # these three are of an erasure
+    rules: NotRequired[int]
+    records: NotRequired[list[Record]]  # the first few, with long texts cut short
 
 
 class FoldedChat(TypedDict):
@@ -75,7 +103,7 @@ class RuleConflict(TypedDict):
 class Match(TypedDict):
     """Something that holds a text."""
 
-    type: Literal["note", "fact", "setting", "space", "key"]  # the last is a Redis key
+    type: Literal["note", "fact", "proposal", "setting", "space", "key"]  # the last is a Redis key
     name: str  # its id, key or name
     field: str
     excerpt: str

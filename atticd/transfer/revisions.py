@@ -75,6 +75,27 @@ def refile(record: Json, space: str) -> None:
     record["space"] = space
 
 
+def would_erase(job: Job, source: Source) -> list[str]:
+    """The rules and notes here that the export's tombstones would erase. It stores nothing."""
+    trial = Job(job.memory, job.space, True, job.any_space)
+    rules_in = cache(lambda space: _rules_by_digest(job.memory, space))
+    doomed: list[str] = []
+    with source.path.open("rb") as file:
+        for line in json_lines(file, Position()):
+            if isinstance(line.value, str) or line.value.get("type") != "tombstone":
+                continue
+            try:
+                file_here(trial, line.value)
+                tombstone = trial.authors.from_line(line.value)
+                doomed += (f"note {id}" for id in _spare_newer(trial, tombstone))
+                doomed += (f"rule {key}" for key in _erased_rules(tombstone, rules_in))
+            except STORE_FAULTS:
+                raise
+            except Refused:
+                continue  # the import itself reports it
+    return list(dict.fromkeys(doomed))
+
+
 def import_revisions(job: Job, source: Source) -> None:
     batch: list[tuple[int, Json]] = []
     batch_start, rules_in = 0, cache(lambda space: _rules_by_digest(job.memory, space))
@@ -93,8 +114,12 @@ def import_revisions(job: Job, source: Source) -> None:
                 record = job.authors.from_line(line.value)
                 if record.get("type") == "tombstone":
                     _merge(job, source, batch)
-                    _spare_newer(job, record)
-                    _name_erased_rules(job, record, rules_in)
+                    job.report.erased += len(_spare_newer(job, record))
+                    for key in _erased_rules(record, rules_in):
+                        job.report.erased += 1
+                        job.report.remarks.append(
+                            f"The export has forgotten the rule {key}, so it goes here too."
+                        )
                 batch.append((line.number, record))
             except STORE_FAULTS:
                 raise
@@ -116,11 +141,11 @@ def file_here(job: Job, record: Json) -> None:
         refile(record, spaces[name, remote])
 
 
-def _spare_newer(job: Job, tombstone: Json) -> None:
-    """What was forgotten there is forgotten here, unless it was changed here since."""
+def _spare_newer(job: Job, tombstone: Json) -> list[str]:
+    """Takes out of the tombstone the notes that were changed here since, and gives the ids of those that go."""
     ids: Any = tombstone.get("notes")
     if not (isinstance(ids, list) and all(isinstance(each, str) for each in ids)):
-        return
+        return []
     version = str(tombstone.get("version"))
     stored: list[Any] = []
     for start in range(0, len(ids), limits.IMPORT_BATCH_RECORDS):
@@ -134,11 +159,11 @@ def _spare_newer(job: Job, tombstone: Json) -> None:
         )
     newer = {id for id, current in stored if current > version}
     tombstone["notes"] = [id for id in ids if id not in newer]
-    job.report.erased += len(stored) - len(newer)
+    return [id for id, _ in stored if id not in newer]
 
 
-def _name_erased_rules(job: Job, tombstone: Json, rules_in: Callable[[str], dict[str, Record]]) -> None:
-    """A rule of the same key goes even if it was set here, so the report says which."""
+def _erased_rules(tombstone: Json, rules_in: Callable[[str], dict[str, Record]]) -> Iterator[str]:
+    """The keys that go. A rule of the same key goes even if it was set here."""
     facts: Any = tombstone.get("facts")
     for erased in facts if isinstance(facts, list) else ():
         if not isinstance(erased, dict):
@@ -151,10 +176,7 @@ def _name_erased_rules(job: Job, tombstone: Json, rules_in: Callable[[str], dict
             and rule["version"] <= str(erased.get("version"))
         ):
             del rules[name]
-            job.report.erased += 1
-            job.report.remarks.append(
-                f"The export has forgotten the rule {rule['key']}, so it goes here too."
-            )
+            yield rule["key"]
 
 
 def _rules_by_digest(memory: Memory, space: str) -> dict[str, Record]:

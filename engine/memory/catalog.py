@@ -9,12 +9,13 @@ from msgspec import Struct
 from sortedcontainers import SortedList
 
 from atticd.engine.memory import columns, names
-from atticd.engine.memory.entries import FactEntry, NoteEntry, SpaceState, Timelines
+from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState, Timelines
 from atticd.engine.memory.records import (
     ErasedFact,
     Fact,
     MemoryRecord,
     Note,
+    Proposal,
     Receipt,
     Setting,
     Space,
@@ -36,6 +37,7 @@ class CatalogState(Struct):
     erased_notes: set[str]
     doomed: set[int]
     receipts: dict[int, dict[int, int]]
+    contested_notes: set[str]
 
 
 class Catalog:
@@ -50,6 +52,8 @@ class Catalog:
         self.notes: dict[str, NoteEntry] = {}
         self.keys = SortedList()  # of the facts that have a value
         self.erased_notes: set[str] = set()
+        self.contested_notes: set[str] = set()  # the ids of those whose current revision has conflicts
+        self.unsettled: dict[str, ProposalEntry] = {}  # by id
         self.doomed: set[int] = set()  # the LSNs of records that compaction is to drop
         self._receipts: dict[int, dict[int, int]] = {}  # LSNs, by hour of expiry and the token's start
         # Tells a cache that this key's text changed; None means that anything may have.
@@ -69,6 +73,9 @@ class Catalog:
             self._apply_tombstone(lsn, record)
         elif isinstance(record, Setting):
             self._apply_setting(lsn, record)
+            return
+        elif isinstance(record, Proposal):
+            self._apply_proposal(lsn, record)
             return
         else:
             self._apply_space(record)
@@ -95,6 +102,10 @@ class Catalog:
         if entry is not None and note.outdated:
             entry.older = [*(entry.older or ()), lsn]
             return
+        if note.conflicts:
+            self.contested_notes.add(note.id)
+        elif entry is not None:
+            self.contested_notes.discard(note.id)
         session = None if note.session is None else intern(note.session)
         new = NoteEntry(
             note.id,
@@ -173,9 +184,27 @@ class Catalog:
             self.doomed.add(settings[setting.name][0])
         settings[setting.name] = (lsn, setting.value)
 
+    def _apply_proposal(self, lsn: int, proposal: Proposal) -> None:
+        space, change = self.spaces[proposal.space], proposal.change
+        if proposal.subject in space.proposals:
+            self._drop_proposal(space, proposal.subject)
+        entry = space.proposals[proposal.subject] = ProposalEntry(
+            names.proposal_id(space.id, proposal.subject, proposal.mark), lsn, proposal.at, change is None
+        )
+        if change is not None:
+            self.unsettled[entry.id] = entry
+        if isinstance(change, Fact):
+            entry.name, entry.version, entry.author = change.name, change.version, change.author
+
+    def _drop_proposal(self, space: SpaceState, subject: str) -> None:
+        entry = space.proposals.pop(subject)
+        self.doomed.add(entry.lsn)
+        self.unsettled.pop(entry.id, None)
+
     def _apply_tombstone(self, lsn: int, tombstone: Tombstone) -> None:
         self.tombstone_lsn = lsn
         self.erased_notes.update(tombstone.notes)
+        self.contested_notes.difference_update(tombstone.notes)
         by_space = defaultdict(list)
         for note_id in tombstone.notes:
             if entry := self.notes.pop(note_id, None):
@@ -188,6 +217,11 @@ class Catalog:
             by_digest = {names.digest(name): name for name in space.facts}
             for erased in tombstone.facts:
                 self._erase_fact(space, by_digest.get(erased.digest), erased)
+            for subject, each in [*space.proposals.items()]:
+                if each.name is not None and space.has_erased(
+                    names.digest(each.name), each.version, each.author
+                ):
+                    self._drop_proposal(space, subject)
         self.on_change(None)
 
     def _erase_fact(self, space: SpaceState, name: str | None, erased: ErasedFact) -> None:
@@ -223,6 +257,7 @@ class Catalog:
             self.erased_notes,
             self.doomed,
             self._receipts,
+            self.contested_notes,
         )
 
     @classmethod
@@ -231,7 +266,9 @@ class Catalog:
         catalog.lsn, catalog.tombstone_lsn = state.lsn, state.tombstone_lsn
         catalog.highest_version, catalog._receipts = state.highest_version, state.receipts
         catalog.erased_notes, catalog.doomed = state.erased_notes, state.doomed
+        catalog.contested_notes = state.contested_notes
         for space in state.spaces:
+            catalog.unsettled.update((each.id, each) for each in space.proposals.values() if not each.settled)
             catalog.spaces[space.id] = space
             catalog._list_space(space)
         for chunk in state.notes:

@@ -122,6 +122,17 @@ class FactEntry(Struct, array_like=True, gc=False, eq=False):
             self.authors[version] = author
 
 
+class ProposalEntry(Struct, array_like=True, gc=False, eq=False):
+    id: str
+    lsn: int
+    at: int
+    settled: bool
+    # The rest is of a proposed rule.
+    name: str | None = None
+    version: str = ""
+    author: str | None = None
+
+
 class SpaceState(Struct, array_like=True, eq=False):
     id: str
     name: str
@@ -130,6 +141,7 @@ class SpaceState(Struct, array_like=True, eq=False):
     erased_facts: dict[str, list[ErasedFact]] = {}  # by digest, then one for each author
     settings: dict[str, tuple[int, str | None]] = {}  # the LSN and value, by name
     last_at: int = 0  # when a fact last changed
+    proposals: dict[str, ProposalEntry] = {}  # by subject
 
     def has_erased(self, digest: str, version: str, author: str | None) -> bool:
         return any(erased.covers(version, author) for erased in self.erased_facts.get(digest, ()))

@@ -1,42 +1,56 @@
 """Takes in revisions and tombstones that another store wrote.
 
-The highest version is current, so stores that hold the same records agree, whatever order they came in.
+A rule's highest version is current, and a note's edits combine field by field. So stores that hold the same
+records agree, whatever order they came in.
 Nothing from outside is trusted: it is checked and redacted like any other write.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec import DecodeError
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from atticd.engine import limits
-from atticd.engine.errors import Refused
-from atticd.engine.memory import checks, names, views
+from atticd.engine.errors import Invalid, Refused
+from atticd.engine.memory import checks, edits, erasures, names, review, views
 from atticd.engine.memory.entries import NoteEntry, SpaceState
-from atticd.engine.memory.records import ME, ErasedFact, Fact, MemoryRecord, Note, Tombstone
+from atticd.engine.memory.records import ME, ErasedFact, Fact, MemoryRecord, Note, Proposal, Tombstone
 from atticd.engine.memory.views import FactView, NoteView, TombstoneView
 from atticd.engine.memory.writer import Memory
+
+KNOWN, TAKEN, WAITING = range(3)  # the last is for review
 
 _YEAR_SECONDS = 365 * 24 * 3600
 
 
-def merge(memory: Memory, encoded: bytes, dry_run: bool = False) -> bool:
-    """False if the store has this already, or has forgotten it."""
+def merge(memory: Memory, encoded: bytes, dry_run: bool = False) -> int:
+    """Gives KNOWN if the store has this already or has forgotten it, and else TAKEN or WAITING."""
     try:
         view = views.decode(encoded)
     except (DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise Refused(f"the record is not valid: {error}") from None
-    check_versions([view.version])
-    changes: list[MemoryRecord]
-    if isinstance(view, TombstoneView):
-        changes = _tombstone(memory, view)
-    else:
-        _check_revision(view)
-        changes = _note(memory, view) if isinstance(view, NoteView) else _fact(memory, view)
+        raise Invalid(f"the record is not valid: {error}") from None
+    try:
+        changes = _changes(memory, view)
+    except Refused as refusal:
+        if type(refusal) is not Refused:  # such as damage in this store, which is no fault of the record
+            raise
+        raise Invalid(str(refusal)) from None
     if changes and not dry_run:
         memory.write(changes, freeing=isinstance(view, TombstoneView))
         memory.versions.observe(view.version)
-    return bool(changes)
+    if any(isinstance(each, Proposal) and each.change for each in changes):
+        return WAITING
+    return TAKEN if any(isinstance(each, Note | Fact | Tombstone) for each in changes) else KNOWN
+
+
+def _changes(memory: Memory, view: views.View) -> list[MemoryRecord]:
+    check_versions([view.version])
+    if not isinstance(view, NoteView) and view.sender is not None:
+        checks.check_author(view.sender)
+    if isinstance(view, TombstoneView):
+        return _tombstone(memory, view)
+    _check_revision(view)
+    return _note(memory, view) if isinstance(view, NoteView) else _fact(memory, view)
 
 
 def check_ids(ids: Iterable[str]) -> None:
@@ -55,6 +69,9 @@ def check_versions(versions: Iterable[str]) -> None:
 
 def _note(memory: Memory, view: NoteView) -> list[MemoryRecord]:
     check_ids(view.supersedes if view.superseded_by is None else [*view.supersedes, view.superseded_by])
+    if len(view.kept) > limits.LIST_ITEMS_MAX:
+        raise Refused(f"a note is kept from at most {limits.LIST_ITEMS_MAX} erasures")
+    check_versions(view.kept)
     changes: list[MemoryRecord] = []
     note = Note(**asdict(view))
     note.space = memory.space_id(view.space, changes)
@@ -72,7 +89,19 @@ def _note(memory: Memory, view: NoteView) -> list[MemoryRecord]:
         if note.replaces and note.author != current.author:  # editing a note does not make it one's own
             writer = note.editor or note.author or ME
             note.author, note.editor = current.author, None if writer == (current.author or ME) else writer
+        if sorted(note.replaces) != (current.combines or [current.version]):
+            return [note, *_combined(memory, entry, current, note)]
     return [*changes, note]
+
+
+def _combined(memory: Memory, entry: NoteEntry, current: Note, arrived: Note) -> list[Note]:
+    """The record that holds every concurrent edit, unless one revision has replaced all the others."""
+    written = (note for note in map(memory.note_at, entry.lsns) if not note.combines)
+    combined = edits.combine([*written, arrived])
+    if len(combined.combines) == 1 and not (arrived.outdated and current.combines):
+        return []
+    combined.rev = arrived.rev + 1
+    return [combined]
 
 
 def _has_older(memory: Memory, entry: NoteEntry, version: str) -> bool:
@@ -84,7 +113,7 @@ def _fact(memory: Memory, view: FactView) -> list[MemoryRecord]:
     space_name, name = names.split_key(view.key)
     changes: list[MemoryRecord] = []
     fields = asdict(view)
-    del fields["key"]
+    del fields["key"], fields["sender"]
     fact = Fact(space=memory.space_id(space_name, changes), name=name, **fields)
     checks.clean_fact(fact)
     entry, space = memory.catalog.fact(view.key), memory.space(space_name)
@@ -93,7 +122,11 @@ def _fact(memory: Memory, view: FactView) -> list[MemoryRecord]:
     if space and space.has_erased(names.digest(name), fact.version, fact.author):
         return []
     fact.rev = max(fact.rev, memory.next_fact_rev(view.key))
-    return [*changes, fact]
+    if view.sender is None:
+        return [*changes, fact]
+    fact.author = fact.author or view.sender
+    held = review.teammates_rule(memory, view.key, fact, view.sender)
+    return [*changes, *held] if held else []
 
 
 def _tombstone(memory: Memory, view: TombstoneView) -> list[MemoryRecord]:
@@ -101,29 +134,25 @@ def _tombstone(memory: Memory, view: TombstoneView) -> list[MemoryRecord]:
     check_versions(erased.version for erased in view.facts)
     for author in {erased.author for erased in view.facts if erased.author is not None}:
         checks.check_author(author)
-    changes: list[MemoryRecord] = []
-    catalog, space_id = memory.catalog, memory.space_id(view.space, changes)
+    created: list[MemoryRecord] = []
+    catalog, space_id = memory.catalog, memory.space_id(view.space, created)
     space = memory.space(view.space) or SpaceState(space_id, view.space)
-    tombstone = Tombstone(space_id, view.version, everyone=view.everyone)
-    theirs = set(view.theirs)
+    # What the sender erases of their own goes at once. What they erase of others' is theirs only to propose.
+    own, others = (Tombstone(space_id, view.version, everyone=view.everyone) for _ in range(2))
+    own.theirs = view.theirs
     for note_id in dict.fromkeys(view.notes):
         entry = catalog.notes.get(note_id)
         if note_id not in catalog.erased_notes and _is_meant(memory, entry, space_id, view.only_by):
-            tombstone.notes.append(note_id)
-            if note_id in theirs or (entry and entry.theirs):
-                tombstone.theirs.append(note_id)
-    by_digest = {names.digest(name): name for name in space.facts} if view.facts else {}
-    by_name: dict[str, list[ErasedFact]] = {}
+            is_own = view.sender is None or _authors(memory, entry) == {view.sender}
+            (own if is_own else others).notes.append(note_id)
     for each in view.facts:
         if not space.has_erased(each.digest, each.version, each.author):
             erased = ErasedFact(each.digest, each.version, 0, each.author)
-            tombstone.facts.append(erased)
-            if (name := by_digest.get(each.digest)) is not None:
-                erased.rev = space.facts[name].rev
-                by_name.setdefault(name, []).append(erased)
-    if not tombstone.notes and not tombstone.facts:
-        return []
-    return [*changes, tombstone, *_uncovered(memory, space, by_name)]
+            (own if view.sender in (None, each.author) else others).facts.append(erased)
+    changes = review.teammates_erasure(memory, others, view.sender) if view.sender else []
+    if own.notes or own.facts:
+        changes += erasures.carried_out(memory, own)
+    return [*created, *changes] if changes else []
 
 
 def _is_meant(memory: Memory, entry: NoteEntry | None, space_id: str, only_by: str | None) -> bool:
@@ -133,17 +162,9 @@ def _is_meant(memory: Memory, entry: NoteEntry | None, space_id: str, only_by: s
     return entry.space == space_id and only_by in (None, memory.note_at(entry.lsn).author or ME)
 
 
-def _uncovered(memory: Memory, space: SpaceState, erasures: dict[str, list[ErasedFact]]) -> Iterator[Fact]:
-    """Other authors' revisions that become current. They are logged again, so that followers see them."""
-    for name, erased in erasures.items():
-        entry = space.facts[name]
-        kept = [
-            lsn
-            for version, lsn in zip(entry.versions, entry.lsns, strict=True)
-            if not any(each.covers(version, entry.author_of(version)) for each in erased)
-        ]
-        if kept and kept[-1] != entry.lsn:
-            yield replace(memory.fact_at(kept[-1]), rev=memory.next_fact_rev(space.name + name))
+def _authors(memory: Memory, entry: NoteEntry | None) -> set[str | None]:
+    """Everyone who started the note, which is several people if each imported its source."""
+    return {memory.note_at(lsn).author for lsn in entry.lsns} if entry else set()
 
 
 def _check_revision(view: NoteView | FactView) -> None:

@@ -25,6 +25,10 @@ def digest(text: str) -> str:
     return xxh3_128_hexdigest(text.encode())[:ID_DIGITS]
 
 
+def proposal_id(space_id: str, subject: str, mark: str) -> str:
+    return digest(space_id + subject + mark)
+
+
 def text_hash(text: str) -> int:
     return xxh3_64_intdigest(text.encode()) >> 4  # 60 bits make a smaller Python int
 

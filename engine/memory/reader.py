@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from atticd.engine import limits
 from atticd.engine.errors import NotFound, Refused
 from atticd.engine.log.segments import Segments
-from atticd.engine.memory import records, views
+from atticd.engine.memory import names, records, views
 from atticd.engine.memory.cache import SealedCache
 from atticd.engine.memory.catalog import Catalog
-from atticd.engine.memory.entries import FactEntry, NoteEntry, SpaceState, Timelines
-from atticd.engine.memory.records import Fact, MemoryRecord, Note, Tombstone
+from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState, Timelines
+from atticd.engine.memory.records import Fact, MemoryRecord, Note, Proposal, Tombstone
 
 
 class MemoryReader:
@@ -100,6 +102,17 @@ class MemoryReader:
         entry = self.catalog.fact(key)
         return reversed(entry.lsns if entry else [])
 
+    def fact_forgotten(self, key: str) -> bool:
+        """Whether the person's own revisions of the key were erased, and it has had none since."""
+        space_name, name = names.split_key(key)
+        space = self.space(space_name)
+        return bool(space and name not in space.facts and space.has_erased(names.digest(name), "", None))
+
+    def is_in_force(self, key: str, fact: Fact) -> bool:
+        """Whether agents are already told just what this revision would tell them."""
+        current = self.fact(key)
+        return (fact.text, fact.paths) == (current.text, current.paths) if current else fact.text is None
+
     def rivals(self, entry: FactEntry) -> list[int]:
         """The LSNs of edits that lost to the current one unseen, and say something else. Newest first."""
         if len(entry.heads) < 2:
@@ -127,9 +140,12 @@ class MemoryReader:
         return entry
 
     def note_history(self, note_id: str) -> list[int]:
-        """LSNs, newest first."""
-        entry = self.catalog.notes.get(note_id)
-        return sorted(entry.lsns, key=lambda lsn: self.note_at(lsn).version, reverse=True) if entry else []
+        """LSNs, newest first: what people wrote, after the record that combines their edits if there is one."""
+        if (entry := self.catalog.notes.get(note_id)) is None:
+            return []
+        written = [(note.version, lsn) for lsn in entry.lsns if not (note := self.note_at(lsn)).combines]
+        combined = [entry.lsn] if len(self.note_at(entry.lsn).combines) > 1 else []
+        return combined + [lsn for _, lsn in sorted(written, reverse=True)]
 
     def latest(
         self,
@@ -148,6 +164,79 @@ class MemoryReader:
         if kind is None and session is None and state is None and before is None and count is not None:
             return timelines.all[: -count - 1 : -1]
         return list(islice(timelines.newest_first(kind, session, state, before_entry), count))
+
+    # Review
+
+    def proposal(self, space_id: str, subject: str) -> Proposal | None:
+        """The subject's latest, settled or not."""
+        space = self.catalog.spaces.get(space_id)
+        entry = space.proposals.get(subject) if space else None
+        return self.proposal_at(entry.lsn) if entry else None
+
+    def waiting(self, space_name: str) -> list[ProposalEntry]:
+        """The space's proposals that are not settled, and would still change something."""
+        space = self.space(space_name)
+        return [entry for entry in space.proposals.values() if self._waits(space, entry)] if space else []
+
+    def waiting_proposal(self, proposal_id: str) -> Proposal | None:
+        if (entry := self.catalog.unsettled.get(proposal_id)) is None:
+            return None
+        proposal = self.proposal_at(entry.lsn)
+        return proposal if self._waits(self.catalog.spaces[proposal.space], entry) else None
+
+    def covered_by(self, tombstone: Tombstone) -> Tombstone:
+        """The part of a teammate's erasure that would destroy something here."""
+        space = self.catalog.spaces.get(tombstone.space)
+        notes = [
+            note_id
+            for note_id in tombstone.notes
+            if (entry := self.catalog.notes.get(note_id))
+            and tombstone.version not in self.note_at(entry.lsn).kept
+        ]
+        held: dict[str, list[tuple[str, str | None]]] = {}  # versions and their authors, by digest
+        if space and tombstone.facts:
+            for name, fact in space.facts.items():
+                held[names.digest(name)] = [(version, fact.author_of(version)) for version in fact.versions]
+            for each in space.proposals.values():
+                if each.name is not None and each.author is not None:
+                    held.setdefault(names.digest(each.name), []).append((each.version, each.author))
+        facts = [
+            one for one in tombstone.facts if any(one.covers(*each) for each in held.get(one.digest, ()))
+        ]
+        return replace(tombstone, notes=notes, facts=facts)
+
+    def _waits(self, space: SpaceState, entry: ProposalEntry) -> bool:
+        if entry.settled:
+            return False
+        if entry.name is None:
+            return self._would_erase(entry.lsn)
+        rule = space.facts.get(entry.name)
+        if rule is None:  # a deletion is never proposed without a rule, but the rule may be forgotten since
+            return self._proposed_rule(entry.lsn).text is not None
+        if entry.version in rule.awaited:  # a revision that is here has replaced it
+            return False
+        if entry.author is not None and rule.latest_by_author().get(entry.author, "") >= entry.version:
+            return False
+        return not self.is_in_force(space.name + entry.name, self._proposed_rule(entry.lsn))
+
+    def _would_erase(self, lsn: int) -> bool:
+        tombstone = self.proposal_at(lsn).change
+        assert isinstance(tombstone, Tombstone)
+        # Note by note, since the first nearly always answers it.
+        return any(
+            self.covered_by(replace(tombstone, notes=[note_id], facts=[])).notes
+            for note_id in tombstone.notes
+        ) or bool(self.covered_by(replace(tombstone, notes=[])).facts)
+
+    def _proposed_rule(self, lsn: int) -> Fact:
+        fact = self.proposal_at(lsn).change
+        assert isinstance(fact, Fact)
+        return fact
+
+    def proposal_at(self, lsn: int) -> Proposal:
+        record = self.record(lsn)
+        assert isinstance(record, Proposal)
+        return record
 
     def _read_json(self, lsn: int) -> bytes:
         record = self.record(lsn)

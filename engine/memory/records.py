@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from msgspec import Struct, field, msgpack
+from msgspec import Struct, field, msgpack, structs
+
+from atticd.engine import limits
 
 STATES = ("open", "done", "superseded", "archived")
 IMPORTANCE_DEFAULT = 3
@@ -11,6 +13,14 @@ ME = "me"  # the store's owner, where None would mean something else
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False):
     pass
+
+
+class LostEdit(Record):
+    """A change of a note's field that lost to another, made unaware of it."""
+
+    field: str
+    version: str  # of the revision that has the value
+    by: str  # a teammate, or ME
 
 
 class Note(Record, tag=1):
@@ -39,6 +49,10 @@ class Note(Record, tag=1):
     author: str | None = None  # the teammate who started the note; None for one's own
     outdated: bool = False  # merged in after a newer version, so it is history only
     editor: str | None = None  # who wrote this revision, if not the author: a teammate, or ME
+    kept: list[str] = []  # the versions of teammates' erasures that its author rejected
+    # Only where concurrent edits are combined: their versions. Each store does that for itself.
+    combines: list[str] = []
+    conflicts: list[LostEdit] = []
 
 
 class Fact(Record, tag=2):
@@ -57,6 +71,7 @@ class Fact(Record, tag=2):
     redacted: bool = False
     author: str | None = None  # the teammate who wrote this revision
     meta: dict[str, Any] | None = None
+    paths: list[str] = []  # globs from the repository's top; with none it holds everywhere
 
 
 class Space(Record, tag=3):
@@ -105,7 +120,23 @@ class Receipt(Record, tag=6):
     outcome: Any
 
 
-MemoryRecord = Note | Fact | Space | Setting | Tombstone | Receipt
+class Proposal(Record, tag=7):
+    """A change that waits for the person's review. A later record of the same subject replaces it."""
+
+    space: str
+    subject: str  # a digest of what it is about, and of who proposes it
+    mark: str  # tells it from others of its subject: a teammate's version, or a digest of the change
+    by: str  # a teammate, or a source such as a rules file
+    at: int
+    change: Fact | Tombstone | None = None  # None once it is settled
+    rejected: list[str] = []  # marks
+
+    def as_rejected(self) -> "Proposal":
+        rejected = [*self.rejected, self.mark][-limits.LIST_ITEMS_MAX :]
+        return structs.replace(self, change=None, rejected=rejected)
+
+
+MemoryRecord = Note | Fact | Space | Setting | Tombstone | Receipt | Proposal
 
 encode = msgpack.Encoder().encode
 decode = msgpack.Decoder(MemoryRecord).decode

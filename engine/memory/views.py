@@ -3,14 +3,15 @@
 from typing import Any, Literal
 
 from msgspec import Struct, json
+from msgspec.structs import asdict
 
 from atticd.engine.memory.records import IMPORTANCE_DEFAULT, Fact, Note, Tombstone
 
 _NOTE_EXTRAS = (
     *("session", "agent", "role", "tags", "meta", "files", "source"),
-    *("supersedes", "superseded_by", "redacted", "author", "editor", "replaces"),
+    *("supersedes", "superseded_by", "redacted", "author", "editor", "replaces", "kept"),
 )
-_FACT_EXTRAS = ("agent", "files", "meta", "redacted", "author", "replaces")
+_FACT_EXTRAS = ("agent", "files", "paths", "meta", "redacted", "author", "replaces")
 
 encode = json.Encoder().encode
 
@@ -41,6 +42,10 @@ def view(record: Note | Fact | Tombstone, space_name: str) -> dict[str, Any]:
     if isinstance(record, Note):
         shown["kind"], shown["state"], shown["importance"] = record.kind, record.state, record.importance
         extras = _NOTE_EXTRAS
+        if len(record.combines) > 1:
+            shown["combines"] = record.combines
+        if record.conflicts:
+            shown["conflicts"] = [*map(asdict, record.conflicts)]
     else:
         shown["key"] = space_name + record.name
         extras = _FACT_EXTRAS
@@ -82,11 +87,14 @@ class NoteView(_Revision, tag="note", kw_only=True):
     supersedes: list[str] = []
     superseded_by: str | None = None
     editor: str | None = None
+    kept: list[str] = []
 
 
 class FactView(_Revision, tag="fact", kw_only=True):
     key: str
     text: str | None
+    paths: list[str] = []
+    sender: str | None = None  # the teammate whom it came from, so that it waits for review
 
 
 class ErasedFactView(Struct):
@@ -103,6 +111,7 @@ class TombstoneView(Struct, tag_field="type", tag="tombstone"):
     everyone: bool = False
     theirs: list[str] = []
     only_by: str | None = None  # spare those of `notes` that this teammate, or ME, did not start
+    sender: str | None = None  # the teammate whom it came from; what is not theirs waits for review
 
 
 View = NoteView | FactView | TombstoneView

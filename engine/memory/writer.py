@@ -1,7 +1,11 @@
 """Every way to change spaces, facts and notes."""
 
 import random
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -13,7 +17,7 @@ from atticd.engine.log.segments import Segments
 from atticd.engine.log.writer import LogWriter
 from atticd.engine.memory import checks, names, records
 from atticd.engine.memory.catalog import Catalog
-from atticd.engine.memory.entries import FactEntry, NoteEntry
+from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import (
     ErasedFact,
@@ -29,6 +33,9 @@ from atticd.engine.memory.redact import redact
 
 _RECEIPT_BYTES_MAX = 256
 _IDS_PER_TOMBSTONE = 10_000
+_NOTES_AHEAD_READ_MAX = 20
+
+_at: Callable[[NoteEntry], int] = attrgetter("at")
 
 
 class FactChange(NamedTuple):
@@ -120,6 +127,7 @@ class Memory(MemoryReader):
         agent: str | None = None,
         files: Sequence[str] = (),
         meta: dict[str, Any] | None = None,
+        paths: Sequence[str] = (),
     ) -> FactChange | None:
         """A text of None deletes the key, and gives None if it had no value and no conflict."""
         entry, replaced_lsn = self.catalog.fact(key), self.fact_lsn(key)
@@ -127,10 +135,28 @@ class Memory(MemoryReader):
             _check_revision(if_rev, 0 if replaced_lsn is None else self.fact_at(replaced_lsn).rev)
         if text is None and replaced_lsn is None and not (entry and self.rivals(entry)):
             return None
+        changes: list[MemoryRecord] = []
+        fact = self.next_fact(key, text, changes, agent, files, paths, meta)
+        lsn = self.write([*changes, fact], freeing=text is None)
+        if fact.text is not None:
+            self.fact_texts.put(key.encode(), fact.text.encode())
+        return FactChange(fact.rev, lsn, replaced_lsn)
+
+    def next_fact(
+        self,
+        key: str,
+        text: str | None,
+        changes: list[MemoryRecord],
+        agent: str | None,
+        files: Sequence[str],
+        paths: Sequence[str],
+        meta: dict[str, Any] | None,
+    ) -> Fact:
+        """The key's next revision, checked but not written. A new space's record is added to `changes`."""
+        entry = self.catalog.fact(key)
         if entry is None:
             checks.check_name("the key", key)
         space_name, name = names.split_key(key)
-        changes: list[MemoryRecord] = []
         erased = self._erasures(space_name, name)
         replaces = _replaced_by_next(entry, erased)
         fact = Fact(
@@ -145,12 +171,10 @@ class Memory(MemoryReader):
             agent=agent,
             files=list(files),
             meta=meta,
+            paths=list(paths),
         )
         checks.clean_fact(fact)
-        lsn = self.write([*changes, fact], freeing=text is None)
-        if fact.text is not None:
-            self.fact_texts.put(key.encode(), fact.text.encode())
-        return FactChange(fact.rev, lsn, replaced_lsn)
+        return fact
 
     def next_fact_rev(self, key: str) -> int:
         entry = self.catalog.fact(key)
@@ -192,6 +216,21 @@ class Memory(MemoryReader):
             self.write(changes)
         return twin.id if twin else note.id
 
+    def now_in(self, space_name: str) -> int:
+        """The time for a new note: now, or if the clock has stepped back, that of the space's last note."""
+        now, timelines = names.now_ms(), self.timelines(space_name)
+        if not (timelines and timelines.all and timelines.all[-1].at > now):
+            return now
+        # A clock that was far ahead was simply wrong, and following it would misdate all that comes after.
+        end = bisect_right(timelines.all, now + limits.VERSION_FOLLOWED_AHEAD_SECONDS_MAX * 1000, key=_at)
+        for entry in reversed(timelines.all[max(end - _NOTES_AHEAD_READ_MAX, 0) : end]):
+            if entry.at <= now:
+                break
+            # A note that was dated ahead on purpose is later than its own version.
+            if not entry.theirs and entry.at <= names.clock_of(self.note_at(entry.lsn).version) // 1000:
+                return entry.at
+        return now
+
     def update_note(self, note_id: str, if_rev: int | None = None, **fields: Any) -> int:
         """Returns the new revision."""
         if if_rev is not None:
@@ -221,7 +260,9 @@ class Memory(MemoryReader):
             current,
             rev=self.next_note_rev(entry),
             version=self.versions.next(current.version),
-            replaces=[current.version],
+            replaces=current.combines[-limits.LIST_ITEMS_MAX :] or [current.version],
+            combines=[],
+            conflicts=[],
             editor=None if current.author is None else records.ME,
             **fields,
         )
@@ -250,8 +291,14 @@ class Memory(MemoryReader):
 
     # Forgetting
 
-    def forget(self, note_ids: Iterable[str] = (), keys: Iterable[str] = (), everyone: bool = False) -> int:
-        """Makes notes and facts unreadable, with their history, and counts those that existed.
+    def forget(
+        self,
+        note_ids: Iterable[str] = (),
+        keys: Iterable[str] = (),
+        everyone: bool = False,
+        proposal_ids: Iterable[str] = (),
+    ) -> int:
+        """Makes notes, facts and proposed rules unreadable, with their history, and counts those that existed.
 
         Their bytes go in the next compaction, which this makes due. Team sync carries the tombstones
         to other stores, but what they say of teammates' records only with `everyone`.
@@ -270,19 +317,45 @@ class Memory(MemoryReader):
                 tombstone.notes.append(note_id)
                 if note.theirs:
                     tombstone.theirs.append(note_id)
-        for key in dict.fromkeys(keys):
-            if fact := self.catalog.fact(key):
-                space_name, name = names.split_key(key)
-                tombstone = tombstone_for(self.catalog.spaces_by_name[space_name].id)
-                now = max(tombstone.version, fact.versions[-1])
-                for author, latest in {None: "", **fact.latest_by_author()}.items():
+        proposed = cache(_proposed_by_name)
+        for space_name, name in map(names.split_key, dict.fromkeys(keys)):
+            if (space := self.space(space_name)) is None:
+                continue
+            fact = space.facts.get(name)
+            latest = fact.latest_by_author() if fact else {}
+            for each in proposed(space).get(name, ()):
+                latest[each.author] = max(each.version, latest.get(each.author, ""))
+            if latest:
+                tombstone = tombstone_for(space.id)
+                now = max(tombstone.version, *latest.values())
+                for author, seen in {None: "", **latest}.items():
                     # Erasing here alone stops at what was seen, so a teammate's next revision still shows.
-                    up_to = now if everyone or author is None else latest
-                    tombstone.facts.append(ErasedFact(names.digest(name), up_to, fact.rev, author))
-        tombstones = [stone for stones in by_space.values() for stone in stones]
-        if tombstones:
-            self.write(tombstones, freeing=True)
-        return sum(len(stone.notes) + len({fact.digest for fact in stone.facts}) for stone in tombstones)
+                    up_to = now if everyone or author is None else seen
+                    tombstone.facts.append(
+                        ErasedFact(names.digest(name), up_to, fact.rev if fact else 0, author)
+                    )
+        count = sum(
+            len(stone.notes) + len({fact.digest for fact in stone.facts})
+            for stones in by_space.values()
+            for stone in stones
+        )
+        changes: list[MemoryRecord] = []
+        for entry in filter(None, map(self.catalog.unsettled.get, dict.fromkeys(proposal_ids))):
+            proposal = self.proposal_at(entry.lsn)
+            changes.append(proposal.as_rejected())
+            tombstone = tombstone_for(proposal.space)  # even an empty one makes the erasure due
+            if everyone and entry.name is not None and entry.author is not None:
+                tombstone.facts.append(ErasedFact(names.digest(entry.name), entry.version, 0, entry.author))
+        if by_space:
+            self.write([*changes, *chain.from_iterable(by_space.values())], freeing=True)
+        return count + len(changes)
+
+
+def _proposed_by_name(space: SpaceState) -> dict[str | None, list[ProposalEntry]]:
+    found: dict[str | None, list[ProposalEntry]] = {}
+    for entry in space.proposals.values():
+        found.setdefault(entry.name, []).append(entry)
+    return found
 
 
 def _replaced_by_next(entry: FactEntry | None, erased: list[ErasedFact]) -> list[str]:

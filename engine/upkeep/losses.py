@@ -9,7 +9,7 @@ from typing import Any
 from atticd.engine.memory import names
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import SpaceState
-from atticd.engine.memory.records import ErasedFact, Fact, Note, Setting, Space, Tombstone
+from atticd.engine.memory.records import ErasedFact, Fact, Note, Proposal, Setting, Space, Tombstone
 from atticd.engine.upkeep import remnants
 from atticd.engine.upkeep.history import Gap
 
@@ -47,6 +47,8 @@ class Losses:
         if kind is Setting:
             self.setting_doubt_lsn = lsn
             self.named.append(f"a value of the setting {fields['name']} {_UNSURE}")
+        elif kind is Proposal:
+            self.named.append("an entry of the review queue")
         elif kind is Space and fields["id"] and fields["name"]:
             self.space_names[fields["id"]] = fields["name"]
         return True
@@ -112,7 +114,15 @@ class Losses:
     def compare_revisions(self) -> None:
         self.named += self._lost_notes()
         for known in self._known.spaces.values():
-            self.named += self._lost_rules(known, self._surviving.spaces[known.id])
+            space = self._surviving.spaces[known.id]
+            self.named += self._lost_rules(known, space)
+            self.named += (
+                f"what waited in review for {'an erasure in ' * (each.name is None)}{space.name}{each.name or ''}"
+                for subject, each in known.proposals.items()
+                if not each.settled
+                and subject not in space.proposals
+                and not (each.name and space.has_erased(names.digest(each.name), each.version, each.author))
+            )
 
     def _lost_notes(self) -> Iterator[str]:
         catalog = self._surviving

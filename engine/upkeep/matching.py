@@ -11,8 +11,9 @@ from atticd.engine.errors import Refused
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.keyspace.long_string import LongString
 from atticd.engine.keyspace.stream import Stream
+from atticd.engine.memory.names import proposal_id
 from atticd.engine.memory.reader import MemoryReader
-from atticd.engine.memory.records import Fact, MemoryRecord, Note, Setting, Space
+from atticd.engine.memory.records import Fact, MemoryRecord, Note, Proposal, Setting, Space
 
 # What nearly every record has is not its content: forgetting "user" must not take all that the user said.
 _STOCK_WORDS = {
@@ -21,7 +22,7 @@ _STOCK_WORDS = {
 }
 _FIELDS: dict[type, tuple[str, ...]] = {
     Note: ("text", "tags", "files", "meta", "kind", "session", "agent", "role", "source", "author", "editor"),
-    Fact: ("text", "key", "files", "meta", "agent", "author"),
+    Fact: ("text", "key", "files", "paths", "meta", "agent", "author"),
     Setting: ("value",),
     Space: ("name", "bindings"),
 }
@@ -55,8 +56,9 @@ def scan(memory: MemoryReader, needle: Needle, after_lsn: int) -> tuple[int, lis
     matches, cursor, ends_at = [], after_lsn, 0.0
     for lsn, record in memory.changes(after_lsn):
         cursor, ends_at = lsn, ends_at or time.monotonic() + limits.SCAN_TURN_SECONDS
-        for field in _FIELDS.get(type(record), ()):
-            value = _key(memory, record, needle) if field == "key" else getattr(record, field)
+        holder = record.change if isinstance(record, Proposal) and record.change else record
+        for field in _FIELDS.get(type(holder), ()):
+            value = _key(memory, holder, needle) if field == "key" else getattr(holder, field)
             if not value or (field in _STOCK_WORDS and value in _STOCK_WORDS[field]):
                 continue
             if (excerpt := needle.excerpt(value)) is not None:
@@ -107,12 +109,18 @@ def _contents(value: Any) -> list[Any]:
 
 
 def _identify(memory: MemoryReader, record: MemoryRecord) -> dict[str, Any]:
-    assert isinstance(record, Note | Fact | Setting | Space)
+    assert isinstance(record, Note | Fact | Proposal | Setting | Space)
     space = memory.catalog.spaces[record.id if isinstance(record, Space) else record.space].name
     if isinstance(record, Note):
         return {"type": "note", "space": space, "name": record.id, "rev": record.rev}
     if isinstance(record, Fact):
         return {"type": "fact", "space": space, "name": space + record.name, "rev": record.rev}
+    if isinstance(record, Proposal):
+        return {
+            "type": "proposal",
+            "space": space,
+            "name": proposal_id(record.space, record.subject, record.mark),
+        }
     if isinstance(record, Setting):
         return {"type": "setting", "space": space, "name": record.name}
     return {"type": "space", "space": space, "name": space}

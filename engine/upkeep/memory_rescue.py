@@ -76,6 +76,7 @@ class MemoryRescue:
             if self.catalog.notes[stale.id].lsn != lsn:
                 return None
             self._report.changed.append(f"note {stale.id} is archived, since only an older revision is left")
+            changes |= {"replaces": stale.combines or [stale.version], "combines": [], "conflicts": []}
             return replace(stale, rev=stale.rev + skipped, state="archived", superseded_by=None, **changes)
         space = self.catalog.spaces[stale.space]
         entry = space.facts[stale.name]
@@ -84,7 +85,7 @@ class MemoryRescue:
         self._report.changed.append(
             f"rule {space.name}{stale.name} has no value now; the older revision {stale.rev} is in its history"
         )
-        changes |= {"at": names.now_ms(), "agent": "repair", "files": [], "meta": None}
+        changes |= {"at": names.now_ms(), "agent": "repair", "files": [], "paths": [], "meta": None}
         return replace(stale, rev=entry.rev + skipped, text=None, **changes)
 
     def append(self, record: MemoryRecord) -> None:

@@ -16,7 +16,7 @@ from xxhash import xxh3_64_intdigest
 from zstandard import decompress
 
 from atticd.engine.keyspace import codes
-from atticd.engine.memory.records import ErasedFact, MemoryRecord
+from atticd.engine.memory.records import ErasedFact, LostEdit, MemoryRecord
 from atticd.engine.upkeep.verify import verify
 from support import golden
 from support.in_process import InProcess
@@ -25,6 +25,7 @@ from support.simulated_disk import Drive
 SPECIFICATION = (Path(__file__).parents[2] / "docs" / "format.md").read_text("utf-8")
 CODES = {name: code for name, code in vars(codes).items() if type(code) is int}
 RECORDS = {kind.__struct_config__.tag: kind for kind in get_args(MemoryRecord)}
+FIRST_RELEASE_FIELDS = {1: 23, 2: 13, 3: 3, 4: 3, 5: 6, 6: 4}  # how many, by tag
 
 
 def files_of(store):
@@ -91,9 +92,11 @@ def test_the_golden_stores_hold_every_kind_of_record_and_every_field():
     found = [*read(files_of("log")), *read(files_of("compacted"))]
     assert {(kind, codec) for kind, codec, _ in found} == {(1, 0), (2, 0), (2, 1), (3, 1)}
     assert {values[0] for kind, _, values in found if kind == 1} == set(CODES.values())
-    for tag, record in RECORDS.items():
+    for tag, count in FIRST_RELEASE_FIELDS.items():
+        record = RECORDS[tag]
         written = [values[1:] for kind, _, values in found if kind == 2 and values[0] == tag]
-        for index, field in enumerate(structs.fields(record)):
+        assert max(map(len, written)) == count
+        for index, field in enumerate(structs.fields(record)[:count]):
             assert any(any(values[index : index + 1]) for values in written), f"{record} {field.name}"
 
 
@@ -102,7 +105,7 @@ def test_the_specification_has_every_effect_with_its_code():
     assert {name: int(code) for code, name in rows} == CODES
 
 
-@pytest.mark.parametrize("record", [*RECORDS.values(), ErasedFact])
+@pytest.mark.parametrize("record", [*RECORDS.values(), ErasedFact, LostEdit])
 def test_the_specification_has_every_field_in_its_order(record):
     tag = record.__struct_config__.tag
     row = re.search(

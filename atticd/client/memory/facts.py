@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from atticd.client.commands import as_record, as_records
+from atticd.client.commands import as_record, as_records, options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import Record, RuleConflict
 
@@ -20,12 +20,15 @@ class Facts(Transport):
         if_rev: int | None = None,
         agent: str | None = None,
         files: Sequence[str] = (),
+        paths: Sequence[str] = (),
         meta: Mapping[str, Any] | None = None,
     ) -> tuple[Record, Record | None]:
-        """Returns the new record and the one it replaced. A wrong `if_rev` is a `Conflict`."""
-        new, old = self._write(
-            "FACT", "SET", key, text, if_rev=if_rev, agent=agent, files=files, meta=meta, full=True
-        )
+        """Returns the new record and the one it replaced. A wrong `if_rev` is a `Conflict`.
+
+        `paths` are globs from the repository's top, which limit the rule to that part of it.
+        """
+        fields = options(agent=agent, files=files, paths=paths, meta=meta)
+        new, old = self._write("FACT", "SET", key, text, *fields, if_rev=if_rev, full=True)
         return json.loads(new), as_record(old)
 
     def fact_get(self, key: str) -> Record | None:
@@ -48,6 +51,10 @@ class Facts(Transport):
 
     def fact_history(self, key: str, *, count: int | None = None) -> list[Record]:
         return as_records(self._read("FACT", "HISTORY", key, count=count))
+
+    def fact_forgotten(self, key: str) -> bool:
+        """Whether the rule was forgotten here, and has not been set since."""
+        return bool(self._read("FACT", "FORGOTTEN", key))
 
     def conflicts(self, *, spaces: Sequence[str] = ()) -> list[RuleConflict]:
         """Rules that two stores changed unaware of each other. Setting or deleting one ends its conflict."""

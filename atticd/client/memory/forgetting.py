@@ -53,7 +53,8 @@ class Forgetting(Transport):
 
     def forget_matches(self, matches: Sequence[Match], *, everyone: bool = False) -> int:
         """Forgets what `matching` and `matching_keys` found, all or none. A space's own name stays."""
-        named = {f"{kind}s": [m["name"] for m in matches if m["type"] == kind] for kind in ("note", "fact")}
+        kinds = ("note", "fact", "proposal")
+        named = {f"{kind}s": [m["name"] for m in matches if m["type"] == kind] for kind in kinds}
         commands = [once("SPACE", "DEL", m["space"], m["name"]) for m in matches if m["type"] == "setting"]
         for key in (m for m in matches if m["type"] == "key"):
             commands += ("SELECT", key["database"]), ("DEL", key["name"].encode(errors="surrogateescape"))

@@ -44,6 +44,10 @@ class Notes(Transport):
     def note_history(self, id: str) -> list[Record]:
         return as_records(self._read("NOTE", "HISTORY", id))
 
+    def note_conflicts(self, *, spaces: Sequence[str] = ()) -> list[Record]:
+        """Notes of which two stores changed one field unaware of each other. Updating one ends its conflict."""
+        return as_records(self._read("NOTE", "CONFLICTS", spaces=spaces))
+
     def note_update(
         self,
         id: str,

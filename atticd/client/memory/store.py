@@ -20,7 +20,10 @@ class WholeStore(Transport):
     def merge_many(
         self, changes: Iterable[Mapping[str, Any] | bytes], *, dry_run: bool = False
     ) -> list[int | Refused]:
-        """Takes in what another store's `changes` gave. Gives 1 for each that was new, 0, or its refusal."""
+        """Takes in what another store's `changes` gave. Gives 1 for each that was new, 0, or its refusal.
+
+        It gives 2 for one with a `sender` that now waits for review.
+        """
         encoded = (change if isinstance(change, bytes) else json.dumps(change) for change in changes)
         return self.pipeline([("MERGE", each, *options(dryrun=dry_run)) for each in encoded], resend=True)
 

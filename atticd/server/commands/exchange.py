@@ -25,7 +25,9 @@ def changes(session: Session, after_lsn: int, in_: Sequence[str] = (), count: in
     cursor = after_lsn
     for lsn, record in islice(memory.changes(after_lsn), max(checked_count(count), 1)):
         cursor = lsn
-        if isinstance(record, Note | Fact | Tombstone) and (not in_ or record.space in wanted):
+        if isinstance(record, Note) and record.combines:
+            size += len(record.text)  # each store combines edits for itself
+        elif isinstance(record, Note | Fact | Tombstone) and (not in_ or record.space in wanted):
             found.append(views.encode(memory.view(record)))
             size += len(found[-1])
         elif isinstance(record, Note | Fact):  # reading it held up other clients all the same
@@ -40,10 +42,11 @@ def changes(session: Session, after_lsn: int, in_: Sequence[str] = (), count: in
     "write denyoom",
     "record [DRYRUN] [ONCE token]",
     "Takes in one revision or tombstone as CHANGES gives it. Gives 1, or 0 if it is known or was forgotten. "
+    "If its `sender` names a teammate, a rule or an erasure may wait for review, which gives 2. "
     "DRYRUN gives the same reply and stores nothing.",
 )
 def merge_record(session: Session, record: bytes, dryrun: bool = False) -> int:
-    return int(merge.merge(session.memory, record, dryrun))
+    return merge.merge(session.memory, record, dryrun)
 
 
 @memory_command(

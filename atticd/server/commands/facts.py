@@ -28,8 +28,9 @@ def _set_reply(session: Session, outcome: Any) -> Any:
 @memory_command(
     "FACT SET",
     "write denyoom",
-    "key text [IFREV n] [AGENT name] [FILE path]... [META json] [ONCE token] [FULL]",
-    "Sets a rule. Gives the new revision, or with FULL the new record and the one it replaced.",
+    "key text [IFREV n] [AGENT name] [FILE path]... [PATH glob]... [META json] [ONCE token] [FULL]",
+    "Sets a rule, which PATH limits to part of a repository. "
+    "Gives the new revision, or with FULL the new record and the one it replaced.",
     scoped=True,
     reply=_set_reply,
 )
@@ -40,10 +41,11 @@ def fact_set(
     ifrev: int | None = None,
     agent: str | None = None,
     file: Sequence[str] = (),
+    path: Sequence[str] = (),
     meta: dict[str, Any] | None = None,
     full: bool = False,
 ) -> Any:
-    change = session.memory.set_fact(key, text, ifrev, agent, file, meta)
+    change = session.memory.set_fact(key, text, ifrev, agent, file, meta, path)
     assert change is not None
     return [change.lsn, change.replaced_lsn] if full else change.rev
 
@@ -101,6 +103,16 @@ def fact_list(
 )
 def fact_history(session: Session, key: str, count: int | None = None) -> list[bytes]:
     return session.memory.json_list(_page(session.memory.fact_history(key), count, "COUNT"))
+
+
+@memory_command(
+    "FACT FORGOTTEN",
+    "readonly fast",
+    "key",
+    "Gives 1 if you forgot this rule and it has not been set since, or 0.",
+)
+def fact_forgotten(session: Session, key: str) -> int:
+    return int(session.memory.fact_forgotten(key))
 
 
 @memory_command(

@@ -23,6 +23,7 @@ _LEARNT_SETTINGS = ("stack", "stack-fingerprint", "folder")
 class _Chosen(Struct, forbid_unknown_fields=True):
     notes: list[str] = []
     facts: list[str] = []
+    proposals: list[str] = []
 
 
 @memory_command("FORGET NOTE", "write", f"id {_OPTIONS}", "Erases a note with its history. Gives 1 or 0.")
@@ -47,7 +48,8 @@ def forget_session(session: Session, space: str, chat: str, everyone: bool = Fal
 def forget_space(session: Session, name: str, everyone: bool = False) -> int:
     memory = session.memory
     space = memory.space(name)
-    keys = [name + fact_name for fact_name in space.facts] if space else []
+    rules = [*space.facts, *(each.name for each in space.proposals.values())] if space else []
+    keys = [name + rule for rule in rules if rule is not None]
     for setting in _LEARNT_SETTINGS if space else ():
         memory.set_setting(name, setting, None)
     return memory.forget((entry.id for entry in memory.latest(name)), keys, everyone)
@@ -57,16 +59,16 @@ def forget_space(session: Session, name: str, everyone: bool = False) -> int:
     "FORGET RECORDS",
     "write",
     f"record {_OPTIONS}",
-    'Erases all that {"notes": [id, ...], "facts": [key, ...]} names, and counts it. Even if that is nothing, '
-    "whatever was overwritten or deleted before is then erased too.",
+    'Erases all that {"notes": [id, ...], "facts": [key, ...], "proposals": [id, ...]} names, and counts it. '
+    "Even if that is nothing, whatever was overwritten or deleted before is then erased too.",
 )
 def forget_records(session: Session, named: bytes, everyone: bool = False) -> int:
     memory = session.memory
     try:
         chosen = json.decode(named, type=_Chosen)
     except (DecodeError, UnicodeDecodeError) as error:
-        raise Refused(f"the records must be a JSON object of notes and facts: {error}") from None
-    count = memory.forget(chosen.notes, chosen.facts, everyone)
+        raise Refused(f"the records must be a JSON object of notes, facts and proposals: {error}") from None
+    count = memory.forget(chosen.notes, chosen.facts, everyone, chosen.proposals)
     if not count:  # a tombstone is what has the erasure finished after a crash
         changes: list[MemoryRecord] = []
         space_id = memory.space_id(next(iter(memory.catalog.spaces_by_name), "user"), changes)

@@ -8,7 +8,6 @@ from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.engine.memory import views
 from atticd.engine.memory.entries import place
-from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.records import IMPORTANCE_DEFAULT, STATES, Note
 from atticd.server.commands.facts import checked_count
 from atticd.server.search.queries import Queries
@@ -44,7 +43,7 @@ def note_add(
     source: str | None = None,
     unique: bool = False,
 ) -> str | None:
-    when = now_ms() if at is None else at
+    when = client.memory.now_in(space) if at is None else at
     note = Note(
         "",
         "",
@@ -85,6 +84,20 @@ def note_get(client: Session, note_id: str, notouch: bool = False) -> bytes | No
 @memory_command("NOTE HISTORY", "readonly", "id", "Gives a note's revisions, newest first.")
 def note_history(client: Session, note_id: str) -> list[bytes]:
     return client.memory.json_list(client.memory.note_history(note_id))
+
+
+@memory_command(
+    "NOTE CONFLICTS",
+    "readonly",
+    "[IN space]...",
+    "Gives the notes of which two stores changed one field unaware of each other. Updating one ends its conflict.",
+)
+def note_conflicts(client: Session, in_: Sequence[str] = ()) -> list[bytes]:
+    catalog = client.memory.catalog
+    entries = sorted(map(catalog.notes.__getitem__, catalog.contested_notes), key=place)
+    return client.memory.json_list(
+        entry.lsn for entry in entries if not in_ or catalog.spaces[entry.space].name in in_
+    )
 
 
 @memory_command(

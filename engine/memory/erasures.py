@@ -1,0 +1,67 @@
+"""What to write for an erasure that another store made: to carry it out, or to keep what it covers."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from atticd.engine import limits
+from atticd.engine.memory import names
+from atticd.engine.memory.entries import SpaceState
+from atticd.engine.memory.records import ErasedFact, Fact, MemoryRecord, Tombstone
+from atticd.engine.memory.writer import Memory
+
+
+def carried_out(memory: Memory, tombstone: Tombstone) -> list[MemoryRecord]:
+    """The tombstone as this store keeps it, and the revisions that it makes current."""
+    space = memory.catalog.spaces.get(tombstone.space)
+    notes, said_theirs = memory.catalog.notes, set(tombstone.theirs)
+    tombstone.theirs = [
+        each for each in tombstone.notes if each in said_theirs or (each in notes and notes[each].theirs)
+    ]
+    if not (space and tombstone.facts):
+        return [tombstone]
+    by_digest = {names.digest(name): name for name in space.facts}
+    by_name: dict[str, list[ErasedFact]] = {}
+    for erased in tombstone.facts:
+        if (name := by_digest.get(erased.digest)) is not None:
+            erased.rev = space.facts[name].rev
+            by_name.setdefault(name, []).append(erased)
+    return [tombstone, *_uncovered(memory, space, by_name)]
+
+
+def _uncovered(memory: Memory, space: SpaceState, erasures: dict[str, list[ErasedFact]]) -> Iterator[Fact]:
+    """Other authors' revisions that become current. They are logged again, so that followers see them."""
+    for name, erased in erasures.items():
+        entry = space.facts[name]
+        kept = [
+            lsn
+            for version, lsn in zip(entry.versions, entry.lsns, strict=True)
+            if not any(each.covers(version, entry.author_of(version)) for each in erased)
+        ]
+        if kept and kept[-1] != entry.lsn:
+            yield replace(memory.fact_at(kept[-1]), rev=memory.next_fact_rev(space.name + name))
+
+
+def withstood(memory: Memory, covered: Tombstone) -> list[MemoryRecord]:
+    """New revisions of the person's own records that a rejected erasure covers.
+
+    The hub has erased its copies, and refuses what that erasure covers. It takes these, so they go on syncing.
+    """
+    revisions: list[MemoryRecord] = []
+    for note_id in covered.notes:
+        if not (entry := memory.note_entry(note_id)).theirs:
+            note = memory.revised(note_id)
+            note.kept = [*memory.note_at(entry.lsn).kept, covered.version][-limits.LIST_ITEMS_MAX :]
+            revisions.append(note)
+    space = memory.catalog.spaces[covered.space]
+    own = {erased.digest: erased for erased in covered.facts if erased.author is None}
+    for name, fact_entry in space.facts.items() if own else ():
+        erased = own.get(names.digest(name))
+        if (
+            erased
+            and fact_entry.live
+            and erased.covers((fact := memory.fact_at(fact_entry.lsn)).version, fact.author)
+        ):
+            rev, version = memory.next_fact_rev(space.name + name), memory.versions.next(erased.version)
+            revisions.append(replace(fact, rev=rev, version=version, replaces=[fact.version]))
+    return revisions

@@ -1,0 +1,179 @@
+"""The review queue: what would become a rule, or destroy a record, without the person having asked.
+
+A proposal is no part of memory until it is accepted, so no search, block or export shows its text.
+Each subject has one proposal at a time. A rule's subject is its key and who proposes the change.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from msgspec import DecodeError, json
+from msgspec.structs import replace
+
+from atticd.engine import limits
+from atticd.engine.errors import NotFound
+from atticd.engine.memory import checks, erasures, names
+from atticd.engine.memory.reader import MemoryReader
+from atticd.engine.memory.records import Fact, MemoryRecord, Proposal, Tombstone
+from atticd.engine.memory.writer import Memory
+
+TRUSTED = ("user", "team-trusted")  # the setting with a JSON list of the teammates whose rules need no review
+
+
+# Adding to the queue
+
+
+def teammates_rule(memory: Memory, key: str, fact: Fact, sender: str) -> list[MemoryRecord]:
+    """What to write for a checked revision that a teammate sent: itself, a proposal, or nothing."""
+    subject = _rule_subject(fact.name, f"teammate {sender} {fact.author}")
+    earlier = memory.proposal(fact.space, subject)
+    if earlier and fact.version <= earlier.mark:
+        return []
+    if sender in _trusted(memory):
+        return [fact]
+    change = None if memory.is_in_force(key, fact) else fact
+    return [Proposal(fact.space, subject, fact.version, sender, fact.at, change)]
+
+
+def teammates_erasure(memory: Memory, tombstone: Tombstone, sender: str) -> list[MemoryRecord]:
+    """What to write for a teammate's erasure of other people's records. A large one arrives in parts."""
+    tombstone = memory.covered_by(tombstone)
+    if not (tombstone.notes or tombstone.facts):
+        return []
+    subject = names.digest(f"erasure {sender} {tombstone.version}")
+    earlier = memory.proposal(tombstone.space, subject)
+    if earlier and earlier.rejected:
+        return erasures.withstood(memory, tombstone)
+    if earlier and isinstance(waiting := earlier.change, Tombstone):
+        tombstone.notes = [*dict.fromkeys((*waiting.notes, *tombstone.notes))]
+        tombstone.facts = [*waiting.facts, *(each for each in tombstone.facts if each not in waiting.facts)]
+        if (tombstone.notes, tombstone.facts) == (waiting.notes, waiting.facts):
+            return []
+    # A further part gives it a new id, so that nobody accepts more than they were shown.
+    mark = names.digest(repr((tombstone.notes, tombstone.facts)))
+    at = min(names.clock_of(tombstone.version) // 1000, names.now_ms())
+    return [Proposal(tombstone.space, subject, mark, sender, at, tombstone)]
+
+
+def propose_rule(
+    memory: Memory,
+    key: str,
+    text: str | None,
+    by: str,
+    agent: str | None = None,
+    files: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    meta: dict[str, Any] | None = None,
+) -> str | None:
+    """Queues a change that came up on this machine, and gives its id. A text of None deletes the rule.
+
+    It gives None if the rule says that already, if it was rejected before, or if the rule was forgotten.
+    """
+    checks.check_name("BY", by, limits.PATH_BYTES_MAX)
+    if memory.fact_forgotten(key):
+        return None
+    changes: list[MemoryRecord] = []
+    fact = memory.next_fact(key, text, changes, agent, files, paths, meta)
+    subject, mark = _rule_subject(fact.name, by), names.digest(repr((fact.text, fact.paths)))
+    earlier = memory.proposal(fact.space, subject)
+    rejected = earlier.rejected if earlier else []
+    if mark in rejected or memory.is_in_force(key, fact):
+        if earlier and earlier.change:
+            memory.write([replace(earlier, change=None)], freeing=True)
+        return None
+    proposal = Proposal(fact.space, subject, mark, by, fact.at, fact, rejected)
+    if not (earlier and earlier.change and earlier.mark == mark):
+        memory.write([*changes, proposal])
+    return names.proposal_id(proposal.space, subject, mark)
+
+
+def _rule_subject(name: str, by: str) -> str:
+    return names.digest(f"{name}\n{by}")
+
+
+def _trusted(memory: MemoryReader) -> list[str]:
+    with suppress(DecodeError):
+        return json.decode(memory.setting(*TRUSTED) or "[]", type=list[str])
+    return []
+
+
+# Settling
+
+
+def accept(memory: Memory, proposal_id: str) -> None:
+    proposal = _require(memory, proposal_id)
+    change = proposal.change
+    assert change
+    if isinstance(change, Fact):
+        changes = _in_force(memory, change)
+    else:
+        changes = erasures.carried_out(memory, memory.covered_by(change))
+    memory.write([replace(proposal, change=None), *changes], freeing=isinstance(change, Tombstone))
+
+
+def reject(memory: Memory, proposal_id: str) -> None:
+    proposal = _require(memory, proposal_id)
+    change = proposal.change
+    kept = erasures.withstood(memory, memory.covered_by(change)) if isinstance(change, Tombstone) else []
+    memory.write([proposal.as_rejected(), *kept], freeing=not kept)
+
+
+def _require(memory: MemoryReader, proposal_id: str) -> Proposal:
+    if (proposal := memory.waiting_proposal(proposal_id)) is None:
+        raise NotFound(f"nothing waits in review with the id {proposal_id[:64]!r}; it may have changed since")
+    return proposal
+
+
+def _in_force(memory: Memory, fact: Fact) -> list[MemoryRecord]:
+    """The revisions that make an accepted rule current, with no conflict left."""
+    key = memory.catalog.spaces[fact.space].name + fact.name
+    entry = memory.catalog.fact(key)
+    if fact.author is not None and not (entry and entry.versions[-1] > fact.version):
+        replaces = sorted({*fact.replaces, *(entry.heads if entry else ())})[-limits.LIST_ITEMS_MAX :]
+        return [replace(fact, rev=memory.next_fact_rev(key), replaces=replaces)]
+    # A teammate's revision that is older than the rule here cannot be current, so the person adopts its text.
+    own = memory.next_fact(key, fact.text, [], fact.agent, fact.files, fact.paths, fact.meta)
+    own.redacted |= fact.redacted
+    if fact.author is not None:
+        own.replaces = sorted({*own.replaces, fact.version})[-limits.LIST_ITEMS_MAX :]
+    return [own]
+
+
+# Showing
+
+
+def describe(memory: MemoryReader, proposal: Proposal) -> dict[str, Any]:
+    """A waiting proposal, beside what it would replace or erase."""
+    space, change = memory.catalog.spaces[proposal.space], proposal.change
+    shown: dict[str, Any] = {
+        "id": names.proposal_id(proposal.space, proposal.subject, proposal.mark),
+        "space": space.name,
+        "by": proposal.by,
+        "teammate": isinstance(change, Tombstone) or bool(change and change.author),
+        "at": proposal.at,
+    }
+    if isinstance(change, Fact):
+        key = space.name + change.name
+        current = memory.fact(key)
+        action = "delete" if change.text is None else "change" if current else "add"
+        rule = {"key": key, "text": change.text, "paths": change.paths}
+        return {**shown, "action": action, **rule, "current": current and memory.view(current)}
+    assert change
+    covered = memory.covered_by(change)
+    digests = {erased.digest for erased in covered.facts}
+    rules = sorted(name for name in space.facts if names.digest(name) in digests)
+    listed = limits.LISTED_ITEMS_MAX
+    records = [
+        *(memory.view(memory.fact_at(space.facts[name].lsn)) for name in rules[:listed]),
+        *(memory.view(memory.note_at(memory.note_entry(each).lsn)) for each in covered.notes[:listed]),
+    ]
+    for record in records:
+        record["text"] = record["text"] and record["text"][: limits.PASSAGE_CHARACTERS_MAX]
+    return {
+        **shown,
+        "action": "erase",
+        "notes": len(covered.notes),
+        "rules": len(digests),
+        "records": records,
+    }
