@@ -155,3 +155,6 @@ class Block(TypedDict):
     budget: int
     shown: list[Record]  # without their text
     left_out: dict[str, int]  # by section
+    cut_rules: list[str]  # the keys of those that are shown only in part
+    waiting: int  # changes in review
+    importing_spaces: list[str]  # those of its spaces that have rules from rules files

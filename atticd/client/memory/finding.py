@@ -65,11 +65,23 @@ class Finding(Transport):
         session: str | None = None,
         stack: str | None = None,
         flags: Iterable[tuple[str, str]] = (),
+        loaded: Iterable[str] = (),
     ) -> Block:
         """The chat-start block. `flags` pairs an item's id with a warning to show beside it.
 
-        `stack` stands in for the one that is stored.
+        `stack` stands in for the one that is stored. `loaded` has the ids of rules that the app has already.
         """
         chosen = options(about=about, bytes=budget, branch=branch, session=session, stack=stack)
-        block: Block = json.loads(self._read("CONTEXT", space, *chosen, *pairs("FLAG", flags), "FULL"))
+        known = (word for id in loaded for word in ("LOADED", id))
+        block: Block = json.loads(
+            self._read("CONTEXT", space, *chosen, *pairs("FLAG", flags), *known, "FULL")
+        )
         return block
+
+
+def undelivered_rules(block: Block) -> str | None:
+    """Says how many rules the block does not give whole, or None if it gives them all."""
+    left_out, cut = block["left_out"].get("rules", 0), len(block["cut_rules"])
+    if not (left_out or cut):
+        return None
+    return f"not every rule fits in the chat-start block: {left_out:,} left out, {cut:,} cut short"

@@ -1,4 +1,4 @@
-"""Which rules and notes are candidates for a space's block. It ranks in RAM and reads only those."""
+"""Which rules and notes are candidates for a space's block. It ranks notes in RAM and reads only the best."""
 
 import heapq
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -8,13 +8,14 @@ from atticd.engine import limits
 from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
 from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.reader import MemoryReader
-from atticd.engine.memory.records import Fact, Note
-from atticd.server.block import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK, UNFILED
+from atticd.engine.memory.records import ME, Fact, Note
+from atticd.server.block import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK, UNFILED, ranking
 from atticd.server.block.layout import LINE_BYTES_MIN, Contents, Section
 from atticd.server.block.quoting import Item, label
 
 _RETIRED = ("superseded", "archived")
 
+_RULES_READ_MAX = 5_000  # of one space
 _LAST_NOTES = 5
 _CONFLICT_CHARACTERS = 80
 _NEWNESS_WORTH = 1.5  # in points of importance, for a note saved just now
@@ -39,9 +40,17 @@ class Gatherer:
         warnings: dict[str, str],
         stack: str | None,
         relevant: Sequence[str] = (),
+        loaded: Collection[str] = (),
     ) -> Contents:
-        """`relevant` has the ids of the rules and notes that bear on the task, best first."""
-        rules, rules_total = self._rules(set(relevant))
+        """`relevant` has the ids of the rules and notes that bear on the task, best first.
+
+        `loaded` has those of the rules that the app reads from their files by itself.
+        """
+        spaces = dict.fromkeys((self._space, "user"))
+        every_rule, rules_total = self._rules(spaces, set(relevant))
+        untold = [rule for rule in every_rule if rule["id"] not in loaded]
+        rules = untold[: max(self._count, limits.BLOCK_RULES_READ_MAX)]
+        loaded_count = len(every_rule) - len(untold)
         if stack is None:
             stack = self._memory.setting(self._space, "stack") or ""
         history = [
@@ -57,10 +66,23 @@ class Gatherer:
             self._other_notes(),
         ]
         flags = dict(warnings)
-        for rule in rules:
-            if conflict := self._conflict(self._memory.catalog.fact(rule["key"])):
-                flags[rule["id"]] = "; ".join(filter(None, (conflict, warnings.get(rule["id"]))))
-        return Contents(self._space, rules, rules_total, history, flags)
+        conflicts = [
+            *((rule["id"], self._conflict(self._memory.catalog.fact(rule["key"]))) for rule in rules),
+            *((note["id"], _note_conflict(note)) for section in history for note in section.items),
+        ]
+        for id, conflict in conflicts:
+            if conflict:
+                flags[id] = "; ".join(filter(None, (conflict, warnings.get(id))))
+        return Contents(
+            self._space,
+            rules,
+            rules_total - loaded_count,
+            history,
+            flags,
+            waiting=sum(len(self._memory.waiting(name)) for name in spaces),
+            loaded=loaded_count,
+            importing_spaces=sorted({rule["space"] for rule in every_rule if ranking.is_imported(rule)}),
+        )
 
     def _conflict(self, entry: FactEntry | None) -> str | None:
         if not (entry and (rivals := self._memory.rivals(entry))):
@@ -82,20 +104,23 @@ class Gatherer:
         heading = "Rules deleted on one machine while changed on another"
         return Section("conflicts", heading, 0.1, plain=[*islice(lines, limits.LISTED_ITEMS_MAX)])
 
-    def _rules(self, relevant: set[str]) -> tuple[list[Item], int]:
-        """The relevant, then newest first, with one of the user's for every two of the repository's."""
-        ranked: list[tuple[int, int]] = []
-        total, count = 0, max(self._count, limits.BLOCK_RULES_READ_MAX)
-        for step, name in enumerate(dict.fromkeys((self._space, "user")), start=1):
-            space = self._memory.space(name)
-            lsns = [fact.lsn for fact in space.facts.values() if fact.live] if space else []
-            total += len(lsns)
-            if space and relevant:
-                first = {fact.lsn for fact in space.facts.values() if fact.live and fact.id in relevant}
-                ranked += ((0, lsn) for lsn in first)
-                lsns = [lsn for lsn in lsns if lsn not in first]
-            ranked += ((rank * step, lsn) for rank, lsn in enumerate(heapq.nlargest(count, lsns), start=1))
-        return self._read(lsn for _, lsn in sorted(ranked)[:count]), total
+    def _rules(self, spaces: Iterable[str], relevant: set[str]) -> tuple[list[Item], int]:
+        """The rules, ranked, and how many there are."""
+
+        def promise(named: tuple[str, FactEntry]) -> tuple[bool, bool, bool, int]:
+            """What RAM tells of a rule's rank. An imported rule's name has its file as a further part."""
+            name, fact = named
+            is_teammates = fact.author_of(fact.versions[-1]) is not None
+            return is_teammates, fact.id not in relevant, name.count("/") > 1, -fact.lsn
+
+        total, chosen = 0, []
+        for space in filter(None, map(self._memory.space, spaces)):
+            live = [(name, fact) for name, fact in space.facts.items() if fact.live]
+            total += len(live)
+            chosen += heapq.nsmallest(_RULES_READ_MAX, map(promise, live))
+        lsns = [-each[-1] for each in sorted(chosen)]
+        read = dict(zip(lsns, self._read(lsns), strict=False))
+        return ranking.ranked([read[lsn] for lsn in sorted(read, reverse=True)], relevant), total
 
     def _relevant(self, ids: Sequence[str]) -> Section:
         notes = filter(None, map(self._memory.catalog.notes.get, ids))
@@ -224,3 +249,12 @@ class Gatherer:
             self._unread_characters -= len(record.text or "")
             items.append(self._memory.view(record))
         return items
+
+
+def _note_conflict(note: Item) -> str | None:
+    edits = (
+        f"{'the person' if lost['by'] == ME else 'teammate ' + lost['by'][:_CONFLICT_CHARACTERS]} "
+        f"had another {lost['field']}"
+        for lost in note.get("conflicts", ())
+    )
+    return f"conflict until edited again; {listed}" if (listed := ", ".join(edits)) else None

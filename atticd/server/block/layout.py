@@ -4,11 +4,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from atticd.engine import limits
-from atticd.server.block import TAG
-from atticd.server.block.quoting import Item, label, line, quote, size
+from atticd.server.block import TAG, ranking
+from atticd.server.block.quoting import Item, is_cut, label, line, quote, size
 
 RULES = "rules"
 LINE_BYTES_MIN = 60  # an item's date and id take this much
@@ -27,10 +28,14 @@ _HINT = (
 )
 _GET_RULES = " Those rules apply too: read them with fact_list before you start."
 _GET_NOTES = " Use memory_search or memory_recent."
-_GET_CUT = "Read a cut rule whole with fact_get, and a cut note with memory_get."
+_CUT_RULES = "Cut short (rules: {count}). Read the rest of each with fact_get before you start."
+_GET_CUT = "Read a cut note whole with memory_get."
+_WAITING = "Changes waiting for review: {count}. The person settles them with `atticd review`; you must not."
+_LOADED = "Not repeated here, since your app loads their files itself (rules: {count})."
 
 _GUIDE_BUDGET_BYTES_MIN = 2000
 _RULE_TEXT_BYTES_MIN = 400  # rules are cut down to this before any is left out
+_SECTION_TEXT_BYTES_MIN = 2_000  # the same for imported rules, since the top of a file matters most
 _HISTORY_SHARE_MIN = 0.12  # kept for history once the rules cannot all be whole anyway
 
 
@@ -54,27 +59,42 @@ class Contents:
     rules_total: int
     history: Sequence[Section]
     warnings: Mapping[str, str] = field(default_factory=dict)  # by id
+    waiting: int = 0  # changes in review
+    loaded: int = 0  # rules that the app has from their files, which `rules_total` does not count
+    importing_spaces: Sequence[str] = ()  # those that have imported rules
+
+
+class RuleLine(NamedTuple):
+    text: str
+    rule: Item
+    is_cut: bool
 
 
 Lines = list[tuple[str, Item | None]]
 
 
 def render(contents: Contents, budget: int) -> dict[str, Any]:
-    """The block's `text`, its size, the records `shown` and how many were `left_out`."""
+    """The block's `text`, its size, the records `shown`, the `cut_rules` and how many were `left_out`."""
     history = [section for section in contents.history if section.items or section.plain]
     totals = Counter({RULES: contents.rules_total})
     for section in contents.history:
         totals[section.name] += section.total
     space = label(contents.space, min(120, budget // 10))
-    intro = (_GUIDE if totals.total() else _HINT).format(space=space)
-    if not totals.total() and not history:
-        return _block(f"<{TAG}>{intro}</{TAG}>", budget, [], Counter())
-
+    intro = (_GUIDE if totals.total() or contents.loaded else _HINT).format(space=space)
     brief = budget < _GUIDE_BUDGET_BYTES_MIN
+    notices = [_WAITING.format(count=contents.waiting)] if contents.waiting else []
+    if contents.loaded and not brief:
+        notices.append(_LOADED.format(count=contents.loaded))
+    if not (totals.total() or history or notices):
+        return _block(contents, f"<{TAG}>{intro}</{TAG}>", budget, [], [], Counter())
+
     top, bottom = [f"<{TAG}>", *([] if brief else [intro])], f"</{TAG}>"
-    room = budget - _cost(*top, *_footer(+totals, cut=True, brief=brief), bottom)
+    room = budget - _cost(*top, *_footer(+totals, len(contents.rules), True, brief), bottom)
+    if _cost(*notices) > room:  # in the smallest budgets, what is said of the rules matters more
+        notices = []
+    room -= _cost(*notices)
     rules = _fit_rules(contents, room - _cost(_RULES_HEADING), share_with_history=bool(history))
-    body: Lines = [(_RULES_HEADING, None), *rules] if rules else []
+    body: Lines = [(_RULES_HEADING, None), *((each.text, each.rule) for each in rules)] if rules else []
     room -= _cost(*(text for text, _ in body), _HISTORY_HEADING)
 
     totals[RULES] -= len(rules)
@@ -85,39 +105,66 @@ def render(contents: Contents, budget: int) -> dict[str, Any]:
         body += lines
         totals[section.name] -= sum(item is not None for _, item in lines)
 
-    cut = any(item and ('"… [' in text or text.endswith("…")) for text, item in body)
-    text = "\n".join((*top, *(text for text, _ in body), *_footer(+totals, cut, brief), bottom))
-    return _block(text, budget, [item for _, item in body if item], +totals)
+    cut_rules = [each.rule["key"] for each in rules if each.is_cut]
+    cut_notes = any(
+        item and ('"… [' in text or text.endswith("…")) for lines in fitted for text, item in lines
+    )
+    footer = _footer(+totals, len(cut_rules), cut_notes, brief)
+    text = "\n".join((*top, *(text for text, _ in body), *footer, *notices, bottom))
+    return _block(contents, text, budget, [item for _, item in body if item], cut_rules, +totals)
 
 
-def _fit_rules(contents: Contents, room: int, share_with_history: bool) -> Lines:
-    def overflow(text_bytes_max: int) -> bool:
-        total = 0
-        for rule in contents.rules:
-            total += _cost(line(rule, text_bytes_max, contents.warnings.get(rule["id"])))
-            if total > room:
-                return True
-        return False
+def _fit_rules(contents: Contents, room: int, share_with_history: bool) -> list[RuleLine]:
+    """Each tier gets only the room that those before it leave, and none once one of theirs is left out."""
+    if share_with_history and _overflow(contents.rules, contents.warnings, room, max(room, 0)):
+        room -= int(room * _HISTORY_SHARE_MIN)
+    kept: dict[str, RuleLine] = {}
+    # A rule whose paths alone are too long can never be shown, and must not hold up those after it.
+    possible = [rule for rule in contents.rules if "paths" not in rule or _cost(line(rule, 0, None)) < room]
+    for _, group in groupby(possible, ranking.tier):
+        rules = list(group)
+        lines = _fit_tier(rules, contents.warnings, room)
+        kept.update((each.rule["key"], each) for each in lines)
+        room -= _cost(*(each.text for each in lines))
+        if len(lines) < len(rules):
+            break
+    ordered = ranking.in_reading_order([each.rule for each in kept.values()], contents.space)
+    return [kept[rule["key"]] for rule in ordered]
 
+
+def _fit_tier(rules: Sequence[Item], warnings: Mapping[str, str], room: int) -> list[RuleLine]:
+    from_files = ranking.tier(rules[0]) == ranking.IMPORTED
     text_bytes_max = max(room, 0)
-    if overflow(text_bytes_max):
-        if share_with_history:
-            room -= int(room * _HISTORY_SHARE_MIN)
+    if _overflow(rules, warnings, room, text_bytes_max):
         # The longest rules are cut first, all to one length, so a huge one pushes no other out.
-        lengths = range(min(_RULE_TEXT_BYTES_MIN, max(room, 0) // 2), max(room, 1), 20)
-        text_bytes_max = lengths[max(0, bisect_left(lengths, True, key=overflow) - 1)]
-    kept: list[tuple[str, Item]] = []
-    for rule in sorted(
-        contents.rules, key=lambda rule: size(rule["text"][: text_bytes_max + 1]) > text_bytes_max
-    ):
+        shortest = _SECTION_TEXT_BYTES_MIN if from_files else _RULE_TEXT_BYTES_MIN
+        lengths = range(min(shortest, max(room, 0) // 2), max(room, 1), 20)
+        too_long = bisect_left(lengths, True, key=lambda length: _overflow(rules, warnings, room, length))
+        text_bytes_max = lengths[max(0, too_long - 1)]
+    if not from_files:  # those that can be whole get the room first
+        rules = sorted(rules, key=lambda rule: size(rule["text"][: text_bytes_max + 1]) > text_bytes_max)
+    kept: list[RuleLine] = []
+    for rule in rules:
         if room < LINE_BYTES_MIN:
             break
-        text = line(rule, text_bytes_max, contents.warnings.get(rule["id"]))
-        if _cost(text) <= room:  # those that can be whole get the room first
-            kept.append((text, rule))
+        warning, length = warnings.get(rule["id"]), text_bytes_max
+        if from_files and (rest := room - _cost(line(rule, 0, warning))) >= _RULE_TEXT_BYTES_MIN:
+            length = min(length, rest)
+        text = line(rule, length, warning)
+        if _cost(text) <= room:
+            kept.append(RuleLine(text, rule, is_cut(rule["text"], length)))
             room -= _cost(text)
-    kept.sort(key=lambda pair: (pair[1]["space"] != contents.space, pair[1]["key"]))
-    return [*kept]
+        elif from_files and kept:  # a later section does not take the place of an earlier one
+            break
+    return kept
+
+
+def _overflow(rules: Sequence[Item], warnings: Mapping[str, str], room: int, text_bytes_max: int) -> bool:
+    for rule in rules:
+        room -= _cost(line(rule, text_bytes_max, warnings.get(rule["id"])))
+        if room < 0:
+            return True
+    return False
 
 
 def _fit_history(sections: Sequence[Section], warnings: Mapping[str, str], room: int) -> list[Lines]:
@@ -149,14 +196,16 @@ def _fit_history(sections: Sequence[Section], warnings: Mapping[str, str], room:
     return fitted
 
 
-def _footer(left_out: Mapping[str, int], cut: bool, brief: bool) -> list[str]:
+def _footer(left_out: Mapping[str, int], cut_rules: int, cut_notes: bool, brief: bool) -> list[str]:
     lines = []
     if left_out:
         notes = sum(count for name, count in left_out.items() if name != RULES)
         counts = {RULES: left_out.get(RULES, 0), "notes": notes} if brief else left_out
         listed = ", ".join(f"{name}: {count}" for name, count in counts.items() if count)
         lines.append(f"Left out ({listed}).{_GET_RULES * (RULES in left_out)}{_GET_NOTES * bool(notes)}")
-    if cut and not brief:
+    if cut_rules:
+        lines.append(f"Cut short (rules: {cut_rules})." if brief else _CUT_RULES.format(count=cut_rules))
+    if cut_notes and not brief:
         lines.append(_GET_CUT)
     return lines
 
@@ -165,11 +214,21 @@ def _cost(*lines: str) -> int:
     return sum(size(text) + 1 for text in lines)
 
 
-def _block(text: str, budget: int, shown: list[Item], left_out: Mapping[str, int]) -> dict[str, Any]:
+def _block(
+    contents: Contents,
+    text: str,
+    budget: int,
+    shown: list[Item],
+    cut_rules: list[str],
+    left_out: Mapping[str, int],
+) -> dict[str, Any]:
     return {
         "text": text,
         "bytes": size(text),
         "budget": budget,
         "shown": [{name: value for name, value in item.items() if name != "text"} for item in shown],
         "left_out": dict(left_out),
+        "cut_rules": cut_rules,
+        "waiting": contents.waiting,
+        "importing_spaces": list(contents.importing_spaces),
     }

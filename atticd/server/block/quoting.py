@@ -29,6 +29,10 @@ def quote(text: str, bytes_max: int) -> str:
     return quoted if len(kept) == len(text) else f"{quoted}…"
 
 
+def is_cut(text: str, bytes_max: int) -> bool:
+    return quote(text, bytes_max).endswith("…")
+
+
 def label(name: str, bytes_max: int = _LABEL_BYTES_MAX) -> str:
     return name if _PLAIN.fullmatch(name) and size(name) <= bytes_max else quote(name, bytes_max)
 
@@ -40,6 +44,8 @@ def line(item: Item, text_bytes_max: int, warning: str | None) -> str:
         who = f"teammate {label(item['author'])}" + (f" with {who}" if who else "")
     if item["type"] == "fact":
         name, details = label(item["key"], 3 * _LABEL_BYTES_MAX), [date, f"set by {who or 'a Redis client'}"]
+        if paths := item.get("paths"):  # never cut, since a rule without its limit would be another rule
+            details.append(f"only for paths {' '.join(map(_escaped, paths))}")
     else:
         name, details = label(item.get("role", item["kind"])), [date, *([f"by {who}"] if who else [])]
         if item.get("editor", ME) != ME:

@@ -40,9 +40,10 @@ def space_resolve(
 @memory_command(
     "CONTEXT",
     "readonly",
-    "space [ABOUT text] [BYTES n] [BRANCH name] [SESSION id] [STACK text] [FLAG id warning]... [FULL]",
+    "space [ABOUT text] [BYTES n] [BRANCH name] [SESSION id] [STACK text] [FLAG id warning]... "
+    "[LOADED id]... [FULL]",
     "Gives the block that a chat starts with, or with FULL as JSON with its size and what it left out. "
-    "ABOUT puts first what bears on that text.",
+    "ABOUT puts first what bears on that text. LOADED omits a rule that the app has already.",
 )
 def context(
     asker: Session,
@@ -53,6 +54,7 @@ def context(
     session: str | None = None,
     stack: str | None = None,
     flag: Sequence[tuple[str, str]] = (),
+    loaded: Sequence[str] = (),
     full: bool = False,
 ) -> object:
     if bytes < limits.BLOCK_BYTES_MIN:
@@ -61,7 +63,7 @@ def context(
 
     def reply(relevant: Sequence[str]) -> object:
         gatherer = Gatherer(asker.memory, space, budget)
-        block = render(gatherer.contents(branch, session, dict(flag), stack, relevant), budget)
+        block = render(gatherer.contents(branch, session, dict(flag), stack, relevant, set(loaded)), budget)
         return views.encode(block) if full else block["text"]
 
     return _reply_about(asker, space, about, reply) if about else reply(())
