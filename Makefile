@@ -45,6 +45,20 @@ lint: $(READY)
 	cd build/tree && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml --cache-dir ../mypy -p atticd
 	cd build/tree && $(abspath $(BIN))/lint-imports --config ../../pyproject.toml --no-cache --no-logo
 
+.PHONY: check-wheels
+# Resolves the dependencies as an installer would on each platform, and fails if one of them has no wheel there.
+PLATFORMS = x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-apple-darwin aarch64-apple-darwin
+PYTHONS = 3.11 3.12 3.13 3.14 3.15
+RESOLVE = MACOSX_DEPLOYMENT_TARGET=14.0 build/uv/bin/uv pip compile --quiet --system-certs --python $(BIN)/python \
+	--python-platform $$platform --python-version $$python
+check-wheels: $(READY)
+	test -d build/uv || $(PIP) --target build/uv 'uv>=0.11'
+	@for platform in $(PLATFORMS); do for python in $(PYTHONS); do \
+		echo "Python $$python on $$platform"; \
+		$(RESOLVE) --extra team pyproject.toml > build/resolved.txt || exit; \
+		$(RESOLVE) --only-binary :all: build/resolved.txt > /dev/null || exit; \
+	done; done
+
 .PHONY: fuzz
 fuzz: build/interpreted
 	$(PIP) atheris
@@ -54,9 +68,10 @@ fuzz: build/interpreted
 # The makers' latest releases, in a network namespace that has only loopback. Needs Linux and Node 20 or newer.
 test-apps: $(READY)
 	npm install --prefix build/apps --no-audit --no-fund --loglevel error \
-		@anthropic-ai/claude-code@latest @openai/codex@latest @google/gemini-cli@latest @github/copilot@latest
+		@anthropic-ai/claude-code@latest @openai/codex@latest @google/gemini-cli@latest @github/copilot@latest \
+		cline@latest
 	PATH="$(abspath build/apps/node_modules/.bin):$$PATH" unshare --map-root-user --net \
-		sh -c 'ip link set lo up && $(BIN)/pytest -m apps tests/real_apps'
+		sh -c 'ip link set lo up && $(BIN)/pytest -m apps tests/real_apps $(ARGS)'
 
 .PHONY: test-clients
 # The makers' latest releases, in environments of their own. Needs Node 20 or newer.

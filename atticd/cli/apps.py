@@ -228,14 +228,13 @@ def _report(target: App, outcome: str, unchanged: str, changes: list["Change"], 
 
 def _stop_and_say_what_remains(store: Path) -> None:
     from atticd.cli.server import stop
-    from atticd.engine.search.model import NoModel, locate
-    from atticd.engine.search.settings import SearchSettings
+    from atticd.engine.search.model import NoModel, downloaded
 
     stop(folder=store)
     if store.exists():
         say(f"Your memory remains in {store}.")
     try:
-        snapshot = locate(SearchSettings())
+        snapshot = downloaded()
     except NoModel:
         say("No search model was downloaded.")
     else:

@@ -15,7 +15,7 @@ from atticd.engine.search.live import LiveRecords
 from atticd.engine.search.meaning_match import MeaningMatch
 from atticd.engine.search.model import Model, NoModel, Vectors
 from atticd.engine.search.query import Filter, Query, labels_of
-from atticd.engine.search.settings import MODEL_OFF, SearchSettings
+from atticd.engine.search.settings import MODEL_OFF, SearchSettings, missing_runtime
 from atticd.engine.search.shelf import Seal, Shelf
 from atticd.engine.search.vectors import Part
 
@@ -73,7 +73,7 @@ class MeaningSearch:
             except TimeoutError:
                 raise NoModel("the model is still loading") from None
             loaded, self._loading = self._loading, None
-            self.stale = self._settings.model != MODEL_OFF
+            self.stale = self._settings.model != MODEL_OFF and not missing_runtime()
             self._model = loaded.result()
             self.stale = False
         return self._model

@@ -1,6 +1,5 @@
 """The embedding model: where it comes from, and text to vectors. Its libraries load on first use."""
 
-import itertools
 import os
 import re
 from collections.abc import Sequence
@@ -12,9 +11,11 @@ from numpy.typing import NDArray
 
 from atticd.engine import limits
 from atticd.engine.errors import Refused
-from atticd.engine.search.settings import MODEL_OFF, SearchSettings
+from atticd.engine.search.settings import MODEL_OFF, SearchSettings, missing_runtime
 
 HUB_NAME = "Xenova/all-MiniLM-L6-v2"
+HUB_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # the bars in `ranking` were chosen for these files
+_METHOD_VERSION = 2  # raise it when a text would get another vector, so that the stored ones are made again
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
@@ -32,14 +33,21 @@ class NotFetched(NoModel):
 
 
 def locate(settings: SearchSettings) -> Path:
-    """The model's folder. This never touches the network."""
+    """The folder of a model that can be run here. This never touches the network."""
     if settings.model == MODEL_OFF:
         raise NoModel("search by meaning is turned off, by ATTICD_MODEL=off")
-    if settings.model is not None:
-        return Path(settings.model)
+    if reason := missing_runtime():
+        raise NoModel(reason)
+    return downloaded() if settings.model is None else Path(settings.model)
+
+
+def downloaded() -> Path:
+    """The default model's folder in the hub's cache."""
     from huggingface_hub import try_to_load_from_cache
 
-    tokenizer, weights = (try_to_load_from_cache(HUB_NAME, name) for name in (_TOKENIZER, _WEIGHTS[0]))
+    tokenizer, weights = (
+        try_to_load_from_cache(HUB_NAME, name, revision=HUB_REVISION) for name in (_TOKENIZER, _WEIGHTS[0])
+    )
     if not isinstance(tokenizer, str) or not isinstance(weights, str):
         raise NotFetched(f"the model {HUB_NAME} has not been downloaded yet; `atticd status` says more")
     return Path(tokenizer).parent
@@ -53,7 +61,7 @@ def fetch() -> None:
 
     try:
         for name in (_TOKENIZER, _WEIGHTS[0]):
-            hf_hub_download(HUB_NAME, name, token=False)
+            hf_hub_download(HUB_NAME, name, revision=HUB_REVISION, token=False)
     except Exception as error:  # from the hub's client, its HTTP library, or the disk
         cause = error.__cause__ or error
         reason = " ".join(f"{type(cause).__name__}: {cause}".split())[:200]
@@ -65,8 +73,11 @@ class Model:
 
     def __init__(self, folder: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else importing it starts an uploader of usage events
-        import onnxruntime
-        from tokenizers import Tokenizer
+        try:
+            import onnxruntime
+            from tokenizers import Tokenizer
+        except ImportError as error:  # such as a wheel that needs a newer system library
+            raise NoModel(f"the model's runtime does not load: {error}") from error
 
         weights = _weights(folder)
         options = onnxruntime.SessionOptions()
@@ -77,20 +88,18 @@ class Model:
             self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER)).compile()
             self._session = onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
-            self.dimensions = len(self._run([self._tokens("a")])[0])
+            self.dimensions = len(self._vector("a"))
         except Exception as error:  # both libraries raise classes of their own, with no common base
             raise NoModel(f"the model in {folder} does not load: {error}") from error
-        self.fingerprint = xxhash.xxh3_64_hexdigest(weights.read_bytes() + (folder / _TOKENIZER).read_bytes())
+        files = weights.read_bytes() + (folder / _TOKENIZER).read_bytes()
+        self.fingerprint = xxhash.xxh3_64_hexdigest(files, seed=_METHOD_VERSION)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One unit vector for each text, from as much of it as the model reads at once."""
-        tokens = [self._tokens(text[: 8 * limits.PASSAGE_CHARACTERS_MAX]) for text in texts]
         vectors = np.empty((len(texts), self.dimensions), np.float32)
-        # Batches of one length need no padding, which would be wasted work.
-        by_length = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
-        for length, group in itertools.groupby(by_length, key=lambda row: len(tokens[row])):
-            while rows := list(itertools.islice(group, max(1, limits.EMBED_BATCH_TOKENS // length))):
-                vectors[rows] = self._run([tokens[row] for row in rows])
+        # A quantised model rounds by the range of its whole input, so texts in one batch would move each other.
+        for row, text in enumerate(texts):
+            vectors[row] = self._vector(text)
         return vectors
 
     def passages(self, text: str) -> list[tuple[int, int]]:
@@ -126,11 +135,11 @@ class Model:
             ids if len(ids) <= limits.PASSAGE_TOKENS_MAX else ids[: limits.PASSAGE_TOKENS_MAX - 1] + ids[-1:]
         )
 
-    def _run(self, batch: list[list[int]]) -> Vectors:
-        ids = np.array(batch, np.int64)
+    def _vector(self, text: str) -> Vectors:
+        ids = np.array([self._tokens(text[: 8 * limits.PASSAGE_CHARACTERS_MAX])], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        pooled = self._session.run(None, {name: inputs[name] for name in self._inputs})[0].mean(axis=1)
-        unit: Vectors = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
+        pooled = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0)
+        unit: Vectors = pooled / np.linalg.norm(pooled)
         return unit
 
 

@@ -1,7 +1,9 @@
-"""What a user can set about search, all through the environment."""
+"""What a user can set about search, all through the environment, and what this installation allows."""
 
 import math
 import os
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,6 +12,18 @@ from atticd.engine.errors import Refused
 
 INDEX_FOLDER = "index"
 MODEL_OFF = "off"
+NO_RUNTIME = "the model's runtime is not installed"
+
+_RUNTIME = ("onnxruntime", "numkong")  # pyproject.toml leaves them out where they have no wheels
+
+
+def missing_runtime() -> str | None:
+    """Why this installation cannot search by meaning, or None if it can. It imports neither library."""
+    missing = [name for name in _RUNTIME if find_spec(name) is None]
+    if not missing:
+        return None
+    here = f"Python {sys.version_info.major}.{sys.version_info.minor} on {sys.platform} {os.uname().machine}"
+    return f"{NO_RUNTIME} (no {' or '.join(missing)} for {here})"
 
 
 class SearchSettings(Struct, frozen=True):

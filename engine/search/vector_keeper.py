@@ -14,7 +14,7 @@ from atticd.engine.search.query import TURN, labels_of
 from atticd.engine.search.shelf import Seal
 from atticd.engine.search.vectors import Part
 
-_GROUP_CHARACTERS = 32_000  # embedded together, so that passages of one length share a batch
+_GROUP_CHARACTERS = 32_000  # embedded between two looks at the clock
 
 
 class VectorKeeper(Keeper):

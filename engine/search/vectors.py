@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -129,6 +128,8 @@ class Part:
         return distances
 
     def cosines(self, probe: Probe, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        import numkong  # it is absent where the model cannot be run
+
         if not len(rows):
             return np.empty(0, np.float32)
         few = len(rows) * 3 < len(self.codes)  # then copying them out beats going through all

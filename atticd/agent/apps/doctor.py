@@ -20,6 +20,7 @@ from atticd.agent.apps.launcher import default_store, find_launcher
 from atticd.client import Client
 from atticd.engine import limits
 from atticd.engine.errors import Refused
+from atticd.engine.search.settings import missing_runtime
 
 
 class Result(NamedTuple):
@@ -31,6 +32,10 @@ class Result(NamedTuple):
 
 Results = Iterator[Result]
 _MOVE = "Run `atticd stop`, move the folder to a local disk, then run `atticd setup --dir NEW`."
+_GET_RUNTIME = (
+    "To search by meaning too, install atticd again with Python 3.13 (`uv tool install --python 3.13 .`), "
+    "then run `atticd stop`. A Mac needs macOS 13 or newer."
+)
 _DAY_SECONDS = 24 * 60 * 60
 
 
@@ -42,12 +47,19 @@ def check_server(store: Path) -> Results:
         yield Result("fail", "server", str(error), "Deal with that cause, then run `atticd doctor` again.")
         return
     yield Result("ok", "server", f"atticd {info['atticd_version']} answers (process {info['process_id']})")
-    if info.get("model_error") and info["model"] != "off":
+    if info["model"] == "off":
+        yield Result("ok", "search", "finds by words only, as ATTICD_MODEL=off asks")
+    elif reason := missing_runtime():
+        yield Result("warn", "search", f"finds by words only: {reason}", _GET_RUNTIME)
+    elif info["model_error"]:
         fix = (
             "Allow one download, or set ATTICD_MODEL to a folder that holds the model and run `atticd setup`; "
             "then `atticd stop`."
         )
         yield Result("warn", "search", f"finds by words only: {info['model_error']}", fix)
+    elif info["model"] != "ready":
+        state = "is being downloaded" if info["model"] == "downloading" else "is loaded after the first save"
+        yield Result("ok", "search", f"finds by words for now; the model {state}")
     else:
         yield Result("ok", "search", f"the model is {info['model']}; {info['embed_pending']} to embed")
     if info["index_error"]:

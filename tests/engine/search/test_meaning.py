@@ -5,6 +5,7 @@ import shutil
 import threading
 from pathlib import Path
 
+import huggingface_hub
 import numpy as np
 import pytest
 
@@ -12,7 +13,9 @@ from atticd.engine import limits
 from atticd.engine.search import meaning_match, model
 from atticd.engine.search.model import Model, NoModel
 from atticd.engine.search.query import Query
+from atticd.engine.search.settings import NO_RUNTIME, missing_runtime
 from support.coding_questions import ANSWERED, NOTES, UNANSWERED
+from support.searching import real_model_folder
 from support.server import wait_until
 
 CLERK, ASKED = "Users log in through Clerk", "Decisions about authentication"
@@ -140,6 +143,45 @@ def test_another_models_vectors_are_made_again(learned, tmp_path, embedded):
     assert embedded == [CLERK]
 
 
+def test_a_texts_vector_does_not_depend_on_the_texts_beside_it():
+    embedder = Model(Path(real_model_folder()))
+    texts = [text for _, text in NOTES.values()] + [f"The port is {number}" for number in range(10, 40)]
+    alone = np.concatenate([embedder.embed([text]) for text in texts])
+    assert np.array_equal(embedder.embed(texts), alone)
+    assert np.array_equal(embedder.embed(texts[::-1]), alone[::-1])
+
+
+def test_vectors_that_were_made_in_batches_are_made_again(learned, monkeypatch, embedded):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(
+            model, "_METHOD_VERSION", 0
+        )  # which gives the fingerprint that they were stamped with
+        learned.add(CLERK)
+        learned.index()
+    learned.restart(model=learned.settings.model)
+    embedded.clear()
+    learned.index()
+    assert embedded == [CLERK]
+
+
+def test_the_pinned_revision_is_used_whatever_else_the_cache_holds(tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    cache = tmp_path / f"models--{model.HUB_NAME.replace('/', '--')}"
+    (cache / "refs").mkdir(parents=True)
+    (cache / "refs/main").write_text("f" * 40)
+
+    def download(revision):
+        (cache / "snapshots" / revision / "onnx").mkdir(parents=True)
+        for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+            (cache / "snapshots" / revision / name).touch()
+
+    download("f" * 40)
+    with pytest.raises(model.NotFetched):
+        model.downloaded()
+    download(model.HUB_REVISION)
+    assert model.downloaded() == cache / "snapshots" / model.HUB_REVISION
+
+
 def test_damaged_vectors_are_made_again(learned):
     learned.add(CLERK)
     learned.index()
@@ -172,6 +214,7 @@ def test_forgetting_erases_the_vectors_of_every_revision(learned):
     assert not any(code in path.read_bytes() for code in erased for path in learned.index_files())
 
 
+@pytest.mark.skipif(bool(missing_runtime()), reason=NO_RUNTIME)
 def test_a_folder_without_a_model_is_named_and_words_still_work(library, tmp_path):
     library.restart(model=str(tmp_path))
     library.add(CLERK)
