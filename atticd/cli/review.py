@@ -1,0 +1,169 @@
+"""`atticd review`: what waits for the person before it becomes a rule, or erases a record."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import typer
+
+from atticd.agent.times import format_time
+from atticd.cli.options import Dir, Json, examples, family
+from atticd.cli.output import counted, say, say_json, warn
+from atticd.cli.progress import compact_with_progress
+from atticd.client import Client
+from atticd.client.records import Proposal
+from atticd.engine import limits
+from atticd.engine.errors import NotFound, Refused
+
+app = family("Memory")
+
+Verdict = Literal["accept", "reject"]
+
+_ANSWERS = {"a": "accept", "r": "reject", "s": "skip", "q": "quit"}
+_DEEDS = {"add": "adds", "change": "changes", "delete": "deletes"}
+
+
+@app.command(epilog=examples("atticd review", "atticd review accept 3f9c41d0", "atticd review reject --all"))
+def review(
+    verdict: Annotated[
+        Verdict | None,
+        typer.Argument(
+            metavar="[accept|reject]",
+            case_sensitive=False,
+            help="Default: list what waits or, on a terminal, ask about each.",
+        ),
+    ] = None,
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="ID...", help="Each an id, or enough of its start.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Settle all that waits.")] = False,
+    space: Annotated[
+        str | None, typer.Option("--space", metavar="NAME", help="Only this space. Default: all.")
+    ] = None,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """Look at teammates' rules and erasures, and at changed rules files. None takes effect until you accept it."""
+    if bool(verdict) != (bool(ids) or everything) or (ids and everything):
+        raise typer.BadParameter("give accept or reject with either ids or --all")
+    with Client(folder) as client:
+        if space and space not in (each["name"] for each in client.spaces()):
+            raise NotFound(f"there is no space {space}; `atticd spaces` lists them")
+        waiting = client.review_list(spaces=[space] if space else [])
+        if verdict:
+            _settle_all(client, verdict, _chosen(waiting, ids) if ids else waiting, json)
+        elif json:
+            say_json(waiting)
+        elif not waiting:
+            warn("nothing waits for review")
+        elif sys.stdin.isatty() and sys.stdout.isatty():
+            _walk_through(client, waiting)
+        else:
+            for proposal in waiting:
+                _show(proposal)
+            say("To settle them: atticd review accept|reject ID... (or --all)", dim=True)
+
+
+def _chosen(waiting: Sequence[Proposal], starts: Sequence[str]) -> list[Proposal]:
+    """All are looked up before any is settled, so a slip changes nothing."""
+    chosen = {}
+    for start in starts:
+        found = [each for each in waiting if start and each["id"].startswith(start.lower())]
+        if not found:
+            raise NotFound(
+                f"nothing waits with the id {start[:64]}; it may have changed, so see `atticd review`"
+            )
+        if len(found) > 1:
+            raise Refused(f"{len(found)} ids start with {start}; give more of it")
+        chosen[found[0]["id"]] = found[0]
+    return list(chosen.values())
+
+
+def _settle_all(client: Client, verdict: str, proposals: Sequence[Proposal], json: bool) -> None:
+    settled = [each for each in proposals if _settle(client, verdict, each, quiet=json)]
+    if json:
+        say_json({f"{verdict}ed": settled})
+    elif not proposals:
+        warn("nothing waits for review")
+    # One that another has made needless is no failure. One that has changed still waits, under a new id.
+    missed = {_subject(each) for each in proposals} - {_subject(each) for each in settled}
+    if missed and (changed := missed & {_subject(each) for each in client.review_list()}):
+        raise NotFound(f"{counted(len(changed), 'proposal')} changed meanwhile; see `atticd review`")
+
+
+def _subject(proposal: Proposal) -> tuple[str, str]:
+    return proposal.get("key", proposal["space"]), proposal["by"]
+
+
+def _settle(client: Client, verdict: str, proposal: Proposal, quiet: bool = False) -> bool:
+    try:
+        (client.review_accept if verdict == "accept" else client.review_reject)(proposal["id"])
+    except NotFound:
+        warn(f"{proposal['id']} no longer waits as it was, so it was passed over")
+        return False
+    if verdict == "accept" and proposal["action"] == "erase":
+        compact_with_progress(client, "Erasing")
+    if not quiet:
+        say(f"{verdict.capitalize()}ed: {_deed(proposal)}.")
+    return True
+
+
+def _walk_through(client: Client, waiting: Sequence[Proposal]) -> None:
+    for number, listed in enumerate(waiting, start=1):
+        # An earlier answer may have changed the rule that this one would replace.
+        if (proposal := client.review_get(listed["id"])) is None:
+            continue
+        say(f"{number} of {len(waiting)}", dim=True)
+        _show(proposal)
+        answer = None
+        while answer not in _ANSWERS.values():
+            typed = typer.prompt("[a]ccept, [r]eject, [s]kip or [q]uit", default="s").strip().lower()
+            answer = _ANSWERS.get(typed, typed)
+        if answer == "quit":
+            break
+        if answer != "skip":
+            _settle(client, str(answer), proposal)
+    if left := len(client.review_ids()):
+        say(f"Still waiting: {left:,}.")
+
+
+def _deed(proposal: Proposal) -> str:
+    who = f"teammate {proposal['by']}" if proposal["teammate"] else proposal["by"]
+    if proposal["action"] == "erase":
+        amounts = (
+            counted(n, noun) for n, noun in ((proposal["rules"], "rule"), (proposal["notes"], "note")) if n
+        )
+        deed = f"erases {' and '.join(amounts)} of {proposal['space']} for good"
+    else:
+        deed = f"{_DEEDS[proposal['action']]} the rule {proposal['key']}"
+    return " ".join(f"{who} {deed}".split())
+
+
+def _show(proposal: Proposal) -> None:
+    say(proposal["id"], end="  ", color="cyan", bold=True)
+    say(_deed(proposal), end="  ")
+    say(format_time(proposal["at"]), dim=True)
+    if current := proposal.get("current"):
+        _show_text("now", current["text"], current.get("paths", ()), "red")
+    if text := proposal.get("text"):
+        _show_text("new", text, proposal["paths"], "green")
+    records = proposal.get("records", [])
+    for record in records:
+        excerpt = " ".join((record["text"] or "(deleted)").split())[: limits.EXCERPT_CHARACTERS_MAX]
+        say(f"  {record.get('key', record['id'])} ({record.get('author', 'yours')}): {excerpt}", color="red")
+    if (more := proposal.get("rules", 0) + proposal.get("notes", 0) - len(records)) > 0:
+        say(f"  and {more:,} more")
+    say()
+
+
+def _show_text(label: str, text: str, paths: Sequence[str], color: str) -> None:
+    """Whole, and with every line marked, so that no part of a text can hide or pass for another entry."""
+    if paths:
+        say(f"  {label} for {', '.join(map(_visible, paths))}", color=color)
+    for line in text.split("\n"):
+        say(f"  {label} | {_visible(line)}", color=color)
+
+
+def _visible(line: str) -> str:
+    """A model reads characters that a terminal does not show."""
+    return "".join(each if each.isprintable() or each == "\t" else ascii(each)[1:-1] for each in line)
