@@ -20,6 +20,7 @@ from atticd.team import require_driver
 if TYPE_CHECKING:
     from atticd.team.member import SpaceStatus, Status
     from atticd.team.sharing import Due
+    from atticd.team.sync import Outcome
 
 app = family("Team")
 team = group(app, "team", "Share memory with your other machines and with teammates, through PostgreSQL.")
@@ -89,24 +90,26 @@ def share(
     folder: Dir = None,
 ) -> None:
     """Sync a space from now on. It first shows what will leave this machine."""
-    from atticd.team import membership, rows, sharing
+    from atticd.team import member, membership, rows, sharing
 
     with here.opened(folder, space) as (client, place):
         joined = membership.load(client.folder)
         if space is None and not place.repository:
             raise Refused("this folder is in no repository; name a space, as in `--space user`")
         chosen = membership.Share(sharing.hub_space(client, joined, place, meeting_name), turns)
+        remotes = sharing.remotes_of(client, place.space)
         due = sharing.due(client, place.space, chosen, joined.name)
     private = chosen.hub_space.startswith(rows.PRIVATE)
     readers = f"the machines that join as {joined.name}" if private else "every member of the hub"
     say(f"{place.space} goes to {joined.hub} as {chosen.hub_space}, for {readers}.", bold=True)
     _say_due(due, turns)
-    confirm("Share it?", yes or not sys.stdin.isatty())
+    confirm("Share it?", yes)
     latest = membership.load(client.folder)  # the question may have stood for long
     if (latest.hub, latest.name) != (joined.hub, joined.name):
         raise Refused("the store has joined another hub meanwhile, so nothing was shared")
-    latest.shares[place.space] = chosen
-    membership.save(client.folder, latest)
+    with client:
+        sharing.start(client, client.folder, place.space, chosen, remotes)
+        member.restart_sync(client)
     say("Shared. The server syncs it in the background; `atticd team sync` does so now.")
 
 
@@ -115,7 +118,7 @@ def sync(folder: Dir = None, json: Json = False) -> None:
     """Send and receive now, and report it."""
     require_driver()
     from atticd.team import address, health, member, membership
-    from atticd.team.sync import Syncer
+    from atticd.team.sync import Syncer, problems
 
     address.ignore_environment()
     with Client(folder) as client, progress_bar() as progress:
@@ -128,16 +131,32 @@ def sync(folder: Dir = None, json: Json = False) -> None:
         found = member.status(client)
     if json:
         say_json(to_builtins(outcomes))
+    else:
+        _say_round(outcomes, found)
+    if problem := problems(outcomes):
+        raise Refused(problem)
+
+
+@team.command(epilog=examples("atticd team trust NAME", "atticd team trust NAME --revoke"))
+def trust(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="As `atticd review` shows it.")],
+    revoke: Annotated[bool, typer.Option("--revoke", help="Review their rules again.")] = False,
+    folder: Dir = None,
+) -> None:
+    """Let a teammate's rules through without review from now on, on this machine."""
+    from atticd.team import member
+
+    with Client(folder) as client:
+        name = member.distrust(client, name) if revoke else member.trust_teammate(client, name)
+        waiting = sum(each["teammate"] and each["by"] == name for each in client.review_list())
+    if revoke:
+        say(f"Rules from {name} wait for review again. Those in force stay.")
         return
-    if not outcomes:
-        warn("nothing is shared; run `atticd team share`")
-    for outcome in outcomes:
-        if outcome.hub_rewound:
-            say(f"{outcome.space}: the hub had gone back in time, so all was compared again", color="yellow")
-        say(f"{outcome.space}: sent {outcome.sent:,}, received {outcome.received:,}; up to date")
-    for each in found.spaces:
-        _say_rejections(each)
-    _say_conflicts(found)
+    say(
+        f"Rules from {name} now take effect at once. Their erasures of others' records still wait for review."
+    )
+    if waiting:
+        say(f"What they sent before still waits ({waiting:,}): see `atticd review`.", color="yellow")
 
 
 @team.command(epilog=examples("atticd team status"))
@@ -154,7 +173,7 @@ def status(folder: Dir = None, json: Json = False) -> None:
         _say_standing(found)
     else:
         say("This store has joined no hub. To join one: atticd team join URL")
-    _say_conflicts(found)
+    _say_unsettled(found)
 
 
 @team.command(epilog=examples("atticd team leave", "atticd team leave --space repo/shop"))
@@ -194,6 +213,19 @@ def _say_due(due: "Due", turns: bool) -> None:
     say(f"This stays here: {kept} and every space that you have not shared.")
 
 
+def _say_round(outcomes: "list[Outcome]", found: "Status") -> None:
+    if not outcomes:
+        warn("nothing is shared; run `atticd team share`")
+    for outcome in outcomes:
+        if outcome.hub_rewound:
+            say(f"{outcome.space}: the hub had gone back in time, so all was compared again", color="yellow")
+        standing = "stopped" if outcome.error else "up to date"
+        say(f"{outcome.space}: sent {outcome.sent:,}, received {outcome.received:,}; {standing}")
+    for each in found.spaces:
+        _say_rejections(each)
+    _say_unsettled(found)
+
+
 def _say_standing(found: "Status") -> None:
     say(f"Hub: {found.hub}, as {found.name}")
     say(f"Last sync: {format_time(found.synced_at) if found.synced_at else 'none yet'}")
@@ -206,7 +238,11 @@ def _say_standing(found: "Status") -> None:
         say(each.space, end="  ", color="cyan", bold=True)
         say(f"{each.to_send:,} to send, {each.to_receive:,} to receive", end="  ")
         say(f"{each.hub_space}{', with turns' if each.turns else ''}", dim=True)
+        if each.paused:
+            say(f"  paused: {each.paused}", color="yellow")
         _say_rejections(each)
+    if found.trusted:
+        say(f"Rules pass without review from: {', '.join(found.trusted)}")
 
 
 def _say_rejections(each: "SpaceStatus") -> None:
@@ -214,6 +250,22 @@ def _say_rejections(each: "SpaceStatus") -> None:
         say(f"{each.space}: skipped {counted(each.rejected, 'bad row')} from the hub", color="yellow")
     for rejection in each.rejections:
         say(f"  row {rejection.seq} from {rejection.sender}: {rejection.reason}".replace("\n", " "))
+
+
+def _say_unsettled(found: "Status") -> None:
+    if found.waiting:
+        say(f"Waiting for review: {found.waiting:,}. Run `atticd review`.", color="yellow")
+    _say_conflicts(found)
+    if found.note_conflicts:
+        notes = counted(len(found.note_conflicts), "note")
+        say(
+            f"{notes} with a conflict; see `atticd note history ID`, and update it to settle it:",
+            color="yellow",
+        )
+    for note in found.note_conflicts[: limits.LISTED_ITEMS_MAX]:
+        lost = (f"{each['field']} as set by {each['by']}" for each in note["conflicts"])
+        say(f"  {note['id']}", end="  ", color="cyan", bold=True)
+        say(f"lost: {', '.join(lost)}".replace("\n", " "))
 
 
 def _say_conflicts(found: "Status") -> None:

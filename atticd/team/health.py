@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
 
+from atticd.engine import limits
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Refused
 from atticd.engine.memory.names import now_ms
 
 _LOCK = "team.lock"
@@ -35,13 +35,12 @@ def one_round(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-@contextmanager
-def recording(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (Refused, OSError) as error:
-        record_failure(folder, str(error))
-        raise
+def longer(pause: float) -> float:
+    """The pause after one more failure, in seconds."""
+    return min(pause * 2, limits.TEAM_BACKOFF_SECONDS_MAX)
+
+
+def record_success(folder: Path) -> None:
     health = read(folder)
     if health.failing or health.synced_at is None:
         _write(folder, Health(None, False, health.error, health.failed_at))

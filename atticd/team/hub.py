@@ -6,7 +6,8 @@ a cursor skips none. Rows carry a random mark, by which a machine knows a hub th
 
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from psycopg import Connection
@@ -14,10 +15,11 @@ from psycopg import Connection
 from atticd.engine import limits
 from atticd.team import HubError, schema
 from atticd.team.cursor import Point
-from atticd.team.link import Link
+from atticd.team.link import Link, NotText
 from atticd.team.rows import Received, Row
 
 _ENROL = "INSERT INTO atticd.members (name) VALUES (%s) ON CONFLICT (name) DO NOTHING"
+_MEMBERS = "SELECT name FROM atticd.members ORDER BY name"
 _LOCK = """
     INSERT INTO atticd.spaces (space, sender) VALUES (%s, %s)
     ON CONFLICT (space) DO UPDATE SET sender = excluded.sender, login = excluded.login"""
@@ -28,6 +30,8 @@ _HEADS = """
     LEFT JOIN LATERAL (
         SELECT seq, mark FROM atticd.changes WHERE space = wanted.space ORDER BY seq DESC LIMIT 1
     ) AS head ON true"""
+_LAST_UP_TO = "SELECT seq, mark FROM atticd.changes WHERE space = %s AND seq <= %s ORDER BY seq DESC LIMIT 1"
+_FOLLOWING = "SELECT seq, sender FROM atticd.changes WHERE space = %s AND seq > %s ORDER BY seq LIMIT %s"
 _HOLDS = "SELECT 1 FROM atticd.changes WHERE space = %s AND seq = %s AND mark = %s"
 _PAGE = """
     SELECT seq, sender, size, item, version, author, erases, CASE WHEN size <= %s THEN body END
@@ -47,9 +51,9 @@ _KNOWN = """
         WHERE item = offered.item AND space = %s AND NOT erases AND version = offered.version LIMIT 1
     ) AS found"""
 _OF_ITEMS = """
-    SELECT found.seq, offered.item, found.version, found.author FROM unnest(%b::TEXT[]) AS offered (item),
+    SELECT offered.item, found.* FROM unnest(%b::TEXT[]) AS offered (item),
     LATERAL (
-        SELECT seq, version, author FROM atticd.changes
+        SELECT seq, sender, version, author, CASE WHEN body LIKE '%%"kept"%%' THEN body END FROM atticd.changes
         WHERE item = offered.item AND space = %s AND erases = %s AND (erases OR body IS NOT NULL) OFFSET 0
     ) AS found"""
 _ERASE = "UPDATE atticd.changes SET body = NULL WHERE space = %s AND seq = ANY (%s::INT8[])"
@@ -99,19 +103,31 @@ class Hub:
         """Each space's last row. It is all that an idle round asks."""
         return _heads(self.link.query(limits.TEAM_POLL_SECONDS_MAX, _HEADS, list(spaces)))
 
+    def in_sequence(self, space: str, last: Point) -> Point:
+        """The space's head, given its last row, which may be a stray."""
+        return _in_sequence(partial(self.link.query, limits.TEAM_POLL_SECONDS_MAX), space, last)
+
+    def strays(self, space: str, head: Point) -> list[tuple[int, str]]:
+        """The numbers and senders of the first few rows that are far beyond the head."""
+        values = space, head.seq + limits.TEAM_GAP_ROWS_MAX, limits.TEAM_REJECTIONS_KEPT
+        return self.link.query(limits.TEAM_POLL_SECONDS_MAX, _FOLLOWING, *values)
+
+    def members(self) -> list[str]:
+        return [name for (name,) in self.link.query(limits.TEAM_POLL_SECONDS_MAX, _MEMBERS)]
+
     def holds(self, space: str, point: Point) -> bool:
         return not point.seq or bool(self.link.query(limits.TEAM_POLL_SECONDS_MAX, _HOLDS, space, *point))
 
-    def page(self, space: str, after: int, up_to: int) -> list[Received]:
-        values = (
-            limits.TEAM_ROW_BYTES_MAX,
-            space,
-            after,
-            up_to,
-            limits.TEAM_PAGE_ROWS,
-            limits.TEAM_PAGE_BYTES,
-        )
-        found = self.link.query(limits.TEAM_EXCHANGE_SECONDS_MAX, _PAGE, *values)
+    def page(self, space: str, after: int, up_to: int, count: int = 0) -> list[Received]:
+        count = count or limits.TEAM_PAGE_ROWS
+        values = limits.TEAM_ROW_BYTES_MAX, space, after, up_to, count, limits.TEAM_PAGE_BYTES
+        try:
+            found = self.link.query(limits.TEAM_EXCHANGE_SECONDS_MAX, _PAGE, *values)
+        except NotText:  # one such row spoils its page, so the page shrinks until it is alone
+            if count > 1:
+                return self.page(space, after, up_to, count // 2)
+            ((seq, sender),) = self.link.query(limits.TEAM_POLL_SECONDS_MAX, _FOLLOWING, space, after, 1)
+            return [Received(seq, sender, 0, Row("", "", "", False, None), unreadable=True)]
         return [Received(seq, sender, size, Row(*row)) for seq, sender, size, *row in found]
 
     def send(self, space: str, sender: str, seen: Point, rows: Sequence[Row]) -> tuple[Point, int]:
@@ -120,10 +136,11 @@ class Hub:
         def work(connection: Connection[Any]) -> tuple[Point, int]:
             connection.execute(_ENROL, [sender])  # a restored hub may be from before this person joined
             connection.execute(_LOCK, [space, sender])
-            head = _heads(connection.execute(_HEADS, [[space]]).fetchall())[space]
+            last = _heads(connection.execute(_HEADS, [[space]]).fetchall())[space]
+            head = _in_sequence(lambda sql, *values: connection.execute(sql, values).fetchall(), space, last)
             if seen.seq and head != seen and not connection.execute(_HOLDS, [space, *seen]).fetchone():
                 raise Rewound
-            new = _admit(connection, space, rows)
+            new = _admit(connection, space, sender, rows)
             if not new:
                 return head, 0
             last = Point(head.seq + len(new), secrets.token_hex(8))
@@ -139,22 +156,50 @@ def _heads(found: list[Any]) -> dict[str, Point]:
     return {space: Point(seq or 0, mark or "") for _, space, seq, mark in found}
 
 
-def _admit(connection: Connection[Any], space: str, rows: Sequence[Row]) -> list[Row]:
+def _in_sequence(query: Callable[..., list[Any]], space: str, last: Point) -> Point:
+    """The last row that no huge gap parts from the first. Numbering on from a stray could overflow."""
+    head = Point()
+    for _ in range(limits.TEAM_GAPS_MAX):
+        reach = head.seq + limits.TEAM_GAP_ROWS_MAX
+        if last.seq <= reach:
+            return last
+        found = query(_LAST_UP_TO, space, reach)
+        if not found or found[0][0] == head.seq:
+            return head
+        head = Point(*found[0])
+    raise HubError(
+        f"many rows past number {head.seq} are far out of sequence; the hub's owner must delete them"
+    )
+
+
+def _admit(connection: Connection[Any], space: str, sender: str, rows: Sequence[Row]) -> list[Row]:
     """Carries out the erasures among the rows. Gives those rows that the hub neither has nor has erased."""
 
     def stored(of: Sequence[Row], erases: bool) -> dict[str, dict[int, Row]]:
         by_item: dict[str, dict[int, Row]] = defaultdict(dict)
         if items := list({row.item for row in of}):
-            for seq, item, version, author in connection.execute(_OF_ITEMS, [items, space, erases]):
-                by_item[item][seq] = Row(item, version, author, erases, None)
+            for item, seq, sent_by, version, author, body in connection.execute(
+                _OF_ITEMS, [items, space, erases]
+            ):
+                by_item[item][seq] = Row(item, version, author, erases, body)
+                if sent_by != author:
+                    by_others.add(seq)
         return by_item
 
+    def is_known(erasure: Row) -> bool:
+        """An author's own erasure is news even after a teammate's, since other machines need not review it."""
+        return any(
+            each.repeats(erasure) and not (erasure.author == sender and seq in by_others)
+            for seq, each in earlier[erasure.item].items()
+        )
+
+    by_others = set[int]()  # the numbers of rows that their author did not send
     erasures = [row for row in rows if row.erases]
     earlier, readable = stored(rows, erases=True), stored(erasures, erases=False)
     new, doomed = [], set[int]()
     for erasure in erasures:
         covered = {seq for seq, row in readable[erasure.item].items() if erasure.covers(row)} - doomed
-        if covered or not any(each.repeats(erasure) for each in earlier[erasure.item].values()):
+        if covered or not is_known(erasure):
             doomed |= covered
             new.append(erasure)
             earlier[erasure.item][-len(new)] = erasure

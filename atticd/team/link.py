@@ -25,12 +25,17 @@ _OVERTAKEN = (
 _REMEDIES: dict[type[Exception], str] = {
     errors.InsufficientPrivilege: "; the hub's owner must give this role the grants in docs/team.md",
     errors.UndefinedTable: "; run `atticd team join` again to create the hub's tables",
+    errors.LockNotAvailable: "; another machine is holding the space",
     errors.ForeignKeyViolation: "; your name now belongs to another role on the hub",
 }
 
 
 class NeedsPassword(HubError):
     pass
+
+
+class NotText(HubError):
+    """A database in the encoding SQL_ASCII can hold bytes that are not UTF-8."""
 
 
 class Link:
@@ -56,6 +61,7 @@ class Link:
             with connection.transaction():
                 idle_ms = int(limits.TEAM_TRANSACTION_IDLE_SECONDS_MAX * 1000)
                 connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}")
+                connection.execute(f"SET LOCAL lock_timeout = {int(limits.TEAM_LOCK_SECONDS_MAX * 1000)}")
                 return work(connection)
 
         return self._run(limits.TEAM_EXCHANGE_SECONDS_MAX, attempt)
@@ -69,6 +75,8 @@ class Link:
                     return attempt(connection)
                 except _OVERTAKEN:
                     self.retries += 1
+                except errors.CharacterNotInRepertoire:
+                    raise NotText("a row on the hub is not UTF-8") from None
                 except psycopg.Error as error:
                     broken = connection.broken
                     self.close()

@@ -4,13 +4,14 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from atticd.client import Client
-from atticd.client.records import RuleConflict
+from atticd.client.records import Record, RuleConflict
 from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.errors import NotFound, Refused
 from atticd.engine.memory import checks
-from atticd.team import cursor, health, membership, sharing
+from atticd.team import cursor, health, membership, require_driver, sharing, trust
 from atticd.team.cursor import Basis, Rejection
 from atticd.team.membership import Membership
 from atticd.team.name import git_email, joined_name, keep_name
@@ -27,6 +28,7 @@ class SpaceStatus(Struct):
     to_receive: int  # as of the last contact
     rejected: int
     rejections: list[Rejection]
+    paused: str | None  # why, if it is not synced until it is shared again
 
 
 class Status(Struct):
@@ -39,6 +41,9 @@ class Status(Struct):
     last_error_at: int | None = None
     spaces: list[SpaceStatus] = []
     conflicts: list[RuleConflict] = []
+    note_conflicts: list[Record] = []
+    waiting: int = 0  # for review
+    trusted: list[str] = []
 
 
 def join(client: Client, connection: dict[str, str], name: str | None = None) -> "Joined":
@@ -61,6 +66,39 @@ def join(client: Client, connection: dict[str, str], name: str | None = None) ->
     return joined
 
 
+def trust_teammate(client: Client, name: str) -> str:
+    """Gives the name as the hub spells it. Only a member's is taken, since anyone could claim a free one."""
+    joined = membership.load(client.folder)
+    members = {each["by"] for each in client.review_list() if each["teammate"]}
+    if name not in members:
+        require_driver()
+        from atticd.team.address import ignore_environment
+        from atticd.team.hub import Hub
+
+        ignore_environment()
+        with closing(Hub(joined.connection)) as hub:
+            members = set(hub.members())
+    name = _spelled(name, members, f"{joined.hub} has no member")
+    if name == joined.name:
+        raise Refused(f"{name} is you, and what your own machines send needs no review")
+    trust.set_trust(client, name, True)
+    return name
+
+
+def distrust(client: Client, name: str) -> str:
+    name = _spelled(name, set(trust.trusted(client)), "you trust nobody called")
+    trust.set_trust(client, name, False)
+    return name
+
+
+def _spelled(name: str, names: set[str], problem: str) -> str:
+    found = [name] if name in names else [each for each in names if each.casefold() == name.casefold()]
+    if len(found) != 1:
+        listed = ", ".join(sorted(names)[: limits.LISTED_ITEMS_MAX])
+        raise NotFound(f"{problem} {name}" + (f"; the names are {listed}" if names else ""))
+    return found[0]
+
+
 def restart_sync(client: Client) -> None:
     """Has the server start or stop its background sync, as the store has joined or left, and end any back-off."""
     client.execute("TEAM", "RELOAD", resend=True)
@@ -69,16 +107,34 @@ def restart_sync(client: Client) -> None:
 def status(client: Client) -> Status:
     """From this machine alone, so it never waits for the hub."""
     joined = membership.find(client.folder)
+    unsettled = Status(
+        False,
+        conflicts=client.conflicts(),
+        note_conflicts=client.note_conflicts(),
+        waiting=len(client.review_ids()),
+        trusted=trust.trusted(client),
+    )
     if joined is None:
-        return Status(False, conflicts=client.conflicts())
+        return unsettled
     store_id, spaces = cursor.store_id(client), []
     for space, share in sorted(joined.shares.items()):
         at = cursor.load(client, space, Basis(store_id, joined.name, share))
         lag = sharing.due(client, space, share, joined.name, at.sent).changes, at.seen.seq - at.received
-        spaces.append(SpaceStatus(space, share.hub_space, share.turns, *lag, at.rejected, at.rejections))
+        skipped = at.rejected + len(at.strays), [*at.rejections, *at.strays]
+        paused = sharing.why_paused(client, space, share)
+        spaces.append(SpaceStatus(space, share.hub_space, share.turns, *lag, *skipped, paused))
     last = health.read(client.folder)
-    rounds = last.synced_at, last.failing, last.error, last.failed_at
-    return Status(True, joined.hub, joined.name, *rounds, spaces, client.conflicts())
+    return replace(
+        unsettled,
+        joined=True,
+        hub=joined.hub,
+        name=joined.name,
+        synced_at=last.synced_at,
+        failing=last.failing,
+        last_error=last.error,
+        last_error_at=last.failed_at,
+        spaces=spaces,
+    )
 
 
 def leave(client: Client, space: str | None = None) -> list[SpaceStatus]:
@@ -99,4 +155,5 @@ def leave(client: Client, space: str | None = None) -> list[SpaceStatus]:
         cursor.remove(client, each.space)
     if space is None:
         health.remove(client.folder)
+        trust.trust_nobody(client)
     return stopped

@@ -4,13 +4,14 @@ A row names no local space, and one's own records, which have no author in the s
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from msgspec import DecodeError, Raw, json
+from msgspec import DecodeError, Raw, Struct, json
 
 from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.errors import Invalid, Refused
 from atticd.engine.memory import checks, merge, names
 from atticd.engine.memory.records import ME
 
@@ -18,8 +19,12 @@ NOTE, FACT = "note:", "fact:"
 ANYONE = ""  # the author in an erasure of a note that is to go whoever wrote it
 PRIVATE = "user:"  # starts the hub's name for a person's own space
 
-_NOT_IN_BODY = ("type", "space", "key", "rev", "version", "author", "editor", "deleted")
+_NOT_IN_BODY = ("type", "space", "key", "rev", "version", "author", "editor", "deleted", "sender")
 _decode_body = json.Decoder(dict[str, Raw]).decode
+
+
+class _Kept(Struct):
+    kept: list[str] = []
 
 
 class Row(NamedTuple):
@@ -32,8 +37,14 @@ class Row(NamedTuple):
     def covers(self, revision: "Row") -> bool:
         """Whether this erasure erases a revision of its item."""
         if self.item.startswith(NOTE):
-            return self.author in (ANYONE, revision.author)
+            return self.author == revision.author or (self.author == ANYONE and not revision.outlives(self))
         return self.author == revision.author and revision.version <= self.version
+
+    def outlives(self, erasure: "Row") -> bool:
+        """Whether the note's author had rejected that erasure by this revision."""
+        with suppress(DecodeError, RecursionError):
+            return erasure.version in json.decode(self.body or "{}", type=_Kept).kept
+        return False
 
     def repeats(self, erasure: "Row") -> bool:
         """Every machine passes on the erasures that it takes in, those of notes without their author."""
@@ -45,6 +56,7 @@ class Received(NamedTuple):
     sender: str  # the hub checks this against the role that sent it
     size: int
     row: Row
+    unreadable: bool = False  # the hub could not give it as text
 
 
 def outgoing(change: Mapping[str, Any], me: str, turns: bool) -> Iterator[Row]:
@@ -82,9 +94,9 @@ class Intake:
         self._me = me
         self._good_names = {me}
 
-    def records(self, page: Sequence[Received]) -> Iterator[tuple[Received, bytes | Refused]]:
-        """Neighbouring erasures of one author make one tombstone, which is given with the first of them."""
-        for (erases, author), run in groupby(page, lambda each: (each.row.erases, each.row.author)):
+    def records(self, page: Sequence[Received]) -> Iterator[tuple[Received, bytes | Invalid]]:
+        """Neighbouring erasures that are alike make one tombstone, which is given with the first of them."""
+        for (erases, author, sender, _), run in groupby(page, self._likeness):
             erasures = []
             for received in run:
                 try:
@@ -94,12 +106,19 @@ class Intake:
                     elif received.row.body is not None:
                         yield received, self._revision(received.row, received.sender, received.row.body)
                 except Refused as refusal:
-                    yield received, refusal
+                    yield received, Invalid(str(refusal))
             if erasures:
-                yield erasures[0], self._tombstone(author, [each.row for each in erasures])
+                yield erasures[0], self._tombstone(author, sender, [each.row for each in erasures])
+
+    def _likeness(self, received: Received) -> tuple[bool, str, str, str]:
+        """Review knows an erasure of other people's records by its version, so those are not mixed."""
+        row = received.row
+        return row.erases, row.author, received.sender, "" if received.sender == row.author else row.version
 
     def _check(self, received: Received) -> None:
         row = received.row
+        if received.unreadable:
+            raise Refused("it is not UTF-8")
         if received.size > limits.TEAM_ROW_BYTES_MAX:
             raise Refused(f"it is longer than {limits.TEAM_ROW_BYTES_MAX} bytes")
         if self._private and received.sender != self._me:
@@ -128,14 +147,14 @@ class Intake:
         elif names.split_key(self._space + name)[0] != self._space or names.digest(name) != _id(row):
             raise Refused("its key is outside the space, or is not the one that its row names")
         else:
-            record |= {"type": "fact", "key": self._space + name}
+            record |= {"type": "fact", "key": self._space + name, "sender": self._teammate(sender)}
         if sender != row.author:
             if not (is_edit and row.item.startswith(NOTE)):
                 raise Refused("its sender is not its author")
             record["editor"] = self._teammate(sender) or ME
         return json.encode(record)
 
-    def _tombstone(self, author: str, rows: Sequence[Row]) -> bytes:
+    def _tombstone(self, author: str, sender: str, rows: Sequence[Row]) -> bytes:
         notes = [_id(row) for row in rows if row.item.startswith(NOTE)]
         facts = [
             {"digest": _id(row), "version": row.version, "author": self._teammate(author)}
@@ -152,6 +171,7 @@ class Intake:
                 "everyone": True,  # so that this store can erase it again on a hub that is restored
                 "theirs": [] if author == self._me else notes,
                 "only_by": None if author == ANYONE else self._teammate(author) or ME,
+                "sender": self._teammate(sender),
             }
         )
 

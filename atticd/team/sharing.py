@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+
+from msgspec import json
 
 from atticd.agent.place import USER, Place
 from atticd.client import Memory
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.engine.memory import checks
-from atticd.team import rows
+from atticd.team import membership, rows
 from atticd.team.membership import Membership, Share
 
 _NAMED, _REMOTE = "space:", "remote:"
+_AGREED_REMOTES = "team-remotes"  # the setting with the remotes that a space had when it was shared
 
 
 @dataclass
@@ -47,7 +51,7 @@ def _choose(memory: Memory, joined: Membership, place: Place, meeting_name: str 
         checks.check_name("the name after --as", meeting_name)
         return meeting_name if meeting_name.startswith((_NAMED, _REMOTE)) else _NAMED + meeting_name
     earlier = joined.shares.get(place.space)
-    bindings = {each["name"]: each["bindings"] for each in memory.spaces()}.get(place.space, [])
+    bindings = _bindings(memory, place.space)
     own = place.repository.origin if place.repository else None
     remotes: list[str] = [each for each in (own, *reversed(bindings)) if each and each.startswith(_REMOTE)]
     if earlier and (earlier.hub_space.startswith(_NAMED) or not remotes):
@@ -58,6 +62,40 @@ def _choose(memory: Memory, joined: Membership, place: Place, meeting_name: str 
             "add one, or pass the same `--as NAME` on each machine"
         )
     return remotes[0] if remotes else _NAMED + place.space
+
+
+def start(memory: Memory, folder: Path, space: str, share: Share, remotes: list[str]) -> None:
+    """Shares the space, for as long as it gains no remote beyond these."""
+    joined = membership.load(folder)
+    joined.shares[space] = share
+    membership.save(folder, joined)  # first, so that a crash never lets a new remote go to the old team
+    memory.setting_set(space, _AGREED_REMOTES, json.encode(remotes).decode())
+
+
+def remotes_of(memory: Memory, space: str) -> list[str]:
+    """Oldest first."""
+    return [each for each in _bindings(memory, space) if each.startswith(_REMOTE)]
+
+
+def why_paused(memory: Memory, space: str, share: Share) -> str | None:
+    """A repository with a new remote may be another project now, which is not for the same team to see."""
+    remotes = remotes_of(memory, space)
+    if (agreed := memory.setting_get(space, _AGREED_REMOTES)) is not None:
+        known = json.decode(agreed, type=list[str])
+    elif share.hub_space.startswith(_REMOTE):
+        known = remotes[: remotes.index(share.hub_space) + 1] if share.hub_space in remotes else []
+    else:  # nothing says which it had when it was shared, so today's count from now on
+        memory.setting_set(space, _AGREED_REMOTES, json.encode(known := remotes).decode())
+    if new := [each for each in remotes if each not in known]:
+        return (
+            f"it has the remote {new[-1].removeprefix(_REMOTE)}, which it did not have when it was shared, "
+            "so it is not synced until you run `atticd team share` there again"
+        )
+    return None
+
+
+def _bindings(memory: Memory, space: str) -> list[str]:
+    return next((each["bindings"] for each in memory.spaces() if each["name"] == space), [])
 
 
 def pages(memory: Memory, space: str, lsn: int) -> Iterator[tuple[int, list[dict[str, Any]]]]:

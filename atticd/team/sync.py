@@ -1,20 +1,22 @@
 """One round of sync. Every step is safe to repeat, and a cursor moves only after what it covers is durable."""
 
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from atticd.client import Memory
 from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.errors import Invalid, Refused
+from atticd.engine.memory.merge import TAKEN
 from atticd.team import cursor, health, membership, rows
 from atticd.team.cursor import Basis, Cursor, Point, Rejection
 from atticd.team.hub import Hub, Rewound
 from atticd.team.membership import Membership
-from atticd.team.sharing import pages
+from atticd.team.sharing import pages, why_paused
 
 Progress = Callable[[str, int, int], None]
 
@@ -27,6 +29,13 @@ class Outcome(Struct):
     received: int = 0
     rejected: int = 0
     hub_rewound: bool = False
+    error: str | None = None  # why the space is not up to date
+
+
+class _Failure(NamedTuple):
+    error: str
+    pause: float  # seconds
+    retry_at: float
 
 
 class Syncer:
@@ -38,35 +47,63 @@ class Syncer:
         self._folder = folder
         self._progress = progress
         self._exchanges: dict[str, _Exchange] = {}  # by space
+        self._failures: dict[str, _Failure] = {}  # likewise
 
     def close(self) -> None:
         if self.hub:
             self.hub.close()
 
-    def round(self) -> list[Outcome]:
+    def round(self, backing_off: bool = False) -> list[Outcome]:
+        """A space that fails stops no other. With `backing_off`, it sits out ever more rounds."""
         with health.one_round(self._folder):
             joined = membership.load(self._folder)
             if not joined.shares:
                 self.close()
                 return []
-            with health.recording(self._folder):
-                return list(self._spaces(joined))
+            try:
+                outcomes = list(self._spaces(joined, backing_off))
+            except (Refused, OSError) as error:
+                health.record_failure(self._folder, str(error))
+                raise
+            if problem := problems(outcomes):
+                health.record_failure(self._folder, problem)
+            else:
+                health.record_success(self._folder)
+            return outcomes
 
-    def _spaces(self, joined: Membership) -> Iterator[Outcome]:
+    def _spaces(self, joined: Membership, backing_off: bool) -> Iterator[Outcome]:
         if self.hub is None or self.hub.link.given != joined.connection:
             self.close()
             self.hub, self._exchanges = Hub(joined.connection), {}
         heads = self.hub.heads([share.hub_space for share in joined.shares.values()])
         store_id = cursor.store_id(self._memory)
         for space, share in joined.shares.items():
-            saved = cursor.load(self._memory, space, Basis(store_id, joined.name, share))
-            exchange = self._exchanges.pop(space, None)  # so that one that fails is not used again
-            if exchange is None or exchange.saved != saved:
-                exchange = _Exchange(self._memory, self.hub, space, saved, self._progress)
-            exchange.outcome = Outcome(space)
-            exchange.run(heads[share.hub_space])
-            self._exchanges[space] = exchange
-            yield exchange.outcome
+            outcome, failure = Outcome(space), self._failures.get(space)
+            if backing_off and failure and time.monotonic() < failure.retry_at:
+                outcome.error = failure.error
+            else:
+                try:
+                    self._exchange(Basis(store_id, joined.name, share), heads[share.hub_space], outcome)
+                    self._failures.pop(space, None)
+                except (Refused, OSError) as error:
+                    outcome.error = str(error)
+                    pause = health.longer(failure.pause if failure else limits.TEAM_ROUND_SECONDS)
+                    self._failures[space] = _Failure(outcome.error, pause, time.monotonic() + pause)
+            yield outcome
+
+    def _exchange(self, basis: Basis, last: Point, outcome: Outcome) -> None:
+        assert self.hub
+        saved = cursor.load(self._memory, outcome.space, basis)
+        exchange = self._exchanges.pop(outcome.space, None)  # so that one that fails is not used again
+        if exchange is None or exchange.saved != saved:
+            exchange = _Exchange(self._memory, self.hub, outcome.space, saved, self._progress)
+        exchange.outcome = outcome
+        exchange.run(last)
+        self._exchanges[outcome.space] = exchange
+
+
+def problems(outcomes: list[Outcome]) -> str:
+    return "; ".join(f"{each.space}: {each.error}" for each in outcomes if each.error)
 
 
 class _Exchange:
@@ -83,16 +120,31 @@ class _Exchange:
         self._unsaved_pages = 0
         self._me, self._share = saved.basis.name, saved.basis.share
 
-    def run(self, head: Point) -> None:
+    def run(self, last: Point) -> None:
+        self._require_agreed()
+        hub_space, seen = self._share.hub_space, self.cursor.seen
+        head = self._hub.in_sequence(hub_space, last)
         try:
-            if head != self.cursor.seen and not self._hub.holds(self._share.hub_space, self.cursor.seen):
+            if head != seen and (head.seq < seen.seq or not self._hub.holds(hub_space, seen)):
                 raise Rewound
+            self._note_strays(self._hub.strays(hub_space, head) if head != last else [])
             self._trade(head)
         except Rewound:
             self.outcome.hub_rewound = True
             self.cursor = Cursor(self.cursor.basis)
             self._save()
-            self.run(self._hub.heads([self._share.hub_space])[self._share.hub_space])
+            self.run(self._hub.heads([hub_space])[hub_space])
+
+    def _require_agreed(self) -> None:
+        if reason := why_paused(self._memory, self._space, self._share):
+            raise Refused(reason)
+
+    def _note_strays(self, found: list[tuple[int, str]]) -> None:
+        strays = [Rejection(seq, sender, "its number is far out of sequence") for seq, sender in found]
+        if strays != self.cursor.strays:
+            self.outcome.rejected += sum(each not in self.cursor.strays for each in strays)
+            self.cursor.strays = strays
+            self._save()
 
     def _trade(self, head: Point) -> None:
         self.cursor.seen = head
@@ -110,8 +162,8 @@ class _Exchange:
             for received, record in records:
                 reply = next(replies) if isinstance(record, bytes) else record
                 if not isinstance(reply, Refused):
-                    self.outcome.received += reply
-                elif reply.code == Refused.code:
+                    self.outcome.received += reply >= TAKEN
+                elif isinstance(reply, Invalid):
                     self.outcome.rejected += 1
                     at.reject(Rejection.of(received.seq, received.sender, reply))
                 else:  # a full disk, say, which is no fault of the row
@@ -138,6 +190,8 @@ class _Exchange:
     def _offer(self, changes: list[dict[str, Any]]) -> bool:
         at = self.cursor
         due = [row for change in changes for row in rows.outgoing(change, self._me, self._share.turns)]
+        if due:
+            self._require_agreed()  # again, since these may have been saved after the round began
         for first in range(0, len(due), limits.TEAM_PAGE_ROWS):  # one tombstone can make many
             batch = due[first : first + limits.TEAM_PAGE_ROWS]
             at.seen, added = self._hub.send(self._share.hub_space, self._me, at.seen, batch)

@@ -18,19 +18,21 @@ from atticd.team import health, require_driver
 _NICENESS = 5
 
 
-def keep_syncing(run_round: Callable[[], object], sleep: Callable[[float], None] = time.sleep) -> None:
-    pause, problem = limits.TEAM_ROUND_SECONDS, None
+def keep_syncing(run_round: Callable[[], str | None], sleep: Callable[[float], None] = time.sleep) -> None:
+    """`run_round` gives the problems of single spaces, which do not slow the others down."""
+    pause, logged = limits.TEAM_ROUND_SECONDS, None
     while True:
         try:
-            run_round()
+            problem, pause = run_round() or None, limits.TEAM_ROUND_SECONDS
         except (Refused, OSError) as error:
-            if str(error) != problem:
-                _log(f"team sync failed, and will be tried again: {error}")
-            pause, problem = min(pause * 2, limits.TEAM_BACKOFF_SECONDS_MAX), str(error)
-        else:
-            if problem:
-                _log("team sync works again")
-            pause, problem = limits.TEAM_ROUND_SECONDS, None
+            problem, pause = str(error), health.longer(pause)
+        if problem != logged:
+            _log(
+                f"team sync failed, and will be tried again: {problem}"
+                if problem
+                else "team sync works again"
+            )
+        logged = problem
         sleep(pause * random.uniform(0.8, 1))  # so that machines do not all come back at once
 
 
@@ -51,10 +53,11 @@ def main() -> None:
     try:
         require_driver()
         from atticd.team.address import ignore_environment
-        from atticd.team.sync import Syncer
+        from atticd.team.sync import Syncer, problems
 
         ignore_environment()
-        keep_syncing(Syncer(Client(folder, start=False), folder).round)
+        syncer = Syncer(Client(folder, start=False), folder)
+        keep_syncing(lambda: problems(syncer.round(backing_off=True)))
     except Refused as refusal:
         problem = str(refusal)
     except Exception as error:

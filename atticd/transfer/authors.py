@@ -39,7 +39,7 @@ class Authors:
     def from_page(self, record: dict[str, Any]) -> dict[str, Any]:
         if self.me is None and record.get("author") and record["author"] == self._email:
             self._become(record["author"])
-        return self.unsigned(record)
+        return _for_review(self.unsigned(record), record.get("author"))
 
     def from_line(self, record: dict[str, Any]) -> dict[str, Any]:
         """A store with no name takes an export as its own, unless git knows the person by another address."""
@@ -53,7 +53,8 @@ class Authors:
             return record
         if record.get("type") == "tombstone":
             return _for_own_records(record, owner)
-        return self.unsigned(_signed(record, owner))
+        record = self.unsigned(_signed(record, owner))
+        return _for_review(record, record.get("author") and owner)
 
     @cached_property
     def _email(self) -> str | None:
@@ -71,6 +72,11 @@ def _signed(record: Mapping[str, Any], name: str) -> dict[str, Any]:
     return signed | {"editor": name} if record.get("editor") == ME else signed
 
 
+def _for_review(record: dict[str, Any], sender: str | None) -> dict[str, Any]:
+    """A rule from a teammate's export waits for review, as it would from the hub."""
+    return record | {"sender": sender} if sender and "key" in record else record
+
+
 def _for_own_records(tombstone: Mapping[str, Any], owner: str) -> dict[str, Any]:
     """A teammate's file erases only what they wrote, and nothing on the hub."""
     try:
@@ -81,5 +87,7 @@ def _for_own_records(tombstone: Mapping[str, Any], owner: str) -> dict[str, Any]
     notes = [id for id in view.notes if id not in others]
     facts = [replace(erased, author=owner) for erased in view.facts if erased.author is None]
     return dict(
-        to_builtins(replace(view, notes=notes, theirs=notes, facts=facts, everyone=False, only_by=owner))
+        to_builtins(
+            replace(view, notes=notes, theirs=notes, facts=facts, everyone=False, only_by=owner, sender=owner)
+        )
     )

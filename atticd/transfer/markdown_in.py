@@ -10,17 +10,18 @@ from atticd.agent.repository import Repository
 from atticd.client import Memory
 from atticd.engine import limits
 from atticd.engine.errors import Refused
+from atticd.engine.memory.merge import WAITING
 from atticd.engine.memory.names import VERSION_FORM, clock_of, digest
 from atticd.engine.memory.records import ME
 from atticd.engine.memory.redact import redact
 from atticd.transfer import pages
 from atticd.transfer.job import Job, Source
 from atticd.transfer.reading import Json
-from atticd.transfer.revisions import REMOTE, file_here, refile, space_of
+from atticd.transfer.revisions import REMOTE, count_waiting, file_here, refile, space_of
 
 INDEX = "INDEX.md"
 
-_EDITABLE = ("kind", "state", "importance", "at", "tags", "files", "meta", "agent", "session")
+_EDITABLE = ("kind", "state", "importance", "at", "tags", "files", "paths", "meta", "agent", "session")
 # An edit's version is one tick after that of the revision it changed. So any later change in a store wins
 # over it, and each of one's stores that imports the file gets the same revision.
 _EDIT_ORIGIN = "ed17"
@@ -52,6 +53,9 @@ def import_page(job: Job, source: Source, page: pages.Page) -> None:
         raise reply
     if not reply:
         job.report.known += 1
+        return
+    if reply == WAITING:
+        count_waiting(job, record)
         return
     job.report.added[space_of(record), "rule" if "key" in record else "note"] += 1
     if "key" in record:
@@ -91,15 +95,18 @@ def _revise(job: Job, source: Source, record: Json) -> None:
         if f"-{_EDIT_ORIGIN}" in current and clock_of(current) - clock_of(base) < _EDITS_IN_A_ROW_MAX:
             base = current  # an earlier edit of this same file
         else:
+            what = "the edit" if "key" in record else "an edit of a field that has changed since"
             job.report.remarks.append(
-                f"{source.name}: memory has a newer text, so the edit goes to its history."
+                f"{source.name}: memory has a newer text, so {what} goes to its history."
             )
     origin = _EDIT_ORIGIN + digest(repr((record, job.authors.me)))[:4]
-    earlier = record.get("replaces") if "key" in record else None
-    replaces = [*earlier, base][-limits.LIST_ITEMS_MAX :] if isinstance(earlier, list) else [base]
+    earlier = record.get("replaces" if "key" in record else "combines")
+    earlier = [each for each in earlier if each != base] if isinstance(earlier, list) else []
+    replaces = [*earlier, base][-limits.LIST_ITEMS_MAX :]
     record.update(version=f"{clock_of(base) + 1:015x}-{origin}", replaces=replaces)
     # The edit is the importer's. In a teammate's name it would never be synced.
     record.pop("author" if "key" in record else "editor", None)
+    record.pop("sender", None)
     if record.get("author"):
         record["editor"] = ME
     if record.get("state") != "superseded":

@@ -9,6 +9,7 @@ from typing import Any
 from atticd.client import Memory, Record
 from atticd.engine import limits
 from atticd.engine.errors import Refused
+from atticd.engine.memory.merge import WAITING
 from atticd.engine.memory.names import digest, split_key
 from atticd.transfer.authors import Authors
 from atticd.transfer.job import STORE_FAULTS, Job, Source
@@ -16,6 +17,8 @@ from atticd.transfer.reading import Json, Position, json_lines
 
 TYPES = ("note", "fact", "tombstone")
 REMOTE = "remote:"
+
+_WAITING_REMARK = "A teammate's rules take effect only once you accept them: run `atticd review`."
 
 # What a terminal would obey, or some readers take for the end of a line. JSON escapes the rest itself.
 _UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -184,11 +187,19 @@ def _rules_by_digest(memory: Memory, space: str) -> dict[str, Record]:
     return {digest(split_key(rule["key"])[1]): rule for rule in rules}
 
 
+def count_waiting(job: Job, record: Json) -> None:
+    job.report.added[space_of(record), "proposal"] += 1
+    if _WAITING_REMARK not in job.report.remarks:
+        job.report.remarks.append(_WAITING_REMARK)
+
+
 def _merge(job: Job, source: Source, batch: list[tuple[int, Json]]) -> None:
     replies = job.memory.merge_many([record for _, record in batch], dry_run=job.dry_run) if batch else []
     for (line, record), reply in zip(batch, replies, strict=True):
         if isinstance(reply, Refused):
             job.report.failure(source, line, reply)
+        elif reply == WAITING:
+            count_waiting(job, record)
         elif reply:
             noun = {"fact": "rule revision", "note": "note revision"}.get(record["type"], "tombstone")
             job.report.added[space_of(record), noun] += 1

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from msgspec import json
 from msgspec.structs import replace
 
 from atticd.engine import limits
@@ -28,25 +29,25 @@ def combine(revisions: Iterable[Note]) -> Note:
     """The newest revision, with each field as it was last changed, and the changes that lost to those."""
     history = _History(sorted(revisions, key=lambda note: note.version))
     notes, heads = history.notes, history.heads
-    values, conflicts, text_writer = {}, list[LostEdit](), len(notes) - 1
-    for field, writers in sorted(history.inherited(heads).items()):
-        *losers, winner = sorted(writers)
-        values[field] = history.value(winner, field)
-        if field == "text":
-            text_writer = winner
-        conflicts += (
-            LostEdit(field, notes[loser].version, notes[loser].editor or notes[loser].author or ME)
-            for loser in losers
-            if history.value(loser, field) != values[field]
-        )
-    meta = {field.removeprefix(_META): values.pop(field) for field in [*values] if field.startswith(_META)}
-    values["state"], values["superseded_by"] = values["state"]
+    writers = history.inherited(heads)
+    values = {field: history.value(max(writers[field]), field) for field in sorted(writers)}
+    if len(json.encode(_meta(values))) > limits.META_BYTES_MAX:  # no store would take the next revision
+        values |= {field: history.value(heads[-1], field) for field in values if field.startswith(_META)}
+    conflicts = [
+        LostEdit(field, notes[writer].version, notes[writer].editor or notes[writer].author or ME)
+        for field, value in values.items()
+        for writer in sorted(writers[field])
+        if history.value(writer, field) != value
+    ]
+    state, superseded_by = values["state"]
     return replace(
         notes[-1],
-        **values,
-        meta={key: value for key, value in meta.items() if value is not _ABSENT} or None,
+        **{field: values[field] for field in _WHOLE_FIELDS},
+        state=state,
+        superseded_by=superseded_by,
+        meta=_meta(values) or None,
         redacted=any(notes[head].redacted for head in heads),
-        editor=notes[text_writer].editor or notes[-1].editor,
+        editor=notes[max(writers["text"])].editor or notes[-1].editor,
         outdated=False,
         kept=sorted({version for head in heads for version in notes[head].kept})[-limits.LIST_ITEMS_MAX :],
         combines=[notes[head].version for head in heads],
@@ -105,6 +106,11 @@ class _History:
             ancestors |= self._ancestors[parent] | 1 << parent
         self._writers.append(writers)
         self._ancestors.append(ancestors)
+
+
+def _meta(values: dict[str, Any]) -> dict[str, Any]:
+    found = ((field, value) for field, value in values.items() if field.startswith(_META))
+    return {field.removeprefix(_META): value for field, value in found if value is not _ABSENT}
 
 
 def _fields(note: Note) -> dict[str, Any]:

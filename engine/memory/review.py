@@ -30,7 +30,7 @@ def teammates_rule(memory: Memory, key: str, fact: Fact, sender: str) -> list[Me
     earlier = memory.proposal(fact.space, subject)
     if earlier and fact.version <= earlier.mark:
         return []
-    if sender in _trusted(memory):
+    if sender in trusted_in(memory.setting(*TRUSTED)):
         return [fact]
     change = None if memory.is_in_force(key, fact) else fact
     return [Proposal(fact.space, subject, fact.version, sender, fact.at, change)]
@@ -92,9 +92,9 @@ def _rule_subject(name: str, by: str) -> str:
     return names.digest(f"{name}\n{by}")
 
 
-def _trusted(memory: MemoryReader) -> list[str]:
+def trusted_in(setting: str | None) -> list[str]:
     with suppress(DecodeError):
-        return json.decode(memory.setting(*TRUSTED) or "[]", type=list[str])
+        return json.decode(setting or "[]", type=list[str])
     return []
 
 

@@ -1,14 +1,15 @@
 """Members of a team: real stores and commands in this process, on disks whose power can be cut."""
 
+from contextlib import suppress
 from types import SimpleNamespace
 
 from atticd.agent.place import Place
 from atticd.client import Memory
-from atticd.engine.errors import Refused
+from atticd.engine.errors import NotFound, Refused
 from atticd.server import commands
 from atticd.server.table import find
-from atticd.team import member, membership, sharing
-from atticd.team.sync import Syncer
+from atticd.team import HubError, member, membership, sharing, trust
+from atticd.team.sync import Syncer, problems
 from support.simulated_disk import Drive
 from support.stores import open_store
 
@@ -46,11 +47,23 @@ class Machine(Memory):
     def share(self, space, turns=False, named=None):
         joined = membership.load(self.folder)
         hub_space = sharing.hub_space(self, joined, Place(space), named)
-        joined.shares[space] = membership.Share(hub_space, turns)
-        membership.save(self.folder, joined)
+        share = membership.Share(hub_space, turns)
+        sharing.start(self, self.folder, space, share, sharing.remotes_of(self, space))
+
+    def trust(self, *names):
+        for name in names:
+            trust.set_trust(self, name, True)
+
+    def accept_all(self):
+        for id in self.review_ids():
+            with suppress(NotFound):  # an earlier one made it needless
+                self.review_accept(id)
 
     def sync(self):
-        return self.syncer.round()[0]
+        outcomes = self.syncer.round()
+        if problem := problems(outcomes):
+            raise HubError(problem)
+        return outcomes[0]
 
     def status(self):
         return member.status(self).spaces[0]
@@ -78,9 +91,18 @@ def settle(*machines):
     """Syncs until no machine has anything to send or take in."""
     for _ in range(6):
         outcomes = [outcome for machine in machines for outcome in machine.syncer.round()]
+        assert not problems(outcomes)
         if not any(each.sent or each.received or each.hub_rewound for each in outcomes):
             return
     raise AssertionError(f"they never fall quiet: {outcomes}")
+
+
+def holds(machine, text):
+    """In any file of the store, once it is compacted, or of team sync."""
+    machine.store.compact()
+    own = [path.read_bytes() for path in machine.folder.iterdir()]
+    records = [payload for _, payload in machine.store.segments.memory_after(0)]
+    return any(text.encode() in data for data in (*own, *records, *dict(machine.drive.contents()).values()))
 
 
 def as_everyone_sees_it(memory, me, space="s"):

@@ -35,6 +35,11 @@ def documented_grants():
     return re.search(r"```sql\n(GRANT USAGE.*?)```", page, re.DOTALL)[1]
 
 
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
 class Cluster:
     def __init__(self, folder, settings):
         self.folder = folder
@@ -42,8 +47,7 @@ class Cluster:
         self.process = None
         self._programs = programs_folder()
         self._settings = {"listen_addresses": "127.0.0.1", "unix_socket_directories": folder, **settings}
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            self.port = listener.getsockname()[1]
+        self.port = _free_port()
         self._as_owner = {"cwd": folder, "env": {"PATH": os.environ["PATH"], "LC_ALL": "C"}}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             nobody = pwd.getpwnam("nobody")
@@ -80,11 +84,11 @@ class Cluster:
     def url(self, role, port=None, database="postgres"):
         return f"postgresql://{role}:{PASSWORD}@127.0.0.1:{port or self.port}/{database}"
 
-    def connect(self):
-        return psycopg.connect(self._superuser(), autocommit=True)
+    def connect(self, database="postgres"):
+        return psycopg.connect(self._superuser(), dbname=database, autocommit=True)
 
-    def sql(self, statement, *values):
-        with self.connect() as connection:
+    def sql(self, statement, *values, database="postgres"):
+        with self.connect(database) as connection:
             found = connection.execute(statement, values or None)
             return found.fetchall() if found.description else None
 
@@ -115,6 +119,34 @@ def running_cluster(**settings):
             yield cluster
         finally:
             cluster.crash()
+
+
+def pooler_program():
+    return shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+
+
+@contextmanager
+def running_pooler(cluster):
+    """Gives the port of a PgBouncer that hands each transaction to the next of a role's two connections."""
+    port = _free_port()
+    (cluster.folder / "roles.txt").write_text("".join(f'"{role}" "{PASSWORD}"\n' for role in ("red", "blue")))
+    (cluster.folder / "pgbouncer.ini").write_text(
+        f"[databases]\npostgres = host=127.0.0.1 port={cluster.port}\n[pgbouncer]\n"
+        f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = plain\nauth_file = roles.txt\n"
+        "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
+        "server_reset_query = DISCARD ALL\nserver_reset_query_always = 1\n"
+    )
+    process = subprocess.Popen([pooler_program(), "-q", "pgbouncer.ini"], **cluster._as_owner)
+    try:
+        while True:
+            assert process.poll() is None
+            with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.02)
+        yield port
+    finally:
+        process.kill()
+        process.wait()
 
 
 class Relay:

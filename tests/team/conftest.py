@@ -59,10 +59,12 @@ def blank(tmp_path):
 
 @pytest.fixture
 def machine(hub, blank):
-    """Makes a machine that has joined with a role, and shares the space `s`."""
+    """Makes a machine that has joined with a role, and shares the space `s`. It trusts the other members."""
 
-    def joined(role, name=None, space="s", port=None):
+    def joined(role, name=None, space="s", port=None, trusting=True):
         new = blank()
+        if trusting:
+            new.trust("red", "blue", "green")
         member.join(new, address.parse(hub.url(role, port) + "?sslmode=disable"), name)
         if space:
             new.share(space)

@@ -17,6 +17,15 @@ KEYS = ("s/a", "s/b", "s/c")
 SKEWS = (0, 0, -3600, 3600, -(10**8), 10**8)
 
 
+def agree(*machines):
+    """Everyone accepts the erasures that wait for them."""
+    settle(*machines)
+    while any(each.review_ids() for each in machines):
+        for each in machines:
+            each.accept_all()
+        settle(*machines)
+
+
 class Run:
     def __init__(self, seed, hub, relay, machine, monkeypatch):
         self.chance, self.hub, self.relay = random.Random(seed), hub, relay
@@ -82,6 +91,7 @@ class Run:
     def sync(self, machine):
         with suppress(HubError):  # if its connection was to a hub that has crashed since
             machine.sync()
+        machine.accept_all()
 
     def lose_connection(self, machine):
         self._sync_until_packet(machine, lambda: None)
@@ -107,7 +117,7 @@ class Run:
 
     def restore_store(self, machine):
         if machine in self.backups:
-            settle(*self.names)  # what no other store has is not for sync to bring back
+            agree(*self.names)  # what no other store has is not for sync to bring back
             machine.boot(self.backups.pop(machine))
             self.dump = self.hub.dump()  # nor what both a store and the hub have lost
 
@@ -154,7 +164,7 @@ def test_all_converge_and_nothing_is_lost_or_doubled(hub, relay, machine, monkey
     for _ in range(200):
         run.step()
     names = run.names | {machine("green"): "green"}
-    settle(*names)
+    agree(*names)
 
     first, *others = (as_everyone_sees_it(each, name) for each, name in names.items())
     assert others == [first] * 3

@@ -47,6 +47,18 @@ def test_a_teammates_export_stays_theirs_so_that_their_forgetting_still_works(hu
     assert blue.texts() == [] and "hush" not in hub.dump()
 
 
+def test_the_rules_in_a_teammates_export_wait_for_review(red, machine, save):
+    red.fact_set("s/k", "theirs")
+    me = machine("blue", trusting=False)
+    me.fact_set("s/k", "mine")
+    report = take_in(me, save(red))
+    assert report.added == {("s", "proposal"): 1} and "atticd review" in report.remarks[0]
+    assert (me.texts(), [(each["by"], each["text"]) for each in me.review_list()]) == (
+        ["mine"],
+        [("red", "theirs")],
+    )
+
+
 def test_ones_own_records_in_a_teammates_export_are_ones_own(red, blue, machine, save):
     own, theirs = blue.note_add("s", "blue's"), red.note_add("s", "red's")
     blue.fact_set("s/k", "blue's")

@@ -1,15 +1,7 @@
 import pytest
 
-from support.machines import settle
+from support.machines import holds, settle
 from support.stores import copy_of
-
-
-def holds(machine, text):
-    """In any file of the store, once it is compacted, or of team sync."""
-    machine.store.compact()
-    own = [path.read_bytes() for path in machine.folder.iterdir()]
-    records = [payload for _, payload in machine.store.segments.memory_after(0)]
-    return any(text.encode() in data for data in (*own, *records, *dict(machine.drive.contents()).values()))
 
 
 @pytest.fixture
@@ -72,9 +64,10 @@ def test_a_teammates_records_are_erased_only_here(hub, red, blue, machine, note)
     assert hub.sql("SELECT count(*) FROM atticd.changes WHERE erases AND author <> 'blue'") == [(0,)]
 
 
-def test_everyone_erases_a_teammates_records_everywhere(hub, red, blue, note):
+def test_everyone_erases_a_teammates_records_everywhere_once_they_agree(hub, red, blue, note):
     blue.forget_space("s", everyone=True)
     settle(blue, red)
+    red.accept_all()
     assert not holds(red, "hush")
     assert "hush" not in hub.dump()
 

@@ -15,7 +15,7 @@ import pytest
 from atticd import Client, home
 from atticd.cli import run
 from atticd.engine import limits
-from atticd.team import HubError, member
+from atticd.team import HubError, member, trust
 from atticd.team.worker import keep_syncing
 from support.machines import as_everyone_sees_it, settle
 from support.postgres import PASSWORD
@@ -70,6 +70,7 @@ def test_from_joining_to_leaving(hub, start_server, machine, cli, tmp_path, monk
     assert all(
         part in asked for part in ("repo/shop/port", "1 note (decision 1)", "turns (1 so", "every member")
     )
+    assert "--yes" in cli(server, "team", "share", code=1).err
     assert cli(server, "team", "sync", "--json") == []
     cli(server, "team", "share", terminal=True, stdin="y\n")
     assert "repo/shop  2 to send" in cli(server, "team", "status").out
@@ -78,8 +79,17 @@ def test_from_joining_to_leaving(hub, start_server, machine, cli, tmp_path, monk
     blue.share("repo/work", named="remote:example.com/acme/shop")
     blue.fact_set("repo/work/port", "9443\x1b[2J")
     blue.note_add("repo/work", "Use DuckDB")
+    assert "the names are blue, keeper" in cli(server, "team", "trust", "bleu", code=4).err
+    assert "is you" in cli(server, "team", "trust", "red@example.com", code=1).err
+    assert "Rules from blue now" in cli(server, "team", "trust", "Blue").out
     blue.sync()
     assert "repo/shop: sent 2, received 2" in cli(server, "team", "sync").out
+    assert cli(server, "team", "status", "--json")["trusted"] == ["blue"]
+    cli(server, "team", "trust", "blue", "--revoke")
+    blue.fact_set("repo/work/lint", "ruff")
+    blue.sync()
+    assert "Waiting for review: 1" in cli(server, "team", "sync").out
+    assert "still waits (1)" in cli(server, "team", "trust", "blue").out
     shown = cli(server, "team", "status").out
     assert "holds: 9443\\x1b[2J  (blue" in shown and "lost:  8443  (you" in shown
     assert cli(server, "team", "status", "--json")["conflicts"][0]["key"] == "repo/shop/port"
@@ -92,6 +102,7 @@ def test_from_joining_to_leaving(hub, start_server, machine, cli, tmp_path, monk
     assert "damaged" in cli(server, "team", "status", code=1).err
     cli(server, "team", "leave")
     assert len(cli(server, "latest", "--json")) == 3
+    assert cli(server, "team", "status", "--json")["trusted"] == []
     git(tmp_path, "config", "--global", "user.email", "changed@example.com")
     assert "as red@example.com" in cli(server, "team", "join", "-", stdin=hub.url("red") + "\r\n").out
 
@@ -99,12 +110,13 @@ def test_from_joining_to_leaving(hub, start_server, machine, cli, tmp_path, monk
 def test_forgetting_for_everyone_asks_by_name_even_with_yes(hub, start_server, blue, machine, cli):
     server, green = start_server(prelude=NO_BACKGROUND), machine("green")
     cli(server, "team", "join", hub.url("red"))
-    cli(server, "team", "share", "--space", "s")
+    cli(server, "team", "share", "--space", "s", "--yes")
     kept = blue.note_add("s", "kept by the rest")
     note = blue.note_add("s", "hush", session="chat")
     green.fact_set("s/k", "hush")
     settle(blue, green)
     cli(server, "team", "sync")
+    cli(server, "review", "accept", "--all")
 
     assert "remain in other stores, as far as blue" in cli(server, "forget", "note", kept, "--yes").out
     for what, names in (
@@ -122,6 +134,7 @@ def test_forgetting_for_everyone_asks_by_name_even_with_yes(hub, start_server, b
     cli(server, "forget", "space", "s", "--everyone", stdin="y\n")
     cli(server, "team", "sync")
     settle(blue)
+    blue.accept_all()
     assert blue.texts() == ["kept by the rest"]
 
 
@@ -133,7 +146,7 @@ def test_the_background_sync_keeps_the_password_waits_for_nothing_and_ends_with_
     monkeypatch.delenv("PGOPTIONS")
     assert not worker_of(server)
     cli(server, "team", "join", hub.url("red", relay.port) + "?sslmode=disable")
-    cli(server, "team", "share", "--space", "s")
+    cli(server, "team", "share", "--space", "s", "--yes")
     with Client(server.folder, start=False) as client:
         blue.note_add("s", "from blue")
         client.note_add("s", "from red")
@@ -174,7 +187,10 @@ def test_three_servers_converge_while_they_and_the_hub_are_killed(hub, start_ser
     clients = [Client(server.folder, start=False) for server in servers]
     for server, role in zip(servers, roles, strict=True):
         cli(server, "team", "join", hub.url(role))
-        cli(server, "team", "share", "--space", "s")
+        cli(server, "team", "share", "--space", "s", "--yes")
+    for client in clients:
+        for role in roles:
+            trust.set_trust(client, role, True)
 
     def rows():
         return hub.sql("SELECT count(*) FROM atticd.changes")[0][0]

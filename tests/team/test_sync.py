@@ -6,7 +6,7 @@ import pytest
 
 from atticd.engine import limits
 from atticd.engine.errors import DiskFull, Refused
-from atticd.team import member
+from atticd.team import HubError, member
 from support.machines import as_everyone_sees_it, settle
 from support.stores import set_key
 
@@ -182,7 +182,7 @@ def test_passing_over_unshared_writes_is_saved_now_and_then_and_comes_to_rest(re
 def test_a_full_disk_loses_no_row(red, blue, monkeypatch):
     red.note_add("s", "x")
     red.sync()
-    with monkeypatch.context() as full, pytest.raises(DiskFull):
+    with monkeypatch.context() as full, pytest.raises(HubError, match="disk is full"):
         full.setattr(blue, "merge_many", lambda records: [DiskFull() for _ in records])
         blue.sync()
     assert member.status(blue).failing
