@@ -24,6 +24,10 @@ from atticd.engine.errors import Refused
 
 LOG = home.HOOK_LOG
 NOT_LOADED = "atticd could not load memory"
+NOT_LOADED_ADVICE = (
+    f"{NOT_LOADED} for this chat, so the person's rules may be missing. Try its session_start tool; "
+    "if that fails too, tell them to run `atticd doctor`."
+)
 _RECENT = "hook.recent"
 _CAPTURING = "capture.lock"
 _USAGE = f"""\
@@ -87,14 +91,12 @@ def _start(app: App, payload: Json, folder: Path) -> Json:
                     client.execute("PING")  # a frozen server holds the capture up too
                     _wait_for_captures(folder)
                 text = start_block(client, chat_folder(payload), session=chat_id(payload))
-            if _is_repeat(payload, text, folder):
+            # A plugin's text replaces what it gave before, so it is never a repeat.
+            if app.hooks.layout != "plugin" and _is_repeat(payload, text, folder):
                 return {}
     except (Exception, _Overdue) as error:
         _log(folder, f"start --app {app.name}", error)
-        text = (
-            f"{NOT_LOADED} for this chat, so the person's rules may be missing. Try its session_start tool; "
-            "if that fails too, tell them to run `atticd doctor`."
-        )
+        text = NOT_LOADED_ADVICE
     return app.hooks.reply(text)
 
 

@@ -24,11 +24,13 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes and ma
 
 _NAMES = ", ".join(APPS)
 _ASK_APPROVAL = (
-    "Let agents read memory and save notes without asking each time? Setting a rule will still ask."
+    "Let agents read this project's memory and yours, and save notes, without asking each time? "
+    "Setting a rule, and reaching into another project, are not pre-approved."
 )
 _ABOUT_CAPTURE = (
-    "Capture stores what you and the assistant say in every chat in {store}, on this machine only, "
-    "so that it can be searched later. `atticd capture off` keeps a repository out."
+    "Capture stores what you and the assistant say in every chat in {store}, so that it can be searched "
+    "later. It stays on this machine only, unless you share it with `atticd team share --turns`. "
+    "`atticd capture off` keeps a repository out."
 )
 
 
@@ -88,7 +90,7 @@ def setup(
     if not all(worked):
         raise typer.Exit(1)
     if connections and not dry_run:
-        say("\nNew chats now start with your rules. Set one in a repository, and check with `atticd doctor`:")
+        say("\nSet a rule in a repository, and check the apps with `atticd doctor`:")
         say('  atticd fact set --key tests --content "Run tests with make test."')
 
 
@@ -176,7 +178,9 @@ def _any_has(connections: list["Connection"], feature: "Feature") -> bool:
 
 def _connect(connection: "Connection", choices: dict["Feature", bool | None], dry_run: bool) -> bool:
     """Returns whether it worked."""
-    wanted: set[Feature] = {"server", "wait", "start"}
+    from atticd.agent.apps.entries import ALWAYS
+
+    wanted = set(ALWAYS)
     for feature, choice in choices.items():
         if connection.has_by_default(feature) if choice is None else choice:
             wanted.add(feature)
@@ -204,10 +208,19 @@ def _keep_settings(store: Path) -> None:
 
 
 def _advise(connection: "Connection", wanted: set["Feature"], changes: list["Change"]) -> None:
+    from atticd.agent.apps.obstacles import obstacles
+
     if any(change.before is not None for change in changes):
         say(f"  Backups are in {connection.backups}", dim=True)
-    for file in connection.hooks_not_ours(wanted):
-        say(f"  {file} is your own hook, so it was left alone and atticd's was not added.", color="yellow")
+    for file in connection.files_not_ours(wanted):
+        say(f"  {file} is your own file, so it was left alone and atticd's was not added.", color="yellow")
+    try:
+        for obstacle in obstacles(connection):
+            say(f"  But {obstacle.problem}. {obstacle.fix}", color="yellow")
+    except (Refused, OSError) as error:
+        say(f"  Its settings could not be checked: {error}", color="yellow")
+    if "approval" in wanted and not connection.app.approval:
+        say("  Setup cannot pre-approve tools in it, so its own settings decide what asks.", color="yellow")
     if "capture" in wanted and not _can_capture(connection.app):
         say("  Its chats cannot be captured, because it hands no transcript to a hook.", color="yellow")
     if changes and connection.app.next_step:

@@ -12,7 +12,8 @@ _TAGS = (
     *("user-prompt-submit-hook", "session-start-hook", "ide_opened_file", "ide_selection", "ide_diagnostics"),
     *("bash-stdout", "bash-stderr", "local-command-stdout", "local-command-stderr", "local-command-caveat"),
 )
-_OPENING = re.compile(rf"<(?<!`<)({'|'.join(_TAGS)})>")  # in backticks it is being talked about
+# In backticks a tag is being talked about. Gemini CLI escapes the angle brackets in a hook's text.
+_OPENING = re.compile(rf"<(?<!`<)(?:{'|'.join(_TAGS)})>|&(?<!`&)lt;{TAG}&gt;")
 
 
 def spoken(text: str) -> str:
@@ -20,14 +21,14 @@ def spoken(text: str) -> str:
     kept, position = [], 0
     unclosed: set[str] = set()  # so that the end of the text is searched once for each tag
     while opening := _OPENING.search(text, position):
-        tag = opening[1]
-        end = -1 if tag in unclosed else text.find(f"</{tag}>", opening.end())
+        closing = opening[0].replace("<", "</").replace("&lt;", "&lt;/")
+        end = -1 if closing in unclosed else text.find(closing, opening.end())
         if end < 0:
-            unclosed.add(tag)
+            unclosed.add(closing)
             kept.append(text[position : opening.end()])
             position = opening.end()
         else:
             kept.append(text[position : opening.start()])
-            position = end + len(f"</{tag}>")
+            position = end + len(closing)
     # An app that cuts a text short can leave half of an emoji.
     return "".join((*kept, text[position:])).strip().encode(errors="replace").decode()

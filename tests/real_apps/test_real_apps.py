@@ -19,6 +19,7 @@ from pathlib import Path
 
 import pytest
 
+from atticd.agent.mcp.server import INSTRUCTIONS
 from support.mock_model import ANSWER, MockModel
 from support.projects import processes_naming
 from support.server import wait_until
@@ -32,6 +33,7 @@ CHATS = {
     "gemini": ["gemini", "-m", "gemini-2.5-flash", "-p"],
     # Copilot has no setting that approves a tool in every folder.
     "copilot": ["copilot", "--allow-tool", "atticd(memory_save)", "-p"],
+    "cline": ["cline"],
 }
 RESUMED = {
     "claude-code": ["claude", "--continue", "-p"],
@@ -100,6 +102,7 @@ class Desk:
             timeout=120,
         )
         assert done.returncode == 0, done.stdout + done.stderr
+        self.complaints = done.stderr
         return done.stdout
 
     def atticd(self, *arguments):
@@ -107,6 +110,18 @@ class Desk:
 
     def connect(self, app, *options):
         self.atticd("setup", "--yes", "--app", app, *options)
+        if app == "cline":
+            self.run(
+                "cline",
+                "auth",
+                "openai-compatible",
+                "-k",
+                "dummy",
+                "-m",
+                "mock",
+                "-b",
+                f"{self.model.url}/v1",
+            )
         if app == "codex":
             assert "not trusted" in self.atticd("doctor")
             self.trust_codex_hooks()
@@ -114,7 +129,7 @@ class Desk:
     def chat(self, app, *calls, prompt="What next?"):
         """Returns the first request that the model got."""
         self.model.requests.clear()
-        self.model.calls[:] = calls
+        self.model.calls[:] = [("session_start", {}), *calls] if app == "cline" else calls
         self.run(*CHATS[app], prompt)
         return self.model.requests[0]
 
@@ -172,9 +187,9 @@ def desk(tmp_path):
         yield desk
         desk.atticd("stop")
         model.shutdown()
-    for daemon in processes_naming(
-        desk.home / ".codex/packages"
-    ):  # which Codex leaves after a terminal session
+    # Codex leaves a daemon after a terminal session, and Cline its hub.
+    hubs = processes_naming("--cline-hub-daemon", tmp_path / "shop")
+    for daemon in (*processes_naming(desk.home / ".codex/packages"), *hubs):
         with suppress(ProcessLookupError):
             os.kill(daemon, signal.SIGKILL)
 
@@ -189,6 +204,10 @@ def test_a_new_chat_knows_the_rule_and_saves_a_note_that_the_next_one_sees(desk,
     request = desk.chat(app, ("memory_save", decision))
     assert request.count(RULE) == 1
     assert "go test ./..." in request
+    assert re.search(r"(<|&lt;|\\u003c)atticd-memory", request), "the marker that the instructions name"
+    assert INSTRUCTIONS.partition("\n")[0].rpartition(". ")[2] in request, (
+        "the model is told how to use memory"
+    )
     (note,) = json.loads(desk.atticd("latest", "--kind", "decision", "--json"))
     assert (note["text"], note["space"], note["agent"]) == (decision["text"], "repo/shop", app)
 
@@ -220,7 +239,65 @@ def test_a_compacted_chat_gets_the_rules_again(desk):
     )
 
 
-@pytest.mark.parametrize("app", CHATS)
+@pytest.mark.parametrize("app", [app for app in CHATS if app != "copilot"])  # which runs them all unasked
+def test_a_tool_that_only_reads_still_asks_unless_it_is_listed(desk, app):
+    desk.connect(app, "--no-approve")
+    desk.atticd("fact", "set", "--key", "user/style", "--content", "Answer briefly.")
+    desk.chat(app, ("fact_get", {"key": "user/style"}))
+    assert [request.count("Answer briefly.") for request in desk.model.requests[-2:]] == [1, 1], (
+        "in the block"
+    )
+
+
+def test_clines_hub_keeps_the_chats_of_two_projects_apart(desk):
+    def chat_in_hub(*calls):
+        desk.model.requests.clear()
+        desk.model.calls[:] = calls
+        desk.run("cline", "--zen", "What next?")
+        wait_until(lambda: len(desk.model.requests) > len(calls))
+        return desk.model.requests[0]
+
+    desk.connect("cline")
+    desk.atticd("fact", "set", "--key", "user/style", "--content", "Answer briefly.")
+    desk.atticd("fact", "set", "--key", "tests", "--content", RULE)
+    request = chat_in_hub()
+    assert RULE in request and "Answer briefly." in request
+
+    desk.repository = desk.repository.with_name("blog")
+    desk.repository.mkdir()
+    desk.run("git", "init", "-q")
+    request = chat_in_hub(
+        ("fact_list", {}), ("session_start", {}), ("memory_save", {"text": "Use Markdown."})
+    )
+    assert "Answer briefly." in request and RULE not in desk.model.requests[-1]
+    assert [note["space"] for note in desk.notes()] == ["repo/blog"]
+
+
+def test_codex_has_no_warning_and_doctor_agrees_with_it_about_trust(desk):
+    def set_timeout(event, seconds):
+        hooks = json.loads(file.read_text())
+        (hook,) = hooks["hooks"][event]
+        hook["hooks"][0]["timeout"] = seconds
+        file.write_text(json.dumps(hooks))
+
+    file = desk.home / ".codex/hooks.json"
+    desk.atticd("setup", "--yes", "--app", "codex", "--capture")
+    desk.atticd("fact", "set", "--key", "tests", "--content", RULE)
+    set_timeout("SessionEnd", 10)  # as an earlier setup wrote it
+    desk.trust_codex_hooks()
+    desk.chat("codex")
+    assert "SessionEnd" in desk.complaints and "timeout" in desk.complaints
+
+    assert "not trusted" not in desk.atticd("setup", "--yes", "--app", "codex")
+    assert RULE in desk.chat("codex")
+    assert "timeout" not in desk.complaints
+
+    set_timeout("SessionStart", 20)
+    assert RULE not in desk.chat("codex")
+    assert "the SessionStart hook is not trusted" in desk.atticd("doctor")
+
+
+@pytest.mark.parametrize("app", RESUMED)
 def test_a_chat_is_captured_as_one_with_its_notes_and_import_reads_the_same(desk, app, tmp_path):
     desk.connect(app, "--capture")
     desk.atticd("fact", "set", "--key", "tests", "--content", RULE)

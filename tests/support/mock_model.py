@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 ANSWER = "All done."
 
 
-def anthropic(call, number):
+def anthropic(call, number, request):
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
     if call:
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": f"mcp__atticd__{call[0]}", "input": {}}
@@ -28,7 +28,7 @@ def anthropic(call, number):
     ]
 
 
-def responses(call, number):
+def responses(call, number, request):
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]}
     if call:
         item = {"type": "function_call", "call_id": f"call_{number}", "namespace": "mcp__atticd"}
@@ -40,15 +40,21 @@ def responses(call, number):
     ]
 
 
-def gemini(call, number):
+def gemini(call, number, request):
     part = {"functionCall": {"name": f"mcp_atticd_{call[0]}", "args": call[1]}} if call else {"text": ANSWER}
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
-def chat_completions(call, number):
+def chat_completions(call, number, request):
+    """Copilot and Cline name our tools differently, and Cline goes on until its last tool is called."""
+    offered = {tool["function"]["name"] for tool in request.get("tools", ()) if "function" in tool}
+    if call:
+        call = (f"atticd__{call[0]}" if f"atticd__{call[0]}" in offered else f"atticd-{call[0]}", call[1])
+    elif "submit_and_exit" in offered:
+        call = ("submit_and_exit", {"summary": "All of the work is done.", "verified": True})
     delta = {"role": "assistant", "content": ANSWER}
     if call:
-        function = {"name": f"atticd-{call[0]}", "arguments": json.dumps(call[1])}
+        function = {"name": call[0], "arguments": json.dumps(call[1])}
         made = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
         delta = {"role": "assistant", "tool_calls": [made]}
     chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
@@ -81,14 +87,14 @@ class Handler(BaseHTTPRequestHandler):
         api = next((api for end, api in APIS.items() if self.path.partition("?")[0].endswith(end)), None)
         if not api:
             return self.send_error(404)
-        model, call = self.server, None
-        if json.loads(body).get("tools"):
+        model, call, request = self.server, None, json.loads(body)
+        if request.get("tools"):
             model.requests.append(body)
             call = model.calls.pop(0) if model.calls else None
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in api(call, len(model.requests)):
+        for event in api(call, len(model.requests), request):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

@@ -25,14 +25,15 @@ class Servers(NamedTuple):
 
 
 class Hooks(NamedTuple):
-    file: str  # for scripts, their folder
-    layout: Literal["grouped", "listed", "scripts"]
-    start: str
+    file: str
+    layout: Literal["grouped", "listed", "plugin"]
+    start: str  # the event; for a plugin, the name of its template
     capture: tuple[str, ...]
     reply: Callable[[str], Json]  # what the start hook prints
     command_key: str = "command"
     extras: Mapping[str, Any] = {"type": "command", "timeout": limits.HOOK_APP_TIMEOUT_SECONDS}
     trust_file: str | None = None  # where the app records that the person has approved a hook
+    timeouts_max: Mapping[str, int] = {}  # by event, where the app warns of a longer one
 
 
 class Approval(NamedTuple):
@@ -44,6 +45,15 @@ class Approval(NamedTuple):
     value: str
 
 
+class Switch(NamedTuple):
+    """A setting with which an app skips something that setup has registered."""
+
+    of: Literal["server", "hooks", "start", "capture", "plugin"]
+    file: str
+    path: tuple[str, ...]
+    is_off: Callable[[Any], bool]  # given the value there, or None
+
+
 class App(NamedTuple):
     name: str
     title: str
@@ -53,6 +63,9 @@ class App(NamedTuple):
     hooks: Hooks | None = None
     approval: Approval | None = None
     next_step: str = ""
+    switches: tuple[Switch, ...] = ()
+    guidance_file: str | None = None  # which it shows the model, if it hides an MCP server's instructions
+    retired_scripts: tuple[str, ...] = ()  # an earlier setup wrote these hooks, and the next one removes them
     # How the MCP adapter learns the chat's id: a field of each call's `_meta`, word from the start hook
     # (if the app's process has one chat at a time), or a variable in its environment.
     chat_field: str | None = None
@@ -64,12 +77,26 @@ def _session_start(text: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
 
 
+def _is_false(value: Any) -> bool:
+    return value is False
+
+
+def _lists(pattern: str) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, list) and any(re.fullmatch(pattern, str(item)) for item in value)
+
+
+def _allows_only_others(value: Any) -> bool:
+    return bool(value) and not _lists(SERVER)(value)
+
+
 CLAUDE = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 CODEX = "${CODEX_HOME:-~/.codex}"
 GEMINI = "${GEMINI_CLI_HOME:-~}/.gemini"
+_GEMINI_SETTINGS = f"{GEMINI}/settings.json"
 COPILOT = "${COPILOT_HOME:-~/.copilot}"
 _CLINE = "${CLINE_DIR:-~/.cline}"
 _CLINE_SERVERS = f"{_CLINE}/data/settings/cline_mcp_settings.json"
+_CLINE_SETTINGS = f"{_CLINE}/data/settings/global-settings.json"
 
 # VS Code reads Copilot's hooks too, and each takes its text from a different place in the reply.
 _COPILOT_HOOKS = Hooks(
@@ -99,6 +126,7 @@ _ALL = (
             _session_start,
         ),
         Approval(f"{CLAUDE}/settings.json", "listed", ("permissions", "allow"), "mcp__atticd__{tool}"),
+        switches=(Switch("hooks", f"{CLAUDE}/settings.json", ("disableAllHooks",), bool),),
         one_chat_at_a_time=True,
         chat_variable="CLAUDE_CODE_SESSION_ID",
     ),
@@ -107,7 +135,12 @@ _ALL = (
         "Codex",
         "codex",
         CODEX,
-        Servers(f"{CODEX}/config.toml", "mcp_servers", wait_key="mcp_optional_startup_grace_ms"),
+        Servers(
+            f"{CODEX}/config.toml",
+            "mcp_servers",
+            {"default_tools_approval_mode": "prompt"},  # else it runs every read-only tool unasked
+            wait_key="mcp_optional_startup_grace_ms",
+        ),
         Hooks(
             f"{CODEX}/hooks.json",
             "grouped",
@@ -115,6 +148,7 @@ _ALL = (
             ("PreCompact", "Stop", "SessionEnd"),
             _session_start,
             trust_file=f"{CODEX}/config.toml",
+            timeouts_max={"SessionEnd": 3},
         ),
         Approval(
             f"{CODEX}/config.toml",
@@ -122,17 +156,17 @@ _ALL = (
             ("mcp_servers", SERVER, "tools", "{tool}", "approval_mode"),
             "approve",
         ),
-        next_step="Start `codex` once and trust the new hooks when it asks. Until then it skips them.",
+        switches=(Switch("hooks", f"{CODEX}/config.toml", ("features", "hooks"), _is_false),),
         chat_field="threadId",
     ),
     App(
         "gemini",
         "Gemini CLI",
         "gemini",
-        f"{GEMINI}/settings.json",
-        Servers(f"{GEMINI}/settings.json"),
+        _GEMINI_SETTINGS,
+        Servers(_GEMINI_SETTINGS),
         Hooks(
-            f"{GEMINI}/settings.json",
+            _GEMINI_SETTINGS,
             "grouped",
             "SessionStart",
             ("PreCompress", "AfterAgent", "SessionEnd"),
@@ -146,6 +180,16 @@ _ALL = (
             '[[rule]]\nmcpName = "atticd"\ntoolName = "{tool}"\ndecision = "allow"\npriority = 100\n',
         ),
         next_step="It uses memory only in folders that you have trusted.",
+        switches=(
+            Switch("hooks", _GEMINI_SETTINGS, ("hooksConfig", "enabled"), _is_false),
+            Switch("start", _GEMINI_SETTINGS, ("hooksConfig", "disabled"), _lists(".*atticd'? hook start.*")),
+            Switch(
+                "capture", _GEMINI_SETTINGS, ("hooksConfig", "disabled"), _lists(".*atticd'? hook capture.*")
+            ),
+            Switch("server", _GEMINI_SETTINGS, ("mcp", "excluded"), _lists(SERVER)),
+            Switch("server", _GEMINI_SETTINGS, ("mcp", "allowed"), _allows_only_others),
+            Switch("server", f"{GEMINI}/mcp-server-enablement.json", (SERVER, "enabled"), _is_false),
+        ),
         one_chat_at_a_time=True,
     ),
     App(
@@ -153,8 +197,14 @@ _ALL = (
         "Copilot CLI",
         "copilot",
         f"{COPILOT}/config.json",
+        # `tools` says which the model is offered. It approves none.
         Servers(f"{COPILOT}/mcp-config.json", extras={"type": "local", "tools": ["*"]}),
         _COPILOT_HOOKS,
+        switches=(
+            Switch("hooks", f"{COPILOT}/settings.json", ("disableAllHooks",), bool),
+            Switch("server", f"{COPILOT}/settings.json", ("disabledMcpServers",), _lists(SERVER)),
+        ),
+        guidance_file=f"{COPILOT}/instructions/atticd.instructions.md",
         one_chat_at_a_time=True,
         chat_variable="COPILOT_AGENT_SESSION_ID",
     ),
@@ -186,15 +236,22 @@ _ALL = (
         "Cline",
         "cline",
         _CLINE,
-        Servers(_CLINE_SERVERS),
+        # Its hub would start the server in the folder of the hub's first chat, which may be another project.
+        Servers(_CLINE_SERVERS, extras={"cwd": "/"}),
+        # Cline drops what its own start hook prints, but a plugin can add to the system prompt.
         Hooks(
-            "~/Documents/Cline/Hooks",
-            "scripts",
-            "TaskStart",
+            f"{_CLINE}/plugins/atticd.js",
+            "plugin",
+            "cline_plugin.js",
             (),  # its hooks are given no transcript
             lambda text: {"cancel": False, "contextModification": text},
         ),
         Approval(_CLINE_SERVERS, "listed", ("mcpServers", SERVER, "autoApprove"), "{tool}"),
+        next_step="Its command-line app gets the block from a plugin. In an editor, its agent is told to call "
+        "session_start.",
+        switches=(Switch("plugin", _CLINE_SETTINGS, ("disabledPlugins",), _lists(r".*/atticd\.js")),),
+        guidance_file="~/Documents/Cline/Rules/atticd.md",
+        retired_scripts=("~/Documents/Cline/Hooks/TaskStart",),
     ),
     App(
         "claude-desktop",

@@ -59,10 +59,10 @@ class Connection:
             return self.has(feature)
         return feature == "approval" and self.app.approval is not None
 
-    def hooks_not_ours(self, wanted: Collection[Feature]) -> list[Path]:
-        """Scripts of the person's own that stand where a wanted hook would."""
-        scripts = [entry for entry in self.entries if isinstance(entry, OwnFile) and entry.feature in wanted]
-        return [entry.file for entry in scripts if not entry.is_in(open_document(entry.file))]
+    def files_not_ours(self, wanted: Collection[Feature]) -> list[Path]:
+        """Files of the person's own that stand where a wanted one of ours would."""
+        own = [entry for entry in self.entries if isinstance(entry, OwnFile) and entry.feature in wanted]
+        return [entry.file for entry in own if not entry.is_in(open_document(entry.file))]
 
     def plan(self, wanted: Collection[Feature], leaving: Collection[App] = ()) -> list[Change]:
         """Raises `Refused` if any file is unfit to edit. `leaving` are the other apps being disconnected."""
@@ -87,7 +87,9 @@ class Connection:
             for change in changes:
                 files.require_writable(change.file)
             for change in changes:
-                made += self._commit(change, missing[change.file])
+                # A folder that was made for a file now gone must go with the new file in it.
+                inherited = [folder for folder in made if Path(folder) in change.file.resolve().parents]
+                made += self._commit(change, [*missing[change.file], *inherited])
         files.remove_if_empty(made)
         return changes
 

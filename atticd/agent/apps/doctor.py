@@ -1,6 +1,5 @@
 """What `atticd doctor` checks. To add one, write a generator of results and list it in `CHECKS`."""
 
-import re
 import shlex
 import shutil
 import time
@@ -12,15 +11,17 @@ from typing import Literal, NamedTuple
 
 from atticd.agent import hook
 from atticd.agent.apps import location, probes
-from atticd.agent.apps.catalog import APPS, expand
+from atticd.agent.apps.catalog import APPS
 from atticd.agent.apps.connect import Connection, open_document
 from atticd.agent.apps.document import Document
-from atticd.agent.apps.entries import Entry, Hook, Server
+from atticd.agent.apps.entries import Entry, OwnFile, Plugin, Server
 from atticd.agent.apps.launcher import default_store, find_launcher
+from atticd.agent.apps.obstacles import obstacles
 from atticd.client import Client
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.engine.search.settings import missing_runtime
+from atticd.server.block import TAG
 
 
 class Result(NamedTuple):
@@ -36,6 +37,11 @@ _GET_RUNTIME = (
     "To search by meaning too, install atticd again with Python 3.13 (`uv tool install --python 3.13 .`), "
     "then run `atticd stop`. A Mac needs macOS 13 or newer."
 )
+_RUN = {"server": "MCP server", "start": "start hook", "capture": "capture hook"}
+_MISSED = {
+    "start": "start hook of ours",
+    "guidance": "guidance of ours, so agents are not told to use memory",
+}
 _DAY_SECONDS = 24 * 60 * 60
 
 
@@ -70,7 +76,8 @@ def check_server(store: Path) -> Results:
 
 def check_store(store: Path) -> Results:
     problems = []
-    if kind := location.network_file_system(store, location.list_mounts()):
+    mounts = location.list_mounts()
+    if kind := location.network_file_system(store, mounts):
         problems.append(
             (f"is on a network file system ({kind}), where a synced write can still be lost", _MOVE)
         )
@@ -83,7 +90,7 @@ def check_store(store: Path) -> Results:
     for problem, fix in problems:
         yield Result("warn", "store", f"{store} {problem}", fix)
     if store.is_dir() and not problems:
-        yield Result("ok", "store", f"{store} is private, and on a local disk")
+        yield Result("ok", "store", f"{store} is private" + (", and on a local disk" if mounts else ""))
 
 
 def check_hook_log(store: Path) -> Results:
@@ -119,70 +126,72 @@ def _check_app(connection: Connection) -> Results:
     setup = f"`{shlex.join(by_name.command('setup', app=app.name))}`"
     try:
         documents = {entry.file: open_document(entry.file) for entry in connection.entries}
+        if not connection.is_connected():
+            yield Result("warn", app.name, "is installed but not connected", f"Run {setup}.")
+            return
+        found = list(obstacles(connection))
+        server = connection.entries[0]
+        store = _store_in(server.command(documents[server.file]) or [])
+        if store != connection.launcher.store:
+            yield Result("warn", app.name, f"uses another store, {store}", f"To use this one, run {setup}.")
+        else:
+            yield from _check_entries(connection, documents, setup)
     except (Refused, OSError) as error:
         yield Result("fail", app.name, str(error), f"Correct the file, then run {setup}.")
         return
-    if not connection.is_connected():
-        yield Result("warn", app.name, "is installed but not connected", f"Run {setup}.")
-        return
+    yield from (Result("warn", app.name, obstacle.problem, obstacle.fix) for obstacle in found)
+
+    stopped = {feature for obstacle in found for feature in obstacle.features}
     tried = []
     for entry in connection.entries:
-        document = documents[entry.file]
-        command = entry.command(document)
-        if entry.feature == "start" and not command:
-            yield Result("warn", app.name, f"{entry.file} has no start hook of ours", f"Run {setup}.")
-        if not command or entry.feature == "approval":
+        command = entry.command(documents[entry.file])
+        if entry.feature not in _RUN or not command or command in tried:
             continue
-        yield from _check_switches(connection, entry, document)
-        if command not in tried:
-            tried.append(command)
-            try:
-                yield Result("ok", app.name, _probe(connection, entry, command))
-            except Refused as error:
-                what = "MCP server" if entry.feature == "server" else f"{entry.feature} hook"
-                yield Result(
-                    "fail", app.name, f"the {what} fails: {error}", f"Run {setup} to register it anew."
-                )
-    if (used := _store_in(tried[0])) != connection.launcher.store:
-        yield Result("warn", app.name, f"uses another store, {used}", f"To use this one, run {setup}.")
+        tried.append(command)
+        try:
+            outcome = _probe(connection, entry, command)
+        except Refused as error:
+            problem = f"the {_RUN[entry.feature]} fails: {error}"
+            yield Result("fail", app.name, problem, f"Run {setup} to register it anew.")
+        else:
+            if entry.feature not in stopped:  # that it would work is no news while the app skips it
+                yield Result("ok", app.name, outcome)
+
+
+def _check_entries(connection: Connection, documents: dict[Path, Document], setup: str) -> Results:
+    """Entries that are missing, or that are not what setup writes today."""
+    name, outdated = connection.app.name, []
+    for entry in connection.entries:
+        document = documents[entry.file]
+        if entry.is_in(document):
+            if entry.feature == "retired" or not entry.is_current(document):
+                outdated.append(str(entry.file))
+        elif entry.feature in _MISSED:
+            is_theirs = isinstance(entry, OwnFile) and document.text
+            fix = f"Rename that file, then run {setup}." if is_theirs else f"Run {setup}."
+            yield Result("warn", name, f"{entry.file} has no {_MISSED[entry.feature]}", fix)
+    if outdated:
+        files = ", ".join(dict.fromkeys(outdated))
+        yield Result(
+            "warn", name, f"was set up by another version or copy of atticd: {files}", f"Run {setup}."
+        )
 
 
 def _probe(connection: Connection, entry: Entry, command: list[str]) -> str:
+    """Says only what was seen: the command is run here, not by the app."""
     if isinstance(entry, Server):
         return f"the MCP server offers {probes.shake_hands(command)} tools and reads the store"
     reply = probes.run_hook(command)
-    if entry.feature == "start":
-        assert connection.app.hooks
-        if hook.NOT_LOADED in str(reply):
-            raise Refused(f"it could not load memory; see {hook.LOG} in the store")
-        if not isinstance(reply, dict) or reply.keys() != connection.app.hooks.reply("").keys():
-            raise Refused("its reply is not in this app's shape")
-    return "the start hook delivers the block" if entry.feature == "start" else "the capture hook runs"
-
-
-def _check_switches(connection: Connection, entry: Entry, document: Document) -> Results:
-    """Settings with which an app skips what is registered."""
-    name = connection.app.name
-    if isinstance(entry, Server):
-        if document.get((*entry.keys, "disabled")) or document.get((*entry.keys, "enabled")) is False:
-            yield Result("warn", name, "the MCP server is turned off", f"Turn it on in {entry.file}.")
-    elif isinstance(entry, Hook):
-        is_off = document.get(("disableAllHooks",)) or document.get(("hooksConfig", "enabled")) is False
-        if is_off and entry.feature == "start":
-            yield Result("warn", name, "all hooks are turned off", f"Turn them on in {entry.file}.")
-        if entry.hooks.trust_file and not _is_trusted(
-            entry, document, open_document(expand(entry.hooks.trust_file))
-        ):
-            yield Result("warn", name, f"the {entry.event} hook is not trusted yet", connection.app.next_step)
-
-
-def _is_trusted(entry: Hook, document: Document, settings: Document) -> bool:
-    *_, group, _, position = entry.places(document)[0]
-    event = re.sub(r"\B(?=[A-Z])", "_", entry.event).lower()
-    return any(
-        settings.get(("hooks", "state", f"{file}:{event}:{group}:{position}", "trusted_hash"))
-        for file in (entry.file, entry.file.resolve())
-    )
+    if entry.feature == "capture":
+        return "the capture hook runs"
+    assert connection.app.hooks
+    if not isinstance(reply, dict) or reply.keys() != connection.app.hooks.reply("").keys():
+        raise Refused("its reply is not in this app's shape")
+    if f"<{TAG}>" not in str(reply):
+        raise Refused(f"it could not load memory; see {hook.LOG} in the store")
+    if isinstance(entry, Plugin):
+        return "the plugin's command prints the block; in an editor, the agent must call session_start for it"
+    return "the start hook prints the block"
 
 
 def _store_in(command: list[str]) -> Path:

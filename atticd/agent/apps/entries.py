@@ -1,23 +1,29 @@
 """What setup puts into an app's files. Each entry can find, add and remove itself, whatever else is there."""
 
+import json
 import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
+from string import Template
 from typing import Any, Literal
 
 from atticd.agent.apps.catalog import SERVER, App, Approval, Hooks, expand, hook_owner
 from atticd.agent.apps.document import Document
 from atticd.agent.apps.jsonc import Keys
 from atticd.agent.apps.launcher import Launcher
+from atticd.agent.hook import NOT_LOADED_ADVICE
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 
-Feature = Literal["server", "wait", "start", "capture", "approval"]
+Feature = Literal["server", "wait", "start", "guidance", "capture", "approval", "retired"]
+ALWAYS: tuple[Feature, ...] = ("server", "wait", "start", "guidance")  # a connected app has these
 
-# They read, or save notes. Setting and deleting a rule are left for the person to approve each time.
+# They read or save notes, in this project and `user`. Any other tool is for the person to approve each time.
 APPROVED_TOOLS = (
     "session_start",
     "session_end",
@@ -31,7 +37,7 @@ APPROVED_TOOLS = (
     "repo_scan",
 )
 _SHEBANG = "#!/bin/sh\n"
-_SIGNATURE = "# Written by `atticd setup`; `atticd disconnect` removes this file.\n"
+_SIGNATURE = "Written by `atticd setup`; `atticd disconnect` removes this file."
 
 
 @dataclass
@@ -49,6 +55,12 @@ class Entry(ABC):
     @abstractmethod
     def remove(self, document: Document, original: Document) -> None:
         """`original` is the file as it was before setup. What that had is the person's, and stays."""
+
+    def is_current(self, document: Document) -> bool:
+        """Whether setup would leave it as it is."""
+        draft = Document(self.file, document.text)
+        self.add(draft)
+        return draft.text == document.text
 
     def command(self, document: Document) -> list[str] | None:
         """What the app runs for this entry, as the file has it now."""
@@ -111,11 +123,20 @@ class Hook(Entry):
     def is_in(self, document: Document) -> bool:
         return bool(self.places(document))
 
+    def is_too_patient(self, timeout: object) -> bool:
+        """Whether the app would lower this timeout, with a warning at each start."""
+        limit = self.hooks.timeouts_max.get(self.event)
+        return limit is not None and isinstance(timeout, int | float) and timeout > limit
+
     def add(self, document: Document) -> None:
         # Changed in place or appended, never moved: Codex ties its approval of a hook to the position.
         if places := self.places(document):
+            if self.is_too_patient(document.get((*places[0], "timeout"))):
+                document.put((*places[0], "timeout"), self.hooks.timeouts_max[self.event])
             return document.put((*places[0], self.hooks.command_key), self.line)
         hook = {self.hooks.command_key: self.line, **self.hooks.extras}
+        if self.is_too_patient(hook.get("timeout")):
+            hook["timeout"] = self.hooks.timeouts_max[self.event]
         if self.hooks.layout == "listed" and document.get(("version",)) is None:
             document.put(("version",), 1)
         document.append(("hooks", self.event), {"hooks": [hook]} if self.hooks.layout == "grouped" else hook)
@@ -172,21 +193,35 @@ class OwnFile(Entry):
         return [str(self.file)] if self.is_in(document) else None
 
     def is_in(self, document: Document) -> bool:
-        return _SIGNATURE.rstrip() in document.text
+        return _SIGNATURE in document.text
 
     def add(self, document: Document) -> None:
-        if not document.text or (self.is_in(document) and not self._additions(document)):
+        if not document.text or self.is_in(document):
             document.replace(self.text)
 
     def remove(self, document: Document, original: Document) -> None:
         if self.is_in(document):
-            additions = self._additions(document)
-            document.replace("".join([_SHEBANG, *additions]) if additions else "")
+            document.replace("")
 
-    def _additions(self, document: Document) -> list[str]:
-        """The lines that the person has added to a script."""
-        lines = document.text.splitlines(keepends=True)[1:] if self.text.startswith(_SHEBANG) else []
-        return [line for line in lines if not re.search(r"atticd['\"]? (hook|setup)\b", line)]
+
+class Plugin(OwnFile):
+    """A module that the app loads, and that runs the start hook."""
+
+    def command(self, document: Document) -> list[str] | None:
+        found = self.is_in(document) and re.search(r"^const COMMAND = (.*);\r?$", document.text, re.MULTILINE)
+        with suppress(ValueError, TypeError):
+            return [str(word) for word in json.loads(found[1])] if found else None
+        return None
+
+
+class RetiredScript(OwnFile):
+    """A hook that an earlier setup wrote. Lines that the person has added to it stay."""
+
+    def remove(self, document: Document, original: Document) -> None:
+        if self.is_in(document):
+            lines = document.text.splitlines(keepends=True)[1:]
+            additions = [line for line in lines if not re.search(r"atticd['\"]? (hook|setup)\b", line)]
+            document.replace("".join([_SHEBANG, *additions]) if additions else "")
 
 
 def entries(app: App, launcher: Launcher) -> list[Entry]:
@@ -199,7 +234,12 @@ def entries(app: App, launcher: Launcher) -> list[Entry]:
     if servers.wait_key:  # by default Codex gives up after a second, and the first turn has no tools
         wait_ms = limits.MCP_START_SECONDS_MAX * 1000
         found.append(Setting("wait", expand(servers.file), (servers.wait_key,), wait_ms))
-    if app.hooks:
+    found += [RetiredScript("retired", expand(script), "") for script in app.retired_scripts]
+    if app.guidance_file:
+        found.append(_guidance(expand(app.guidance_file)))
+    if app.hooks and app.hooks.layout == "plugin":
+        found.append(_plugin(app.hooks, launcher, app))
+    elif app.hooks:
         found += _hooks(app.hooks, "start", [app.hooks.start], launcher, hook_owner(app))
         found += _hooks(app.hooks, "capture", app.hooks.capture, launcher, hook_owner(app))
     if app.approval:
@@ -212,17 +252,34 @@ def _hooks(
 ) -> Iterator[Entry]:
     line = shlex.join(launcher.command("hook", feature, app=app.name))
     for event in events:
-        if hooks.layout == "scripts":
-            yield OwnFile(feature, expand(hooks.file) / event, f"{_SHEBANG}{_SIGNATURE}{line}\n")
-        else:
-            yield Hook(feature, expand(hooks.file), hooks, event, line)
+        yield Hook(feature, expand(hooks.file), hooks, event, line)
+
+
+def _plugin(hooks: Hooks, launcher: Launcher, app: App) -> Entry:
+    template = Template((resources.files(__package__) / "templates" / hooks.start).read_text("utf-8"))
+    values = {
+        "command": launcher.command("hook", "start", app=app.name),
+        "servers_file": str(expand(app.servers.file)),
+        "tool_prefix": f"{SERVER}__",
+        "not_loaded": NOT_LOADED_ADVICE,
+    }
+    literals = {name: json.dumps(value) for name, value in values.items()}
+    return Plugin("start", expand(hooks.file), template.substitute(literals, signature=_SIGNATURE))
+
+
+def _guidance(file: Path) -> Entry:
+    """The MCP server's instructions. Every project's chats see this file, so it holds nothing from memory."""
+    from atticd.agent.mcp.server import INSTRUCTIONS
+
+    for_all_files = '---\napplyTo: "**"\n---\n' if file.name.endswith(".instructions.md") else ""
+    return OwnFile("guidance", file, f"{for_all_files}<!-- {_SIGNATURE} -->\n{INSTRUCTIONS}\n")
 
 
 def _approvals(approval: Approval) -> list[Entry]:
     file = expand(approval.file)
     if approval.how == "file":
         rules = (approval.value.format(tool=tool) for tool in APPROVED_TOOLS)
-        return [OwnFile("approval", file, "\n".join((_SIGNATURE, *rules)))]
+        return [OwnFile("approval", file, "\n".join((f"# {_SIGNATURE}\n", *rules)))]
     kind = Listed if approval.how == "listed" else Setting
     return [
         kind(

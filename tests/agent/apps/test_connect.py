@@ -12,7 +12,11 @@ import pytest
 
 from atticd.agent.apps import jsonc
 from atticd.agent.apps.catalog import APPS, expand
-from atticd.agent.apps.entries import APPROVED_TOOLS
+from atticd.agent.apps.connect import Connection
+from atticd.agent.apps.entries import APPROVED_TOOLS, OwnFile
+from atticd.agent.apps.launcher import default_store, find_launcher
+from atticd.agent.mcp.server import INSTRUCTIONS
+from atticd.agent.mcp.tools import TOOLS
 from atticd.cli import run
 
 JSON_FORMS = {
@@ -65,6 +69,11 @@ def loaded(path):
 
 def everything(user):
     return b"".join(content for _, content in snapshot(user).values() if content).decode()
+
+
+def settings(user):
+    """Without the guidance, which names tools and approves none, and paths, which hold the test's name."""
+    return everything(user).replace(INSTRUCTIONS, "").replace(str(user), "")
 
 
 @pytest.mark.parametrize("name", APPS)
@@ -245,15 +254,32 @@ def test_setup_asks(user, monkeypatch, capsys, answers, approved, captured):
 
 def test_yes_never_turns_capture_on_or_approves_setting_a_rule(user):
     setup(*APPS)
-    assert all(tool in everything(user) for tool in APPROVED_TOOLS)
-    assert not any(words in everything(user) for words in ("capture", "fact_set", "fact_delete"))
+    assert all(tool in settings(user) for tool in APPROVED_TOOLS)
+    assert not any(words in settings(user) for words in ("capture", *(TOOLS.keys() - APPROVED_TOOLS)))
+
+
+def test_tools_are_approved_by_name_and_never_as_a_whole_server(user):
+    setup(*APPS)
+    approved = list(APPROVED_TOOLS)
+    claude = loaded(user / ".claude/settings.json")["permissions"]["allow"]
+    assert claude == [f"mcp__atticd__{tool}" for tool in approved]
+    codex = loaded(user / ".codex/config.toml")["mcp_servers"]["atticd"]
+    assert (list(codex["tools"]), codex["default_tools_approval_mode"]) == (approved, "prompt")
+    assert [rule["toolName"] for rule in loaded(user / ".gemini/policies/atticd.toml")["rule"]] == approved
+    assert "trust" not in loaded(user / ".gemini/settings.json")["mcpServers"]["atticd"]
+    assert loaded(expand(APPS["cline"].servers.file))["mcpServers"]["atticd"]["autoApprove"] == approved
+
+
+def test_a_tool_that_is_not_approved_is_not_marked_read_only():
+    """Copilot runs a tool so marked without asking, whatever setup writes."""
+    assert {name for name, hints in TOOLS.items() if hints.read_only_hint} <= set(APPROVED_TOOLS)
 
 
 def test_choices_can_be_taken_back_and_then_stay(user):
     setup(*APPS, options=["--yes", "--capture"])
     setup(*APPS, options=["--yes", "--no-capture", "--no-approve"])
     setup(*APPS)
-    assert "capture" not in everything(user) and "memory_save" not in everything(user)
+    assert "capture" not in settings(user) and "memory_save" not in settings(user)
 
 
 def test_another_store_is_named_in_the_entries_which_keep_their_place_and_settings(user, monkeypatch):
@@ -304,21 +330,73 @@ def test_hooks_that_two_apps_share_go_with_the_last_of_them(user):
     assert not (user / ".copilot/hooks/atticd.json").exists()
 
 
-def test_a_persons_own_cline_script_is_kept(user, capsys):
-    start = save(user / "Documents/Cline/Hooks/TaskStart", "#!/bin/sh\necho mine\n")
+def test_a_persons_own_file_is_kept_where_one_of_ours_would_be(user, capsys):
+    save(user / "Documents/Cline/Hooks/TaskStart", "#!/bin/sh\natticd hook start --app cline\n")
+    rules = save(user / "Documents/Cline/Rules/atticd.md", "Use atticd.\n")
+    before = snapshot(user)
     setup("cline", options=["--yes", "--capture"])
     printed = capsys.readouterr().out
-    assert "your own hook" in printed and "cannot be captured" in printed
+    assert f"{rules} is your own file" in printed and "cannot be captured" in printed
+    assert snapshot(user).items() >= before.items()
     run(["disconnect", "cline"])
-    assert start.read_text() == "#!/bin/sh\necho mine\n"
+    assert snapshot(user) == before
 
 
-def test_what_a_person_adds_to_our_cline_script_is_kept(user):
-    setup("cline")
-    start = user / "Documents/Cline/Hooks/TaskStart"
+def set_up_cline_with_a_start_script():
+    """As setup did before it wrote a plugin."""
+    script = "#!/bin/sh\n# Written by `atticd setup`; `atticd disconnect` removes this file.\n"
+    start = expand("~/Documents/Cline/Hooks/TaskStart")
+    connection = Connection(APPS["cline"], find_launcher(default_store()))
+    connection.entries[1:] = [OwnFile("start", start, f"{script}/bin/atticd hook start --app cline\n")]
+    connection.apply({"server", "start"})
+    return start
+
+
+@pytest.mark.parametrize("upgrade", [True, False])
+def test_clines_old_start_script_goes_without_a_trace(user, upgrade):
+    start = set_up_cline_with_a_start_script()
+    if upgrade:
+        assert setup("cline") == 0
+        assert not start.parent.exists() and (user / ".cline/plugins/atticd.js").exists()
+    run(["disconnect", "cline"])
+    assert snapshot(user) == {}
+
+
+def test_what_a_person_added_to_clines_old_script_is_kept(user):
+    start = set_up_cline_with_a_start_script()
     save(start, start.read_text() + "echo added\n")
-    run(["disconnect", "cline"])
+    setup("cline")
     assert start.read_text() == "#!/bin/sh\necho added\n"
+
+
+@pytest.mark.parametrize("name", ["copilot", "cline"])
+def test_an_app_that_hides_the_servers_instructions_gets_them_in_a_file_that_setup_renews(user, name):
+    setup(name)
+    file = expand(APPS[name].guidance_file)
+    save(file, file.read_text().replace(INSTRUCTIONS, "Older words."))
+    setup(name)
+    assert INSTRUCTIONS in file.read_text() and "Older" not in file.read_text()
+
+
+def test_codex_gets_no_longer_a_timeout_than_it_allows(user):
+    def timeouts():
+        return {event: groups[0]["hooks"][0]["timeout"] for event, groups in loaded(file)["hooks"].items()}
+
+    file = user / ".codex/hooks.json"
+    setup("codex", options=["--yes", "--capture"])
+    expected = {"SessionStart": 10, "PreCompact": 10, "Stop": 10, "SessionEnd": 3}
+    assert timeouts() == expected
+    save(file, file.read_text().replace('"timeout": 3', '"timeout": 10'))
+    setup("codex")
+    assert timeouts() == expected
+
+
+def test_setup_says_what_keeps_an_app_from_using_memory(user, capsys):
+    save(user / ".claude/settings.json", '{"disableAllHooks": true}')
+    setup("claude-code", "codex", "cursor", options=["--yes", "--approve"])
+    printed = capsys.readouterr().out
+    for words in ("all hooks are turned off", "SessionStart hook is not trusted", "cannot pre-approve"):
+        assert printed.count(words) == 1
 
 
 def test_an_edit_that_claude_code_is_making_is_waited_for(user):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from atticd.agent.apps import doctor, location, probes
+from atticd.agent.mcp.tools import TOOLS
 from atticd.cli import run
 from atticd.engine import limits
 from atticd.engine.errors import Refused
@@ -39,8 +40,60 @@ def test_a_sound_setup_passes_with_its_hook_and_handshake_really_run(connect, ca
     connect("--app", "cline")
     code, results = examine(capsys)
     assert code == 0 and all(result.startswith("ok") for result in results)
-    assert "ok cline: the MCP server offers 13 tools and reads the store" in results
-    assert "ok cline: the start hook delivers the block" in results
+    assert f"ok cline: the MCP server offers {len(TOOLS)} tools and reads the store" in results
+    assert any(result.startswith("ok cline: the plugin's command prints the block") for result in results)
+
+
+def test_an_older_setup_is_not_said_to_deliver_anything(connect, capsys, scratch_home):
+    connect("--app", "cline")
+    plugin, guidance = (
+        scratch_home / ".cline/plugins/atticd.js",
+        scratch_home / "Documents/Cline/Rules/atticd.md",
+    )
+    plugin.unlink()
+    guidance.write_text(guidance.read_text().replace("memory", "notes"))
+    _, results = examine(capsys)
+    assert f"warn cline: {plugin} has no start hook of ours" in results
+    assert f"warn cline: was set up by another version or copy of atticd: {guidance}" in results
+    assert not any("block" in result for result in results)
+
+
+@pytest.mark.parametrize(
+    ("app", "file", "setting", "problem"),
+    [
+        ("claude-code", ".claude/settings.json", {"disableAllHooks": True}, "all hooks are"),
+        ("gemini", ".gemini/settings.json", {"hooksConfig": {"enabled": False}}, "all hooks are"),
+        ("gemini", ".gemini/settings.json", {"mcp": {"excluded": ["atticd"]}}, "the MCP server is"),
+        ("gemini", ".gemini/settings.json", {"mcp": {"allowed": ["other"]}}, "the MCP server is"),
+        ("copilot", ".copilot/settings.json", {"disableAllHooks": True}, "all hooks are"),
+        (
+            "cline",
+            ".cline/data/settings/global-settings.json",
+            {"disabledPlugins": ["/home/.cline/plugins/atticd.js"]},
+            "the plugin is",
+        ),
+    ],
+)
+def test_what_an_app_skips_is_not_reported_as_working(
+    connect, capsys, scratch_home, app, file, setting, problem
+):
+    (scratch_home / file).parent.mkdir(parents=True)
+    (scratch_home / file).write_text(json.dumps(setting))
+    connect("--app", app)
+    _, results = examine(capsys)
+    assert f"warn {app}: {problem} turned off" in results
+    (working,) = (result for result in results if result.startswith(f"ok {app}"))
+    assert ("MCP server" in working) != ("MCP server" in problem)
+
+
+def test_trust_that_codex_gave_to_an_earlier_form_of_a_hook_does_not_count(connect, capsys, scratch_home):
+    connect("--app", "codex")
+    with (scratch_home / ".codex/config.toml").open("a") as settings:
+        name = f"{scratch_home}/.codex/hooks.json:session_start:0:0"
+        settings.write(f'\n[hooks.state."{name}"]\ntrusted_hash = "sha256:{"0" * 64}"\n')
+    _, results = examine(capsys)
+    assert "warn codex: the SessionStart hook is not trusted yet" in results
+    assert not any("block" in result for result in results)
 
 
 def test_a_program_that_has_moved_and_other_faults_are_named(connect, capsys, scratch_home):
