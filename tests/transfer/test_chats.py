@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -106,9 +107,10 @@ def test_a_half_written_line_waits_and_an_unreadable_one_is_named(cli, memory, s
     for added in (2, 0):
         report = cli("import", path, "--json")
         assert (report["added"], report["waiting"], report["unreadable"]) == (added, 0, 6)
-    causes = ("not JSON", "not a JSON object", "nested", "longer than", "no content", "day or its month")
+    too_deep = "nested|not JSON"  # newer Pythons can read that deep, and then find the line unfinished
+    causes = ("not JSON", "not a JSON object", too_deep, "longer than", "no content", "day or its month")
     for number, (problem, cause) in enumerate(zip(report["problems"], causes, strict=True), start=3):
-        assert problem.startswith(f"{path}, line {number}: ") and cause in problem
+        assert problem.startswith(f"{path}, line {number}: ") and re.search(cause, problem)
     assert said(memory) == many(3)
 
 

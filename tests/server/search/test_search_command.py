@@ -17,6 +17,7 @@ from atticd.agent import saving
 from atticd.agent.apps import doctor
 from atticd.agent.place import locate
 from atticd.engine.errors import Refused
+from atticd.engine.search.settings import missing_runtime
 from support.searching import SPACE, prelude, real_model_folder
 from support.server import atticd, wait_until
 
@@ -159,6 +160,8 @@ def test_an_idle_server_gives_back_the_model_and_then_sleeps(serve):
 
 @pytest.fixture
 def empty_hub_cache(tmp_path, monkeypatch):
+    if reason := missing_runtime():  # then no download is tried
+        pytest.skip(reason)
     for name in [name for name in os.environ if name.startswith("HF_") or name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
