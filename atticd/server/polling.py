@@ -6,16 +6,16 @@ are all that an agent sends, never start this.
 """
 
 import asyncio
-import os
 from time import monotonic
 
 from atticd.engine import limits
+from atticd.server.cores import usable_cores
 
 
 class Poller:
     def __init__(self) -> None:
         # On one core the client could not run while we poll.
-        self.enabled = (os.cpu_count() or 1) > 1
+        self.enabled = usable_cores() > 1
         self.polling = False
         self._seconds = limits.STAY_AWAKE_SECONDS
         self._active_at = 0.0
