@@ -39,6 +39,8 @@ class LiveRecords:
 
     def refresh(self) -> None:
         self.follower.refresh()
+        if self.memory is not self.follower.memory:  # it started afresh, and closed the files that we read
+            self.memory, self.entries, self.lsn = self.follower.memory, {}, 0
         catalog = self.memory.catalog
         if catalog.lsn == self.lsn:
             return
