@@ -15,6 +15,7 @@ from atticd.engine.disk import Disk
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.log.manifest import Manifest, SegmentInfo
 from atticd.engine.log.packer import Packer
+from atticd.engine.log.reserve import DrawingDisk
 from atticd.engine.log.segment import Segment
 from atticd.engine.memory.records import Receipt
 from atticd.engine.replay import Replay
@@ -26,7 +27,7 @@ _HOUR_SECONDS = 3600
 class Job(Struct):
     manifest: Manifest  # with only the finished log segments
     lsn: int  # where they end
-    tight: bool  # the disk is full, so rewrite one old archive at most
+    tight: bool  # the disk is full, so draw on the reserve, and rewrite one old archive at most
     now_ms: int = 0  # ONCE receipts that had expired by then are left out
 
 
@@ -45,7 +46,7 @@ Progress = Callable[[int, int], None]  # steps done, and steps in all
 def run(disk: Disk, job: Job, progress: Progress = lambda done, total: None) -> Outcome:
     replay = Replay(disk, job.manifest)
     with closing(replay.segments):
-        compaction = _Compaction(disk, job, replay)
+        compaction = _Compaction(DrawingDisk(disk) if job.tight else disk, job, replay)
         try:
             return compaction.run(progress)
         except Exception:

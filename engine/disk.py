@@ -6,16 +6,16 @@ import mmap
 import os
 import resource
 import sys
-import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from atticd.engine import limits
-from atticd.engine.errors import Locked
+from atticd.engine import limits, locks
+from atticd.engine.errors import StoreGone
 
 BLOCK_BYTES = 4096
 TEMPORARY_SUFFIX = ".partial"
 _STAGE_BYTES = 256 * limits.KIB
+_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY, errno.ENOSYS, errno.ENOLCK)
 
 Bytes = bytes | bytearray | memoryview
 
@@ -24,9 +24,19 @@ def is_full(error: OSError) -> bool:
     return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+def is_unsupported(error: OSError) -> bool:
+    """Whether the file system has no such call, as a network share may not. Nothing was attempted then."""
+    return error.errno in _UNSUPPORTED
+
+
 def _sync(descriptor: int) -> None:
     if sys.platform == "darwin":
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # fsync there leaves data in the drive's cache
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # fsync there leaves data in the drive's cache
+        except OSError as error:
+            if not is_unsupported(error):
+                raise
+            os.fsync(descriptor)  # the most that a share offers
     else:
         os.fdatasync(descriptor)
 
@@ -78,7 +88,9 @@ class File:
             os.posix_fallocate(self._descriptor, present, size - present)
 
     def close(self) -> None:
-        os.close(self._descriptor)
+        # The number may soon be another file's, which a late read must not reach.
+        descriptor, self._descriptor = self._descriptor, -1
+        os.close(descriptor)
 
 
 class DirectFile(File):
@@ -118,6 +130,7 @@ class Disk:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
         self.lock_descriptor: int | None = None
+        self._locked: os.stat_result | None = None
 
     def lock(self) -> None:
         """Makes the folder if need be, and becomes its one writer.
@@ -130,17 +143,12 @@ class Disk:
         for folder in missing:
             Disk(folder.parent).sync_folder()
         descriptor = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)
-        # A writer that was just killed takes a moment to let go.
-        deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    os.close(descriptor)
-                    raise Locked(f"another atticd is already using {self.folder}") from None
-                time.sleep(0.02)
+        try:
+            problem = f"another atticd is already using {self.folder}"
+            locks.take(descriptor, self.folder, limits.LOCK_WAIT_SECONDS, problem)
+        except BaseException:
+            os.close(descriptor)
+            raise
         self.lock_descriptor = descriptor
         with suppress(OSError):  # a read-only folder can still be served
             os.fchmod(descriptor, 0o700)
@@ -148,16 +156,25 @@ class Disk:
     def unlock(self) -> None:
         if self.lock_descriptor is not None:
             os.close(self.lock_descriptor)
-            self.lock_descriptor = None
+            self.lock_descriptor = self._locked = None
 
     def displaced(self) -> bool:
         """True if the locked folder was moved or deleted. Its path may now be another writer's."""
         if self.lock_descriptor is None:
             return False
+        self._locked = self._locked or os.fstat(self.lock_descriptor)
         try:
-            return not os.path.samestat(os.stat(self.folder), os.fstat(self.lock_descriptor))
+            return not os.path.samestat(os.stat(self.folder), self._locked)
         except (FileNotFoundError, NotADirectoryError):
             return True
+
+    def check_in_place(self, name: str = ".") -> None:
+        """Raises StoreGone unless the locked folder, and this file in it, are where a start would look."""
+        if self.displaced():
+            raise StoreGone(f"{self.folder} was moved or deleted")
+        # Unlike `stat`, this does not make Linux stamp the file's next write with a new time.
+        if self.lock_descriptor is not None and not os.access(name, os.F_OK, dir_fd=self.lock_descriptor):
+            raise StoreGone(f"{self.path(name)} was moved or deleted")
 
     def _own(self, name: str) -> Path:
         """The path of a file that is about to be changed."""
@@ -198,6 +215,9 @@ class Disk:
                 _sync(descriptor)
             else:
                 os.fsync(descriptor)
+        except OSError as error:
+            if not is_unsupported(error):  # a share's own server keeps its names
+                raise
         finally:
             os.close(descriptor)
 

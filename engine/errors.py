@@ -38,8 +38,8 @@ class OutOfMemory(Refused):
 class DiskFull(Refused):
     code = "DISKFULL"
 
-    def __init__(self) -> None:
-        super().__init__("the disk is full, so nothing was written; writes resume once there is room")
+    def __init__(self, outcome: str = "nothing was written; writes resume once there is room") -> None:
+        super().__init__(f"the disk is full, so {outcome}")
 
 
 class ReadOnly(Refused):
@@ -78,3 +78,7 @@ class Locked(Refused):
 
 class SyncFailed(Exception):
     """What is on disk is now unknown. Nothing more may be acknowledged."""
+
+
+class StoreGone(SyncFailed):
+    """The store's folder or its log was moved or deleted under its writer."""

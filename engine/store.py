@@ -15,8 +15,9 @@ from atticd.engine.log import beacon, manifest, recovery
 from atticd.engine.log.cursor import Cursor
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.recovery import TornTail
+from atticd.engine.log.reserve import RESERVE
 from atticd.engine.log.segment import HEADER_BYTES
-from atticd.engine.log.supply import RESERVE, Supply
+from atticd.engine.log.supply import Supply
 from atticd.engine.log.writer import LogWriter
 from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.writer import Memory
@@ -186,7 +187,7 @@ class Store:
         )
 
     def begin_compaction(self, shrink: bool = False, tight: bool = False) -> Job:
-        """Between two commands. `shrink` goes on in a small segment; `tight` gives up the reserve."""
+        """Between two commands. `shrink` goes on in a small segment; `tight` draws on the reserve."""
         supply = self.log.supply
         self.log.check_writable()
         tight = tight or self.log.starved
@@ -196,7 +197,7 @@ class Store:
             self.log.roll()
             if tight or self.log.starved:
                 tight = supply.lent = True
-                supply.release_reserve()
+                supply.open_reserve()
         except OSError as error:
             supply.lent = False
             raise Refused(f"could not start compacting: {error.strerror}") from error

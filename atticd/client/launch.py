@@ -16,7 +16,7 @@ from atticd.client import environment
 from atticd.client.errors import Unavailable
 from atticd.client.stop import stop
 from atticd.client.wire import Wire
-from atticd.engine import limits
+from atticd.engine import limits, locks
 from atticd.engine.errors import Locked, Refused
 
 START_LOCK = "start.lock"  # held by the client that is starting a server
@@ -45,9 +45,9 @@ def launch(folder: Path, seconds: float, replacing: str | None = None) -> Wire:
     except Unavailable:
         raise
     except TimeoutError:
-        raise Unavailable(
-            f"the server did not start within {seconds:g} s; see {folder / home.SERVER_LOG}"
-        ) from None
+        lock = next((path for path in (folder / START_LOCK, folder) if locks.holders(path)), None)
+        cause = f"{lock} is locked{locks.held_by(lock)}" if lock else f"see {folder / home.SERVER_LOG}"
+        raise Unavailable(f"the server did not start within {seconds:g} s; {cause}") from None
     except OSError as error:
         raise Unavailable(f"cannot start a server on {folder}: {error.strerror or error}") from error
 

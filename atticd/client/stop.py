@@ -13,7 +13,7 @@ from pathlib import Path
 from atticd import home
 from atticd.client.errors import Unavailable
 from atticd.client.wire import pack
-from atticd.engine import limits
+from atticd.engine import limits, locks
 
 _SOL_LOCAL, _LOCAL_PEERPID = 0, 2  # macOS's, which the socket module does not name
 
@@ -39,7 +39,8 @@ def stop(folder: Path, *, force: bool = False, seconds: float = limits.CLIENT_SI
             os.kill(process, signal.SIGKILL)
         if _has_ended(folder, process, seconds):
             return True
-    raise Unavailable(f"the server of {folder} has not stopped; `atticd stop --force` kills it")
+    advice = "" if force else "; `atticd stop --force` kills it"
+    raise Unavailable(f"the server of {folder} has not stopped{locks.held_by(folder)}{advice}")
 
 
 def _peer_process(connection: socket.socket) -> int:
@@ -58,6 +59,8 @@ def _has_ended(folder: Path, process: int, seconds: float) -> bool:
         if time.monotonic() > deadline:
             return False
         time.sleep(limits.POLL_SECONDS)
+    if _is_locked(folder):
+        locks.end_leftovers(folder)
     return True
 
 

@@ -12,7 +12,7 @@ import uvloop
 
 from atticd import __version__, home
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Refused, SyncFailed
+from atticd.engine.errors import Refused, StoreGone, SyncFailed
 from atticd.engine.store import Store
 from atticd.server import access
 from atticd.server.server import Server
@@ -36,6 +36,8 @@ def serve(settings: Settings, disk: Disk | None = None) -> None:
                 stack.enter_context(unix)
                 stack.callback(_unlink_socket, store.disk)
             uvloop.run(_run(settings, store, unix, tcp, tls))
+    except StoreGone as failure:
+        raise Refused(f"stopped, because {failure}") from None
     except SyncFailed as failure:
         raise Refused(f"stopped, because {failure}. All that was acknowledged is on disk") from None
     except OSError as error:
@@ -88,3 +90,4 @@ async def _run(
     await server.run(unix, tcp, tls)
     if server.failure:
         raise server.failure
+    store.disk.check_in_place()

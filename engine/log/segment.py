@@ -61,6 +61,7 @@ class Table:
 class Segment:
     def __init__(self, disk: Disk, info: SegmentInfo) -> None:
         self.info = info
+        self.name = info.name
         self.path = disk.path(info.name)
         self.table = Table()
         try:

@@ -9,9 +9,9 @@ from contextlib import closing, suppress
 from atticd.engine import limits
 from atticd.engine.disk import BLOCK_BYTES, Disk, is_full
 from atticd.engine.log.manifest import Manifest, SegmentInfo
+from atticd.engine.log.reserve import RESERVE, DrawingDisk, draw
 from atticd.engine.log.segment import HEADER_BYTES, header
 
-RESERVE = "reserve"
 _ZEROS = bytes(256 * limits.KIB)  # small pieces, so that a commit never queues behind much
 
 
@@ -29,7 +29,7 @@ class Supply:
         self._next_bytes = limits.LOG_SEGMENT_BYTES_MIN
         self.lent = False  # compaction is using the reserve's space, so nothing else may take it
         self.erased_lsn = 0  # the manifest's, as of when the files that it had replaced were last removed
-        self._released = False  # the reserve's space is free for any program to take
+        self._released = False  # some of the reserve may have been let go
         self._borrowed_bytes = 0  # of the reserve, by deletes since the last compaction
 
     def prepare(self, manifest: Manifest) -> None:
@@ -56,8 +56,8 @@ class Supply:
 
     def take_from_reserve(self, needed_bytes: int) -> SegmentInfo:
         """A segment of just this much room, for work that will free space."""
-        self.release_reserve()
-        info = self._create(SegmentInfo.new("log", self._size_for(needed_bytes)))
+        self.open_reserve()
+        info = self._create(DrawingDisk(self._disk), SegmentInfo.new("log", self._size_for(needed_bytes)))
         self._borrowed_bytes += info.size
         return info
 
@@ -74,13 +74,18 @@ class Supply:
         except OSError as error:
             if not is_full(error):
                 raise
-            self.release_reserve()
-            write()
+            self.open_reserve()
+            draw(self._disk, write)
 
-    def release_reserve(self) -> None:
+    def open_reserve(self) -> None:
+        """Makes the reserve ready to be drawn on: nothing in the background is adding to it."""
         self.wait()
         self.drop_spare()
         self._released = True
+
+    def release_reserve(self) -> None:
+        """Lets go of all of it at once, for a commit, which must not fail."""
+        self.open_reserve()
         self._disk.remove_all([RESERVE])
 
     def retake_reserve(self, manifest: Manifest) -> None:
@@ -159,24 +164,25 @@ class Supply:
         self._keep_reserve(manifest, info.size)
         if self._disk.free_bytes() < info.size + limits.LOG_HEADROOM_BYTES:
             raise _no_space()
-        return self._create(info)
+        return self._create(self._disk, info)
 
     @staticmethod
     def _size_for(needed_bytes: int) -> int:
         size = HEADER_BYTES + needed_bytes
         return size + -size % BLOCK_BYTES
 
-    def _create(self, info: SegmentInfo) -> SegmentInfo:
+    @staticmethod
+    def _create(disk: Disk, info: SegmentInfo) -> SegmentInfo:
         # Real zeros: blocks from fallocate would make each commit update the file system's journal too.
         try:
-            with closing(self._disk.appender(info.name)) as file:
+            with closing(disk.appender(info.name)) as file:
                 file.write(0, header(info))
                 for offset in range(HEADER_BYTES, info.size, len(_ZEROS)):
                     file.write(offset, _ZEROS[: info.size - offset])
                 file.sync()
-            self._disk.sync_folder()
+            disk.sync_folder()
         except OSError as error:
             with suppress(OSError):
-                self._disk.remove(info.name)
+                disk.remove(info.name)
             raise _no_space() if is_full(error) else error from None
         return info

@@ -14,7 +14,7 @@ from zstandard import ZstdCompressor
 
 from atticd.engine import limits
 from atticd.engine.disk import File, is_full
-from atticd.engine.errors import DiskFull, ReadOnly, Refused, SyncFailed
+from atticd.engine.errors import DiskFull, ReadOnly, Refused, StoreGone, SyncFailed
 from atticd.engine.log import beacon, manifest
 from atticd.engine.log.frames import (
     KEYS,
@@ -161,6 +161,7 @@ class LogWriter:
                 self.supply.release_reserve()
                 file.write(group.offset, group.data)
             file.sync()
+            self._disk.check_in_place(group.segment.name)  # a deleted file takes writes and syncs as before
         except Exception as error:  # whatever it was, a later group would follow a hole
             raise self._fail(f"could not write {group.segment.path}", error) from error
 
@@ -277,6 +278,7 @@ class LogWriter:
         previous, self._file = self._file, None
         if previous:
             previous.close()
+        self._disk.check_in_place(segment.name)  # or opening it would make a new one
         self._file, self._file_segment = self._disk.appender(segment.info.name), segment
         return self._file
 
@@ -314,5 +316,6 @@ class LogWriter:
         return Refused(f"could not write in {self._disk.folder}: {error.strerror}")
 
     def _fail(self, what: str, error: Exception) -> SyncFailed:
-        self.failure, self._room = SyncFailed(f"{what}: {error}"), 0
-        return self.failure
+        failure = error if isinstance(error, StoreGone) else SyncFailed(f"{what}: {error}")
+        self.failure, self._room = failure, 0
+        return failure

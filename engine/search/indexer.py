@@ -1,13 +1,12 @@
 """Keeps the word index and the vectors in step with the log, a batch at a time."""
 
-import fcntl
 import os
 import threading
 import time
 from contextlib import suppress
 
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine import limits, locks
+from atticd.engine.errors import Locked, Refused
 from atticd.engine.follower import Follower
 from atticd.engine.search import model
 from atticd.engine.search.live import LiveRecords
@@ -19,9 +18,11 @@ from atticd.engine.search.vector_keeper import VectorKeeper
 from atticd.engine.search.word_index import BrokenIndex
 from atticd.engine.search.word_keeper import WordKeeper
 
+INDEX_LOCK_SECONDS_MAX = 10
+
 
 class Indexer:
-    """A store has one at a time: a second waits until the first is closed. Not for two threads at once."""
+    """A store has one at a time: a second waits a while for the first to close. Not for two threads at once."""
 
     def __init__(self, follower: Follower, settings: SearchSettings | None = None) -> None:
         self._settings = settings or SearchSettings.from_environment()
@@ -89,7 +90,11 @@ class Indexer:
         with suppress(OSError):  # with no folder there is nothing to erase, and adding will say why
             self._folder.mkdir(mode=0o700, exist_ok=True)
             self._lock = os.open(self._folder, os.O_RDONLY | os.O_DIRECTORY)
-            fcntl.flock(self._lock, fcntl.LOCK_EX)
+            try:
+                locks.take(self._lock, self._folder, INDEX_LOCK_SECONDS_MAX, f"{self._folder} is locked")
+            except Locked:
+                self.close()
+                raise
 
     def _check_room(self) -> None:
         if self._disk.free_bytes() < limits.INDEX_FREE_BYTES_MIN:

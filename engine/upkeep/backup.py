@@ -3,6 +3,7 @@
 The copy's manifest is written last, after the copy is verified, so no part of a copy can pass for a store.
 """
 
+import re
 import secrets
 from contextlib import closing, suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from atticd.engine import checkpoint, compaction
-from atticd.engine.disk import BLOCK_BYTES, TEMPORARY_SUFFIX, Disk, File
+from atticd.engine.disk import BLOCK_BYTES, TEMPORARY_SUFFIX, Disk, File, is_unsupported
 from atticd.engine.errors import Refused
 from atticd.engine.log import beacon, manifest
 from atticd.engine.log.manifest import UNFINISHED, Manifest
@@ -19,6 +20,13 @@ from atticd.engine.replay import Replay
 from atticd.engine.upkeep import verify
 from atticd.engine.upkeep.files import WINDOW_BYTES, SegmentFile, StoreFiles
 from atticd.engine.upkeep.verify import Findings, Progress, no_progress
+
+# What operating systems and file servers put in a folder that is empty to its owner
+_LITTER = re.compile(
+    r"\.DS_Store|\._.*|\.localized|\.Spotlight-V100|\.fseventsd|\.TemporaryItems|\.Trash(es|-\d+)?|Icon\r"
+    r"|\.directory|lost\+found|Thumbs\.db|desktop\.ini|System Volume Information|\$RECYCLE\.BIN|@eaDir",
+    re.IGNORECASE,
+)
 
 
 def backup(source: Disk, destination: Disk, progress: Progress = no_progress) -> Findings:
@@ -56,7 +64,11 @@ def claim(destination: Disk, source: Disk) -> None:
         )
     with suppress(FileNotFoundError):
         _check_unused(destination)  # first, since locking makes a folder private
-    destination.lock()
+    try:
+        destination.lock()
+    except OSError as error:
+        if not is_unsupported(error):  # a share may have no locks, and the copy is verified in any case
+            raise
     try:
         _check_unused(destination)
         _clear(destination)
@@ -66,7 +78,8 @@ def claim(destination: Disk, source: Disk) -> None:
 
 
 def _check_unused(destination: Disk) -> None:
-    names = set(destination.names()) - {UNFINISHED + TEMPORARY_SUFFIX}
+    names = {name for name in destination.names() if not _LITTER.fullmatch(name)}
+    names.discard(UNFINISHED + TEMPORARY_SUFFIX)
     if names - ({UNFINISHED, *_written(destination)} if UNFINISHED in names else set()):
         raise Refused(f"{destination.folder} is not empty; name a new folder, since nothing is overwritten")
 

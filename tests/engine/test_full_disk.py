@@ -8,7 +8,7 @@ import pytest
 
 from atticd.engine import limits
 from atticd.engine.errors import DiskFull
-from atticd.engine.log.supply import RESERVE
+from atticd.engine.log.reserve import RESERVE
 from support.decoding import decoded
 from support.simulated_disk import Drive
 from support.stores import add_note, contents, delete, flip, locate, open_store, reopened, set_key, set_rule
@@ -116,3 +116,43 @@ def test_a_start_with_no_room_at_all_serves_reads_and_resumes(drive):
     assert len(store.torn_tails) == 1
     drive.cut_power()
     assert reopened(drive) == {"user/kept": "text", "user/new": "text"}
+
+
+def keep_full(drive, store, every):
+    """Another program takes whatever is free, at every nth call that the store makes."""
+    calls = itertools.count()
+    store.disk.before_call = lambda call, name: next(calls) % every or take_the_rest(drive)
+
+
+def with_a_secret(monkeypatch):
+    monkeypatch.setattr(limits, "RESERVE_BYTES_MIN", limits.MIB)
+    store = open_store(drive := Drive())
+    secret = add_note(store, "zebrafish")
+    set_rule(store, "user/kept", "text")
+    store.log.supply.wait()
+    return drive, store, secret
+
+
+@pytest.mark.parametrize("every", [7, 11, 20])
+def test_an_erasure_finishes_while_another_program_keeps_the_disk_full(small_files, monkeypatch, every):
+    drive, store, secret = with_a_secret(monkeypatch)
+    keep_full(drive, store, every)
+    store.memory.forget([secret])
+    store.compact()
+    assert not any(b"zebrafish" in decoded(data) for _, data in drive.contents())
+    assert len(drive.files[RESERVE].cached) > 0
+    drive.cut_power()
+    assert reopened(drive) == {"user/kept": "text"}
+
+
+def test_an_erasure_that_loses_every_race_for_room_stays_pending(small_files, monkeypatch):
+    drive, store, secret = with_a_secret(monkeypatch)
+    store.memory.forget([secret])
+    store.log.commit()
+    keep_full(drive, store, 1)
+    with pytest.raises(DiskFull):
+        store.compact()
+    assert store.erasure_pending
+    store.disk.before_call, drive.capacity = lambda call, name: None, 2**40
+    store.compact()
+    assert not any(b"zebrafish" in decoded(data) for _, data in drive.contents())

@@ -4,6 +4,8 @@ import json
 import select
 import shutil
 import signal
+from contextlib import suppress
+from functools import partial
 
 import pytest
 from hiredis import ReplyError
@@ -257,10 +259,37 @@ def test_a_server_whose_folder_is_deleted_stops_and_spares_its_successor(start_s
     new.redis().set("key", "new")
     if old.process.poll() is None:
         stranded.send("SET", "key", "old")
-    old.process.wait(60)
+        with suppress(EOFError):
+            pytest.fail(f"it answered {stranded.read()}")
+    assert old.process.wait(60) == 1
     assert "was moved or deleted" in old.log
     assert new.redis().get("key") == b"new"
     assert new.restart().redis().get("key") == b"new"
+
+
+def delete_logs(folder):
+    for path in folder.glob("log-*"):
+        path.unlink(missing_ok=True)
+
+
+def swap_for_a_copy(folder):
+    moved = folder.rename(folder.with_name("moved"))
+    folder.mkdir()
+    for path in moved.glob("log-*"):
+        (folder / path.name).touch()
+
+
+@pytest.mark.parametrize("wrote", [False, True], ids=["first write", "later write"])
+@pytest.mark.parametrize("lose", [partial(shutil.rmtree, ignore_errors=True), delete_logs, swap_for_a_copy])
+def test_no_write_is_acknowledged_once_the_log_is_gone(start_server, lose, wrote):
+    server = start_server(prelude="from atticd.engine import limits; limits.COMPACT_CHECK_SECONDS = 600")
+    server.redis().set("key", "before")
+    (writer,) = connected(server if wrote else server.restart(), 1)
+    lose(server.folder)
+    with pytest.raises(EOFError):
+        writer.call("SET", "key", "lost")
+    assert server.process.wait(60) == 1
+    assert "was moved or deleted" in server.log and "is on disk" not in server.log
 
 
 def test_a_torn_tail_is_reported_and_damage_refuses_the_start(server):
