@@ -37,7 +37,7 @@ def backup(
     destination = destination.expanduser().resolve()
     with progress_bar() as progress:
         copied = backup(Disk(home.store_folder(folder)), Disk(destination), progress)
-    size = sum(path.stat().st_size for path in destination.iterdir())
+    size = sum(path.stat().st_size for path in destination.iterdir() if path.is_file())
     if json:
         say_json({"folder": str(destination), "records": copied.records, "bytes": size})
         return
@@ -81,7 +81,7 @@ def repair(
         typer.Option(
             "--hold-back/--keep-doubtful",
             help="What to do with whatever a lost record may have replaced or forgotten. "
-            "Default: ask, or with no terminal keep and list it.",
+            "Default: ask, or with no terminal hold it back.",
             show_default=False,
         ),
     ] = None,
@@ -106,7 +106,7 @@ def repair(
 
         def decide(doubts: "Doubts") -> bool:
             if hold_back is not None or json or not sys.stdin.isatty():
-                return bool(hold_back)
+                return hold_back is not False
             progress.clear()
             _say_doubts(doubts)
             return typer.confirm("Hold them back, so that no chat is told them?", default=None)
@@ -173,6 +173,9 @@ def _say_report(report: "Report", store: Path, kept: Path) -> None:
             say(f"They were held back. To bring back the rules and notes: atticd import {kept / HELD_BACK}")
         else:
             say("They were held back.")
+        if report.held_back:
+            whole = f"atticd repair --keep-doubtful --dir {shlex.quote(str(kept))}"
+            say(f"To make the original a store that has them all, Redis keys and settings too: {whole}")
     elif not report.lost:
         say("No record was lost.")
     say(f"The original is in {kept}, with the whole report in {REPORT}.")

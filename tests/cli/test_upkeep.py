@@ -1,15 +1,21 @@
+import errno
+import fcntl
 import itertools
+import os
+import stat
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 import atticd
 from atticd.cli.progress import progress_bar
-from atticd.engine import limits
+from atticd.engine import disk, limits
 from support.decoding import files_holding
 from support.server import atticd as run_atticd
+from support.simulated_disk import os_error
 
 
 def damage(folder, text):
@@ -173,3 +179,61 @@ def test_backup_and_repair_keep_every_type_of_redis_key(cli, memory, server, tmp
     for folder in (server.folder, tmp_path / "copy"):
         with atticd.open(folder, exclusive=True) as store:
             assert read(store) == expected
+
+
+@pytest.mark.parametrize("options", [(), ("--json",), ("--keep-doubtful",)])
+def test_with_no_terminal_repair_holds_back_a_rule_that_may_be_out_of_date(cli, memory, server, options):
+    memory.fact_set("user/tests", "npm test")
+    memory.fact_set("user/tests", "make test")
+    memory.fact_set("user/later", "kept")
+    server.kill()
+    (path,) = (path for path in server.folder.glob("log-*.seg") if b"make test" in path.read_bytes())
+    data = bytearray(path.read_bytes())
+    sector = data.index(b"make test") // 512 * 512
+    data[sector : sector + 512] = b"\xff" * 512
+    path.write_bytes(data)
+
+    cli("repair", *options)
+    server.start()
+    assert memory.fact_get("user/later")["text"] == "kept"
+    assert (memory.fact_get("user/tests") is None) == ("--keep-doubtful" not in options)
+
+    (kept,) = server.folder.parent.glob("store.damaged-*")
+    cli("repair", "--keep-doubtful", "--dir", kept)
+    with atticd.open(kept, exclusive=True) as whole:
+        assert whole.fact_get("user/tests")["text"] == "npm test"
+
+
+def test_a_backup_goes_in_a_folder_that_holds_only_what_systems_put_there(cli, memory, tmp_path):
+    memory.fact_set("user/a", "text")
+    (copy := tmp_path / "copy").mkdir()
+    (copy / "lost+found").mkdir()
+    for name in (".DS_Store", "._.DS_Store", "Thumbs.db"):
+        (copy / name).write_text("theirs")
+    cli("backup", copy)
+    cli("verify", "--dir", copy)
+    assert (copy / ".DS_Store").read_text() == "theirs"
+
+
+@pytest.mark.parametrize("number", [errno.ENOTSUP, errno.EINVAL, errno.ENOTTY, errno.EIO])
+def test_a_backup_goes_to_a_share_with_no_full_sync_but_not_past_a_failed_one(
+    cli, memory, monkeypatch, tmp_path, number
+):
+    memory.fact_set("user/a", "text")
+    synced = set()
+
+    def refuse(*_):
+        raise os_error(number)
+
+    def fsync(descriptor):
+        status = os.fstat(descriptor)
+        refuse() if stat.S_ISDIR(status.st_mode) else synced.add(status.st_ino)
+
+    monkeypatch.setattr(disk, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(disk, "fcntl", SimpleNamespace(fcntl=refuse, F_FULLFSYNC=51))
+    monkeypatch.setattr(os, "fsync", fsync)
+    if number == errno.ENOTSUP:
+        monkeypatch.setattr(fcntl, "flock", refuse)
+    cli("backup", tmp_path / "copy", code=int(number == errno.EIO))
+    assert synced >= {path.stat().st_ino for path in (tmp_path / "copy").iterdir()}
+    assert (tmp_path / "copy/manifest").exists() == bool(synced) == (number != errno.EIO)
