@@ -1,19 +1,17 @@
 """Finds every record that holds some text, in any revision and any field, so that it can be forgotten."""
 
 import time
-import unicodedata
-from collections.abc import Iterator
 from typing import Any
 
 from atticd.engine import limits
 from atticd.engine.checksum import unseal
-from atticd.engine.errors import Refused
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.keyspace.long_string import LongString
 from atticd.engine.keyspace.stream import Stream
 from atticd.engine.memory.names import proposal_id
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, MemoryRecord, Note, Proposal, Setting, Space
+from atticd.engine.upkeep.needle import Needle
 
 # What nearly every record has is not its content: forgetting "user" must not take all that the user said.
 _STOCK_WORDS = {
@@ -26,29 +24,6 @@ _FIELDS: dict[type, tuple[str, ...]] = {
     Setting: ("value",),
     Space: ("name", "bindings"),
 }
-_BEFORE_CHARACTERS = 30  # of an excerpt
-
-
-def fold(text: str) -> str:
-    """Letter case, Unicode form and the kind of line end make no difference."""
-    return unicodedata.normalize("NFKC", text).casefold().replace("\r\n", "\n")
-
-
-class Needle:
-    def __init__(self, text: str) -> None:
-        if not text.strip():
-            raise Refused("the text to look for is empty")
-        self.folded = fold(text)
-
-    def excerpt(self, value: Any) -> str | None:
-        """Some of the text around the first place where a JSON-like value holds it."""
-        for text in _texts(value):
-            folded = fold(text)
-            if (found := folded.find(self.folded)) >= 0:
-                shown = text if len(text) == len(folded) else folded
-                start = max(found - _BEFORE_CHARACTERS, 0)
-                return "…" * bool(start) + shown[start : start + limits.EXCERPT_CHARACTERS_MAX]
-        return None
 
 
 def scan(memory: MemoryReader, needle: Needle, after_lsn: int) -> tuple[int, list[dict[str, Any]]]:
@@ -124,17 +99,3 @@ def _identify(memory: MemoryReader, record: MemoryRecord) -> dict[str, Any]:
     if isinstance(record, Setting):
         return {"type": "setting", "space": space, "name": record.name}
     return {"type": "space", "space": space, "name": space}
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, bytes):
-        yield value.decode(errors="replace")
-    elif isinstance(value, dict):
-        yield from _texts([*value, *value.values()])
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _texts(item)
-    elif value is not None and not isinstance(value, bool):
-        yield str(value)

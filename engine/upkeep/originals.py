@@ -15,7 +15,7 @@ from atticd.engine.disk import Disk
 from atticd.engine.log import beacon, manifest
 from atticd.engine.log.recovery import TORN_PREFIX
 from atticd.engine.memory import names
-from atticd.engine.upkeep.matching import Needle, fold
+from atticd.engine.upkeep.needle import Needle
 
 REPORT = "repair-report.txt"  # these two are written beside the original's files
 HELD_BACK = "held-back.jsonl"
@@ -54,7 +54,7 @@ def holds(original: Path, ids: Collection[str], needle: Needle | None) -> bool:
             for part in _decoded(data):
                 if wanted and not wanted.isdisjoint(_ID.findall(part)):
                     return True
-                if needle and needle.folded in fold(part.decode(errors="replace")):
+                if needle and needle.excerpt(part) is not None:
                     return True
     return False
 

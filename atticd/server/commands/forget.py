@@ -8,6 +8,7 @@ from atticd.engine.errors import Refused
 from atticd.engine.memory import views
 from atticd.engine.memory.records import MemoryRecord, Tombstone
 from atticd.engine.upkeep import matching
+from atticd.engine.upkeep.needle import Needle
 from atticd.protocol.values import OK, Encoded
 from atticd.server import syntax
 from atticd.server.compactor import Compactor
@@ -84,7 +85,7 @@ def forget_records(session: Session, named: bytes, everyone: bool = False) -> in
     "Gives the next cursor, the last one, and the matches as JSON. Start from 0; at the end the cursor stays.",
 )
 def matching_records(session: Session, after_lsn: int, text: str) -> list[Any]:
-    cursor, matches = matching.scan(session.memory, matching.Needle(text), after_lsn)
+    cursor, matches = matching.scan(session.memory, Needle(text), after_lsn)
     return [cursor, session.memory.catalog.lsn, [views.encode(match) for match in matches]]
 
 
@@ -97,7 +98,7 @@ def matching_records(session: Session, after_lsn: int, text: str) -> list[Any]:
     "and each match as its database, key, part and an excerpt.",
 )
 def matching_keys(session: Session, args: list[bytes]) -> Any:
-    needle = matching.Needle(syntax.text(args[3], "the text"))
+    needle = Needle(syntax.text(args[3], "the text"))
     return matching.scan_keys(session.store.keyspace, needle, parse_cursor(args[2]))
 
 
