@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,11 +16,14 @@ from atticd.cli.options import Dir, Json, Space, examples, family
 from atticd.cli.output import confirm, counted, safe, say, say_json, warn
 from atticd.cli.progress import compact_with_progress, progress_bar
 from atticd.cli.upkeep import existing_store
-from atticd.client import Client, Record
+from atticd.client import Client, Record, Unavailable
 from atticd.client.records import Match
 from atticd.engine import limits
-from atticd.engine.errors import NotFound, Refused
+from atticd.engine.errors import DiskFull, NotFound, Refused
 from atticd.server.block import UNFILED
+
+if TYPE_CHECKING:
+    from atticd.cli.copies import Copies
 
 app = family("Memory")
 
@@ -32,7 +35,9 @@ _NOUNS = {
     "setting": "setting",
     "key": "Redis key",
 }
-_REMAINS = "Backups, exports and the apps' own transcripts still hold their copies."
+_REMAINS = (
+    "Backups, exports without --refresh, and the apps' own transcripts and configs still hold their copies."
+)
 
 
 @dataclass
@@ -65,8 +70,9 @@ def forget(
         str | None,
         typer.Option(
             metavar="TEXT",
-            help="Every record that holds this text in any revision or field, in any letter case and, "
-            "without `--space`, in any space. `-` reads stdin, which keeps it out of your shell's history.",
+            help="Every record that holds this text in any revision or field, in any letter case or usual "
+            "encoding and, without `--space`, in any space. `-` reads stdin, "
+            "which keeps it out of your shell's history.",
         ),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
@@ -83,8 +89,8 @@ def forget(
     json: Json = False,
 ) -> None:
     """Erase a note, a rule, a chat, a space or some text, history included, from every file of the store."""
-    from atticd.engine.upkeep import originals
-    from atticd.engine.upkeep.matching import Needle
+    from atticd.cli.copies import Copies
+    from atticd.engine.upkeep.needle import Needle
 
     if key is not None and name is None and _WHAT.get((what or "fact").lower()) == "fact":
         what, name, key = "fact", key, None
@@ -96,38 +102,74 @@ def forget(
 
     with Client(existing_store(folder)) as client:
         plan = _plan_matching(client, text, space) if text else _plan(client, kind, name or "", space)
-        kept = [one for one in originals.beside(client.folder) if originals.holds(one, plan.ids, needle)]
+        copies = Copies(client, plan.ids, needle, everywhere=space is None)
         in_team = (client.folder / home.TEAM_HUB).exists()
         authors = _authors(plan) if everyone or in_team else []
         if authors and not everyone:
             plan.remains.append(f"other stores, as far as {', '.join(authors)} wrote it (see --everyone)")
         if not (json and yes) or dry_run or authors:
-            _preview(plan, kept, warn if json else say)
+            _preview(plan, copies, warn if json else say)
         if dry_run:
             if json:
-                say_json({"forgotten": 0, **_described(plan, kept)})
+                say_json({"forgotten": 0, **_described(plan, copies)})
             return
         if everyone and authors:
             _confirm_for_everyone(plan, authors)
-        elif plan.counts.total() or kept:
+        elif plan.counts.total() or copies.originals or copies.files:
             confirm("Erase for good?", yes)
-        for original in kept:  # first, since no server would finish this after a crash
-            originals.erase(original, plan.ids, needle)
-        count = plan.forget(everyone=everyone and bool(authors))
-        compact_with_progress(client, "Erasing")
+        count = _erase(client, plan, copies, everyone and bool(authors))
     if json:
-        say_json({"forgotten": count, **_described(plan, kept)})
+        say_json({"forgotten": count, **_described(plan, copies)})
         warn(_REMAINS)
         return
-    if count:
-        say(f"Erased {counted(count, 'record')} from every file of {client.folder}.")
-    else:
-        say(f"No record had to go. What logs and old files of {client.folder} may have held is erased.")
+    _say_done(client.folder, plan, copies, count)
     if count and in_team:
         say(
             "In shared spaces it reaches the hub at the next sync; `atticd team status` shows what is unsent."
         )
     say(_REMAINS, color="yellow")
+
+
+def _erase(client: Client, plan: Plan, copies: "Copies", everyone: bool) -> int:
+    """Returns how many records went. A failure says how far it came."""
+    copies.erase()
+    try:
+        count = plan.forget(everyone=everyone)
+    except DiskFull:  # its own message says that nothing was written, but some steps may have been
+        raise DiskFull("not all of it could be forgotten; make some room, and run this again") from None
+    try:
+        copies.prune_exports()
+        compact_with_progress(client, "Erasing")
+    except Refused as refusal:
+        refusal.args = (f"{refusal}. `atticd compact` finishes the erasure",)
+        raise
+    except Unavailable as error:
+        raise Unavailable(
+            f"{error}. It is forgotten, but not yet erased; `atticd compact` does that"
+        ) from None
+    copies.look_again()
+    return count
+
+
+def _say_done(store: Path, plan: Plan, copies: "Copies", count: int) -> None:
+    remains = _remains(plan, copies)
+    if count or copies.files:
+        amounts = [counted(count, "record")] * bool(count)
+        amounts += [f"the text in {counted(len(copies.files), 'other file')}"] * bool(copies.files)
+        say(f"Erased {' and '.join(amounts)} from {'' if remains else 'every file of '}{store}.")
+    elif remains:
+        say("No record had to go.")
+    else:
+        say(f"No record had to go. What logs and old files of {store} may have held is erased.")
+    for folder in copies.rewritten:
+        say(f"It is gone from the Markdown export in {folder}, but not from commits that hold that.")
+    for holder in remains:
+        say(f"The text remains in {holder}.", color="yellow")
+
+
+def _remains(plan: Plan, copies: "Copies") -> list[str]:
+    left = [f"{path} ({reason})" for path, reason in copies.left.items()]
+    return [*plan.remains, *map(str, copies.staying), *left]
 
 
 def _authors(plan: Plan) -> list[str]:
@@ -254,7 +296,7 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _preview(plan: Plan, kept: list[Path], show: Callable[[str], None]) -> None:
+def _preview(plan: Plan, copies: "Copies", show: Callable[[str], None]) -> None:
     amounts = [counted(plan.counts[kind], noun) for kind, noun in _NOUNS.items() if plan.counts[kind]]
     show(f"To erase, with all history: {', '.join(amounts)}" if amounts else "Found no record to erase.")
     lines = plan.lines[: limits.LISTED_ITEMS_MAX]
@@ -262,11 +304,17 @@ def _preview(plan: Plan, kept: list[Path], show: Callable[[str], None]) -> None:
         show(f"  {line}")
     if (more := plan.counts.total() - len(lines)) > 0:
         show(f"  and {more:,} more")
-    for original in kept:
+    for original in copies.originals:
         show(f"The damaged original that repair kept has a copy, and goes too: {original}")
-    for holder in plan.remains:
+    for path in copies.files:
+        show(f"The text is in this file, and goes from there too: {path}")
+    for folder in copies.exports if plan.counts.total() else ():
+        show(f"Any pages of it go from the Markdown export in {folder}.")
+    for holder in _remains(plan, copies):
         show(f"The text will remain in {holder}.")
 
 
-def _described(plan: Plan, kept: list[Path]) -> dict[str, Any]:
-    return {"found": dict(+plan.counts), "originals": [*map(str, kept)], "remains": plan.remains}
+def _described(plan: Plan, copies: "Copies") -> dict[str, Any]:
+    paths = {"originals": copies.originals, "files": copies.files, "exports": copies.exports}
+    named = {name: [*map(str, found)] for name, found in paths.items()}
+    return {"found": dict(+plan.counts), **named, "remains": _remains(plan, copies)}

@@ -17,18 +17,17 @@ from atticd.cli.options import Dir, Json, examples, family
 from atticd.cli.output import counted, say, say_json
 from atticd.client import Client, NotRunning
 from atticd.engine import limits
+from atticd.engine.sizes import parse_size
 
 app = family("Server")
 
 _SPACES_SHOWN = 5
-_UNITS = {"": 1, "k": limits.KIB, "m": limits.MIB, "g": 1024 * limits.MIB}
 
 
 def _size(text: str) -> int:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?", str(text).strip().lower())
-    if not found:
+    if (size := parse_size(str(text).strip())) is None:
         raise typer.BadParameter(f"{text!r} is not a size such as 500mb or 2gb")
-    return int(float(found[1]) * _UNITS[found[2] or ""])
+    return size
 
 
 @app.command(epilog=examples("atticd serve", "atticd serve --dir /srv/memory --port 6380"))
@@ -51,7 +50,8 @@ def serve(
         typer.Option(
             parser=_size,
             metavar="SIZE",
-            help="Memory for Redis keys, such as 500mb. Default: 2gb.",
+            help="Memory for Redis keys, such as 500mb. As in Redis, 1m is 1,000,000 bytes and 1mb is 1,048,576. "
+            "Default: 2gb.",
             show_default=False,
         ),
     ] = limits.MAXMEMORY_BYTES_DEFAULT,
@@ -85,13 +85,15 @@ def stop(
 ) -> None:
     """Stop the server. The next chat or verb starts it again."""
     from atticd.client.stop import stop
+    from atticd.engine import locks
 
     folder = home.store_folder(folder)
-    say(
-        f"Stopped the server of {folder}."
-        if stop(folder, force=force)
-        else f"No server is running on {folder}."
-    )
+    if stop(folder, force=force):
+        say(f"Stopped the server of {folder}.")
+    elif ended := locks.end_leftovers(folder):
+        say(f"Ended {' and '.join(map(str, ended))}, which a server of {folder} had left behind.")
+    else:
+        say(f"No server is running on {folder}{locks.held_by(folder)}.")
 
 
 @app.command(epilog=examples('redis-cli -u "$(atticd url)"'))
@@ -153,6 +155,8 @@ def _status_rows(
     for job in ("index", "compaction"):
         if problem := info[f"{job}_error"]:
             yield "warning", f"{job}: {problem}"
+    if problem := info.get("export_error", ""):
+        yield "warning", f"a Markdown export may still hold forgotten text: {problem}"
     if info["disk_full"] == "1":
         yield "warning", "the disk is full, so writes are refused until there is room"
     if info["read_only"]:

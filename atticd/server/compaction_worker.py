@@ -12,8 +12,8 @@ from msgspec import Struct, msgpack
 from atticd.engine import compaction, limits
 from atticd.engine.disk import Disk, is_full
 from atticd.engine.errors import Refused
+from atticd.server.heartbeat import SIZE_BYTES, Heartbeat
 
-SIZE_BYTES = 8
 OVERDUE = "overdue"
 _NICENESS = 5
 
@@ -30,10 +30,10 @@ def frame(message: Struct) -> bytes:
     return len(body).to_bytes(SIZE_BYTES) + body
 
 
-def _report(report: Report) -> None:
+def _write(data: bytes) -> None:
     # Under PYTHONUNBUFFERED, `sys.stdout.buffer` would write only a part if a signal came.
     with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
-        stdout.write(frame(report))
+        stdout.write(data)
 
 
 def _end_with_server() -> None:
@@ -72,14 +72,19 @@ def main() -> None:
     threading.Thread(target=_end_with_server, daemon=True).start()
     disk = Disk(sys.argv[1])
     disk.lock_descriptor = int(sys.argv[2])  # the server's, inherited
-    try:
-        outcome = compaction.run(disk, job, lambda done, total: _report(Report(100 * done // total)))
-    except Refused as error:
-        _report(Report(error=str(error)))
-    except OSError as error:
-        _report(Report(error=f"could not compact: {error}", disk_full=is_full(error)))
-    else:
-        _report(Report(outcome=outcome))
+    heartbeat = Heartbeat(_write)
+
+    def progress(done: int, total: int) -> None:
+        heartbeat.send(frame(Report(100 * done // total)))
+
+    with heartbeat:
+        try:
+            report = Report(outcome=compaction.run(disk, job, progress))
+        except Refused as error:
+            report = Report(error=str(error))
+        except OSError as error:
+            report = Report(error=f"could not compact: {error}", disk_full=is_full(error))
+        heartbeat.send(frame(report))
 
 
 if __name__ == "__main__":

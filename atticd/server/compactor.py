@@ -10,16 +10,20 @@ from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 
-from atticd.engine import limits
+from atticd.engine import limits, locks
 from atticd.engine.compaction import Job, Outcome
 from atticd.engine.errors import DiskFull, Refused, SyncFailed
 from atticd.engine.memory.names import now_ms
 from atticd.engine.upkeep.usage import live_percent
-from atticd.server import compaction_worker, traces
+from atticd.server import compaction_worker, exports, heartbeat, traces
 from atticd.server.service import Service
 
 if TYPE_CHECKING:
     from atticd.server.server import Server
+
+ERASURE_PENDING = (
+    "the erasure is pending: what was forgotten cannot be read but is still in the store's files"
+)
 
 logger = logging.getLogger("atticd")
 
@@ -43,6 +47,8 @@ class Compactor(Service):
         self._percent = 0
         self._count = 0
         self._last_error = ""
+        self._pruned_lsn = 0  # the exports have been rewritten for the tombstones up to here
+        self._export_error = ""
 
     def start(self) -> None:
         self.check_soon()
@@ -76,6 +82,7 @@ class Compactor(Service):
             "compaction_percent": self._percent if self._task else 0,
             "compactions": self._count,
             "compaction_error": self._last_error,
+            "export_error": self._export_error,
             "erasure_pending": int(self._store.erasure_pending),
         }
 
@@ -84,10 +91,10 @@ class Compactor(Service):
 
     def _check(self) -> None:
         self._check_timer = None
-        if self._store.disk.displaced():
-            logger.error("stopping, because %s was moved or deleted", self._store.disk.folder)
-            self.server.stop()
-            return
+        try:
+            self._store.disk.check_in_place()
+        except SyncFailed as error:
+            return self.server.fail(error)
         self._store.memory.catalog.drop_receipts(now_ms())
         if time.monotonic() < self._retry_at:
             self._check_after(min(self._retry_at - time.monotonic(), limits.COMPACT_RETRY_SECONDS))
@@ -108,8 +115,8 @@ class Compactor(Service):
             self.server.fail(error)
             return
         except Exception as error:
-            failure = error if isinstance(error, Refused) else Refused(f"compaction failed: {error}")
-            logger.error("compaction failed: %s", error, exc_info=not isinstance(error, Refused | OSError))
+            failure = self._explained(error)
+            logger.error("compaction failed: %s", failure, exc_info=not isinstance(error, Refused | OSError))
         finally:
             self._task = None
         self._last_error = str(failure or "")
@@ -121,6 +128,18 @@ class Compactor(Service):
             self._ensure_running()
         else:
             self.check_soon()
+
+    def _explained(self, error: Exception) -> Refused:
+        """The refusal for those who wait, which says what became of anything forgotten."""
+        pending = self._store.erasure_pending
+        if isinstance(error, DiskFull):
+            outcome = ERASURE_PENDING if pending else "the store could not be compacted"
+            return DiskFull(f"{outcome}. The server tries again by itself; make some room")
+        refusal = Refused(str(error) if isinstance(error, Refused) else f"compaction failed: {error}")
+        refusal.code = error.code if isinstance(error, Refused) else Refused.code
+        if pending:
+            refusal.args = (f"{refusal}; {ERASURE_PENDING}",)
+        return refusal
 
     def _rest_seconds(self, failure: Exception | None, took_seconds: float) -> float:
         if failure is None:
@@ -140,6 +159,7 @@ class Compactor(Service):
             job = store.begin_compaction(shrink=asked, tight=tight)
             try:
                 await self.server.committer.settled()
+                await self._prune_exports()
                 outcome = await self._in_child(job)
                 # Before the swap, after which a start would not know that there is anything left to do.
                 if outcome.erased_lsn > job.manifest.erased_lsn:
@@ -159,11 +179,19 @@ class Compactor(Service):
             if store.segments.manifest.erased_lsn >= tombstone_lsn:
                 return
 
+    async def _prune_exports(self) -> None:
+        """While the erasure is still pending, so that after a crash the next start does this too."""
+        tombstone_lsn = self._store.memory.catalog.tombstone_lsn
+        if self._export_error or (self._store.erasure_pending and tombstone_lsn > self._pruned_lsn):
+            self._export_error = await exports.prune(self.server)
+            self._pruned_lsn = tombstone_lsn
+
     async def _in_child(self, job: Job) -> Outcome:
         disk = self._store.disk
         assert disk.lock_descriptor is not None
         child = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", compaction_worker.__name__, disk.folder, str(disk.lock_descriptor)),
+            locks.DISPENSABLE,
             *[compaction_worker.OVERDUE] * self._store.compaction_overdue,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
@@ -174,8 +202,8 @@ class Compactor(Service):
             if not child.stdin.is_closing():  # it is if the child has died already
                 child.stdin.write(compaction_worker.frame(job))
             while True:
-                size = int.from_bytes(await child.stdout.readexactly(compaction_worker.SIZE_BYTES))
-                report = msgpack.decode(await child.stdout.readexactly(size), type=compaction_worker.Report)
+                message = await heartbeat.next_message(child.stdout, heartbeat.CHILD_SILENCE_SECONDS_MAX)
+                report = msgpack.decode(message, type=compaction_worker.Report)
                 self._percent = report.percent
                 if report.outcome:
                     return report.outcome
@@ -183,8 +211,11 @@ class Compactor(Service):
                     raise DiskFull() if report.disk_full else Refused(report.error)
         except asyncio.IncompleteReadError:
             raise Refused("the compaction process ended early; the server's log may say why") from None
+        except heartbeat.Silent as silence:
+            raise Refused(f"the compaction process {child.pid} {silence}") from None
         finally:
             child.stdin.close()
             with suppress(ProcessLookupError):
                 child.kill()
-            await child.wait()
+            with suppress(TimeoutError):  # one that cannot even die will still never run again
+                await asyncio.wait_for(child.wait(), limits.SHUTDOWN_SECONDS_MAX)

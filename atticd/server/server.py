@@ -114,6 +114,10 @@ class Server:
                 await asyncio.wait([settling], timeout=limits.POLL_SECONDS)
         self.committer.close()
 
+    async def accept(self, connected: socket.socket) -> None:
+        """Serves one end of a socket pair as a client that needs no password."""
+        await asyncio.get_running_loop().connect_accepted_socket(lambda: self._protocol(True), connected)
+
     def _protocol(self, authenticated: bool) -> asyncio.Protocol:
         return cast(asyncio.Protocol, Connection(self, authenticated))
 

@@ -2,26 +2,40 @@
 
 import logging
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
+from msgspec import DecodeError, json
+
 from atticd import home
-from atticd.engine.disk import File
+from atticd.engine.disk import TEMPORARY_SUFFIX, Disk, File
 
 logger = logging.getLogger("atticd")
 
 
 def empty_logs(folder: Path) -> None:
     """In place, since their writers keep them open."""
-    for path in (
-        folder / f"{name}{older}" for name in (home.SERVER_LOG, home.HOOK_LOG) for older in ("", ".1")
-    ):
+    for name in home.LOGS:
         try:
-            descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            descriptor = os.open(folder / name, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         except OSError:
             continue  # there is none, or it is a link to a log that is kept elsewhere
         with closing(File(descriptor)) as file:
             if file.size():
                 file.allocate(0)
                 file.sync()
+    _drop_sync_errors(Disk(folder))
     logger.info("erased what was forgotten, and emptied the logs in %s", folder)
+
+
+def _drop_sync_errors(disk: Disk) -> None:
+    """The next round of team sync writes its file again, with any error that still holds."""
+    names = [name for name in disk.names() if name.removesuffix(TEMPORARY_SUFFIX) == home.TEAM_HEALTH]
+    disk.remove_all([name for name in names if _may_quote(disk, name)])
+
+
+def _may_quote(disk: Disk, name: str) -> bool:
+    with suppress(OSError, DecodeError):
+        fields = json.decode(disk.read_file(name), type=dict)
+        return any(value and not isinstance(value, int) for value in fields.values())
+    return True

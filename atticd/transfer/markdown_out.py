@@ -1,6 +1,5 @@
 """Keeps a folder of Markdown files in step with the store: a folder for each space, and a file for each record."""
 
-import fcntl
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from atticd.client import Memory, Record
-from atticd.engine import limits
+from atticd.engine import limits, locks
 from atticd.engine.errors import Refused
 from atticd.transfer import pages
 from atticd.transfer.authors import Authors
@@ -19,8 +18,11 @@ from atticd.transfer.markdown_in import INDEX, edit_is_stored
 from atticd.transfer.naming import file_name
 from atticd.transfer.revisions import remotes_of
 
+EXPORT_LOCK_SECONDS_MAX = 30
+DRAFT = ".atticd-draft"
+
 _FOLDERS = {"decision": "decisions", "task": "tasks", "bug": "tasks", "lesson": "lessons", "summary": "chats"}
-_SECTIONS = ("rules", "decisions", "lessons", "tasks", "notes", "chats")
+SECTIONS = ("rules", "decisions", "lessons", "tasks", "notes", "chats")
 _TITLE_CHARACTERS_MAX = 100
 _OF_ANOTHER_SPACE = "it is another space's, and may hold what was forgotten since; export that, or delete it"
 _ABOUT = (
@@ -40,7 +42,7 @@ class Outcome:
 def export_markdown(memory: Memory, folder: Path, spaces: Sequence[str]) -> Outcome:
     folder.mkdir(parents=True, exist_ok=True)
     export = _Export(memory)
-    with _locked(folder):
+    with locked(folder):
         for space in spaces:
             export.space(space, folder / file_name(space))
         names = sorted(index.parent.name for index in folder.glob(f"*/{INDEX}") if _is_index(index))
@@ -59,13 +61,11 @@ class _Export:
         self.outcome = Outcome()
 
     def space(self, space: str, folder: Path) -> None:
-        for inner in (folder, *(folder / section for section in _SECTIONS)):
-            if inner.is_symlink():
-                raise Refused(f"{inner} is a link, and an export writes only inside its own folder")
-        listed: dict[str, dict[str, str]] = {section: {} for section in _SECTIONS}  # each file's index line
+        refuse_links(folder)
+        listed: dict[str, dict[str, str]] = {section: {} for section in SECTIONS}  # each file's index line
         remote = {"remote": self._remotes[space]} if space in self._remotes else {}
-        for record in _records(self._memory, space):
-            section, name = _place(record)
+        for record in exported_records(self._memory, space):
+            section, name = place(record)
             listed[section][name] = _index_line(record, f"{section}/{name}")
             self.put(folder / section / name, pages.render({**self._authors.signed(record), **remote}))
             self.outcome.records += 1
@@ -94,7 +94,7 @@ class _Export:
                     self.outcome.left.append((path, reason))
                 return
         if text is not None:
-            _replace(path, text)
+            write(path, text)
             self.outcome.written += 1
         elif path.exists():
             path.unlink()
@@ -124,7 +124,14 @@ class _Export:
         return "it was edited; import the folder to keep the change, or delete the file to drop it"
 
 
-def _records(memory: Memory, space: str) -> Iterator[Record]:
+def refuse_links(space_folder: Path) -> None:
+    for inner in (space_folder, *(space_folder / section for section in SECTIONS)):
+        if inner.is_symlink():
+            raise Refused(f"{inner} is a link, and an export writes only inside its own folder")
+
+
+def exported_records(memory: Memory, space: str) -> Iterator[Record]:
+    """The current revision of each record that has a page."""
     yield from (_with_ancestors(memory, rule) for rule in memory.fact_list(space) if rule["space"] == space)
     if not any(each["name"] == space and each["notes"] for each in memory.spaces()):
         return
@@ -146,8 +153,8 @@ def _with_ancestors(memory: Memory, rule: Record) -> Record:
     return {**rule, "replaces": sorted(replaced)[-limits.LIST_ITEMS_MAX :]}
 
 
-def _place(record: Record) -> tuple[str, str]:
-    """From what never changes about a record, so that an edit or a new state moves no file."""
+def place(record: Record) -> tuple[str, str]:
+    """A page's folder and name. They come from what never changes, so that an edit or a new state moves no file."""
     if record["type"] == "fact":
         name = (
             record["key"][len(record["space"]) :].removeprefix("/") or f"\0{record['key']}"
@@ -186,10 +193,10 @@ def _holds(path: Path, text: str) -> bool:
     return path.read_text("utf-8-sig", errors="replace") == text
 
 
-def _replace(path: Path, text: str) -> None:
-    """In one step, so that no crash leaves half a file to be taken for an edit."""
+def write(path: Path, text: str) -> None:
+    """Replaces the file in one step, so that no crash leaves half a file to be taken for an edit."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(".atticd-draft")
+    draft = path.with_name(DRAFT)
     draft.unlink(missing_ok=True)
     try:
         with draft.open("x", encoding="utf-8") as file:
@@ -201,10 +208,10 @@ def _replace(path: Path, text: str) -> None:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        locks.take(descriptor, folder, EXPORT_LOCK_SECONDS_MAX, f"another export is writing {folder}")
         yield
     finally:
         os.close(descriptor)

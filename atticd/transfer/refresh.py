@@ -3,17 +3,23 @@
 The choice is kept in the store and names this clone, so nothing in a repository can turn it on.
 """
 
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+from atticd import home
 from atticd.agent import hook, repository
 from atticd.agent.repository import Repository
 from atticd.client import Client, Memory
 from atticd.engine.errors import Refused
 
 TASK = "refresh of the Markdown export"  # in the log of failures
+
+# A choice names no root, since its repository may move. So this setting lists the folders that were
+# written, each with the setting of its choice, for a forgetting to find them from anywhere.
+_WRITTEN = "markdown-folders"
 
 
 def choose(memory: Memory, space: str, clone: Repository, folder: Path | None) -> None:
@@ -23,6 +29,7 @@ def choose(memory: Memory, space: str, clone: Repository, folder: Path | None) -
     folder = folder.resolve()
     where = folder.relative_to(clone.root) if folder.is_relative_to(clone.root) else folder
     memory.setting_set(space, _setting(clone), str(where))
+    _note_written(memory, space, clone, folder)
 
 
 def chosen(memory: Memory, cwd: str | Path) -> tuple[str, Path] | None:
@@ -39,7 +46,25 @@ def refresh(memory: Memory, cwd: str | Path) -> None:
         space, folder = target
         if folder.resolve() != folder:  # a pull can put a link in its place
             raise Refused(f"{folder} now leads through a link, so it was not refreshed")
+        if clone := repository.find(cwd, mark=False):
+            _note_written(memory, space, clone, folder)
         export_markdown(memory, folder, [space])
+
+
+def kept_folders(memory: Memory, cwd: Path | None = None) -> list[Path]:
+    """Every export that is being refreshed, where it was last seen."""
+    from atticd.agent.chat import last_place
+
+    folders = {
+        Path(folder)
+        for space in memory.setting_find(_WRITTEN)
+        for folder, choice in json.loads(space["value"]).items()
+        if memory.setting_get(space["name"], choice) is not None
+    }
+    # These find one whose repository has moved since.
+    roots = [cwd, *(last_place(memory, space["name"], space["bindings"]).root for space in memory.spaces())]
+    targets = (chosen(memory, root) for root in roots if root)
+    return sorted(folders | {folder for _, folder in filter(None, targets) if folder.exists()})
 
 
 def refresh_after_this_process(store: Path, cwd: Path) -> None:
@@ -57,8 +82,16 @@ def refresh_after_this_process(store: Path, cwd: Path) -> None:
     os.close(childs_end)
 
 
+def _note_written(memory: Memory, space: str, clone: Repository, folder: Path) -> None:
+    before = json.loads(memory.setting_get(space, _WRITTEN) or "{}")
+    written = {path: choice for path, choice in before.items() if os.path.exists(path)}
+    written[str(folder)] = _setting(clone)
+    if written != before:
+        memory.setting_set(space, _WRITTEN, json.dumps(written))
+
+
 def _setting(clone: Repository) -> str:
-    return f"markdown:{clone.checkout}"
+    return f"{home.EXPORT_SETTING}{clone.checkout}"
 
 
 if __name__ == "__main__":

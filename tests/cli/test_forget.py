@@ -236,3 +236,31 @@ def test_a_rule_with_more_revisions_than_a_reply_holds(cli, memory):
     memory.pipeline([("FACT", "SET", "user/busy", "text")] * (limits.RECORDS_PER_REPLY_MAX + 1))
     assert "10,000 or more revisions" in cli("forget", "fact", "user/busy", "--yes").out
     assert memory.fact_history("user/busy") == []
+
+
+NO_ROOM_TO_COMPACT = """
+import os
+from atticd.engine.errors import DiskFull
+from atticd.engine.store import Store
+begin = Store.begin_compaction
+def begin_if_room(store, **options):
+    if os.path.exists(store.disk.path("full")):
+        raise DiskFull
+    return begin(store, **options)
+Store.begin_compaction = begin_if_room
+"""
+
+
+def test_an_erasure_that_finds_no_room_is_called_pending(cli, memory, server):
+    server.prelude = NO_ROOM_TO_COMPACT
+    server.restart()
+    note = memory.note_add("user", SECRET)
+    (server.folder / "full").touch()
+    said = cli("forget", "note", note, "--yes", code=1)
+    assert "the disk is full, so the erasure is pending" in said.err
+    assert "nothing was written" not in said.err and "Erased" not in said.out
+    assert memory.note_get(note) is None
+    assert "still to erase" in cli("status").out
+    (server.folder / "full").unlink()
+    cli("compact")
+    assert files_holding(server.folder, SECRET) == []

@@ -38,3 +38,17 @@ def test_the_url_of_a_server_without_tcp_or_a_password_works_too(start_server, o
 def test_the_shell_can_complete_verbs():
     asked = {"_ATTICD_COMPLETE": "complete_bash", "COMP_WORDS": "atticd fact hi", "COMP_CWORD": "2"}
     assert atticd(env=os.environ | asked).stdout.split() == ["history"]
+
+
+def test_a_size_means_what_it_does_in_redis_wherever_it_is_given(start_server):
+    client = start_server("--maxmemory", "500m").redis()
+    assert client.config_get("maxmemory") == {"maxmemory": "500000000"}
+    for size, meant in {
+        "500m": 500 * 10**6,
+        "500MB": 500 << 20,
+        "2k": 2000,
+        "1.5GiB": 3 << 29,
+        "7b": 7,
+    }.items():
+        client.config_set("maxmemory", size)
+        assert client.config_get("maxmemory") == {"maxmemory": str(meant)}

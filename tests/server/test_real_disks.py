@@ -150,6 +150,37 @@ def test_a_disk_that_another_program_fills(volume):
         assert client.info()["disk_full"] == 0
 
 
+KEEP_FULL = """
+import os, sys, time
+filler = os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+while True:
+    try:
+        os.write(filler, bytes(4096))
+    except OSError:
+        time.sleep(float(sys.argv[2]))
+"""
+
+
+@pytest.mark.parametrize("pause_seconds", [0.02, 0])
+def test_a_disk_that_another_program_keeps_full(volume, pause_seconds):
+    volume.make(64)
+    with running(volume.server()) as server:
+        secret = server.redis().execute_command("NOTE", "ADD", "user", "zebrafish").decode()
+        volume.fill()
+        with subprocess.Popen(
+            [sys.executable, "-c", KEEP_FULL, volume.path / "filler", str(pause_seconds)]
+        ) as filler:
+            try:
+                result = atticd("forget", "note", secret, "--yes", "--dir", server.folder)
+            finally:
+                filler.kill()
+        if result.returncode:
+            assert not pause_seconds and "the erasure is pending" in result.stderr
+            (volume.path / "filler").unlink()
+            assert server.redis().execute_command("COMPACT")
+        assert not files_holding(server.folder, "zebrafish")
+
+
 def test_a_disk_that_the_store_itself_fills(volume):
     volume.make(64)
     with running(volume.server()) as server:

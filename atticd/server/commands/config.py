@@ -1,14 +1,14 @@
 """Settings, under Redis's names. None that can be changed makes a write less durable."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from atticd.engine import limits
 from atticd.engine.errors import Refused
+from atticd.engine.sizes import parse_size
 from atticd.protocol.values import OK, Encoded
-from atticd.server.numbers import INTEGER_MAX, integer
+from atticd.server.numbers import integer
 from atticd.server.patterns import matching
 from atticd.server.session import Session
 from atticd.server.syntax import shown
@@ -24,7 +24,6 @@ _DURABILITY = {
     b"save": "",
     b"maxmemory-policy": "noeviction",
 }
-_AMOUNT = re.compile(rb"([0-9]{1,19})([kmg]?)(b?)", re.IGNORECASE)
 
 
 @command("CONFIG GET", -3, "admin", "pattern...", "Gives the settings whose names match.")
@@ -71,10 +70,8 @@ def _checked_change(server: "Server", name: bytes, value: bytes) -> Callable[[],
     failed = f"CONFIG SET failed (possibly related to argument {shown(name)}) - "
     not_a_number = failed + "argument couldn't be parsed into an integer"
     if name == b"maxmemory":
-        if not (match := _AMOUNT.fullmatch(value)):
+        if (size := parse_size(value.decode(errors="replace"))) is None:
             raise Refused(failed + "argument must be a memory value")
-        power = b"kmg".index(match[2].lower()) + 1 if match[2] else 0
-        size = min(int(match[1]) * (1024 if match[3] else 1000) ** power, INTEGER_MAX)
         return partial(setattr, server.store.keyspace, "maxmemory", size)
     if name == b"slowlog-log-slower-than":
         return partial(server.slowlog.set_threshold, integer(value, not_a_number))

@@ -13,7 +13,7 @@ from atticd.engine.search import hints
 from atticd.engine.search.progress import Progress
 from atticd.engine.search.settings import INDEX_FOLDER, MODEL_OFF, SearchSettings
 from atticd.server.search.messages import Erase, Step
-from atticd.server.search.process import Ended, SearchProcess
+from atticd.server.search.process import SearchProcess
 from atticd.server.search.worker import LOWEST_PRIORITY
 from atticd.server.service import Service
 
@@ -134,9 +134,9 @@ class Indexing(Service):
             self._progress = Progress(
                 0, before.index_pending, before.embed_pending, before.model, str(refusal)
             )
-            if isinstance(refusal, Ended) and not before.problem:  # once; twice is no accident
-                self._wanted.set()
         progress = self._progress
+        if progress.problem and not before.problem:  # once; twice is no accident
+            self._wanted.set()
         trouble = progress.problem or (progress.model if progress.model.startswith("unavailable") else "")
         if trouble and (progress.problem, progress.model) != (before.problem, before.model):
             logger.warning("search is limited: %s", trouble)

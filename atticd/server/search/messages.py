@@ -5,8 +5,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct, msgpack
 
 from atticd.engine.search.query import Query
-
-SIZE_BYTES = 8
+from atticd.server.heartbeat import SIZE_BYTES
 
 T = TypeVar("T")
 

@@ -12,12 +12,15 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec import msgpack
 
-from atticd.engine import limits
+from atticd.engine import limits, locks
 from atticd.engine.errors import Refused
+from atticd.server import heartbeat
 from atticd.server.search import worker
-from atticd.server.search.messages import SIZE_BYTES, Reply, Request, frame
+from atticd.server.search.messages import Reply, Request, frame
 
 T = TypeVar("T")
+
+INDEXER_SILENCE_SECONDS_MAX = 10 * 60  # at the lowest priority, a busy machine can keep it waiting for long
 
 # Thread pools would only compete with the server for cores.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
@@ -26,8 +29,8 @@ logger = logging.getLogger("atticd")
 
 
 class Ended(Refused):
-    def __init__(self) -> None:
-        super().__init__("the search process ended before it answered; try again")
+    def __init__(self, pid: int, how: str = "ended before it answered") -> None:
+        super().__init__(f"the search process {pid} {how}; try again")
 
 
 class _Running(NamedTuple):
@@ -85,24 +88,28 @@ class SearchProcess:
             running = self._running = self._running or await self._start()
         except OSError as error:
             raise Refused(f"the search process could not start: {error.strerror}") from None
+        is_idle = self._niceness == worker.LOWEST_PRIORITY
+        silence_seconds = INDEXER_SILENCE_SECONDS_MAX if is_idle else heartbeat.CHILD_SILENCE_SECONDS_MAX
         try:
             async with asyncio.timeout(seconds):
                 running.writer.write(frame(request))
-                return await running.reader.readexactly(
-                    int.from_bytes(await running.reader.readexactly(SIZE_BYTES))
-                )
-        except (OSError, EOFError, RuntimeError) as error:  # the last is uvloop's for a closed transport
+                return await heartbeat.next_message(running.reader, silence_seconds)
+        # RuntimeError is uvloop's for a closed transport.
+        except (OSError, EOFError, RuntimeError, heartbeat.Silent) as error:
             if self._running is running:
                 await self.stop()
             if isinstance(error, TimeoutError):
                 raise Refused(f"the search took more than {seconds} seconds") from None
-            raise Ended from None
+            if isinstance(error, heartbeat.Silent):
+                logger.warning("the search process %d %s", running.process.pid, error)
+                raise Ended(running.process.pid, str(error)) from None
+            raise Ended(running.process.pid) from None
 
     async def _start(self) -> _Running:
         ours, theirs = socket.socketpair()
         with theirs:
             reader, writer = await asyncio.open_unix_connection(sock=ours, limit=limits.MIB)
-            arguments = (self._folder, theirs.fileno(), self._niceness)
+            arguments = (self._folder, theirs.fileno(), self._niceness, locks.DISPENSABLE)
             try:
                 # Popen uses vfork, where the loop's own way would copy the server's page tables.
                 process = subprocess.Popen(

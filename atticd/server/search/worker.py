@@ -18,8 +18,9 @@ from atticd.engine.disk import Disk
 from atticd.engine.errors import Refused
 from atticd.engine.follower import Follower
 from atticd.engine.memory import views
+from atticd.server.heartbeat import SIZE_BYTES, Heartbeat
 from atticd.server.search import messages
-from atticd.server.search.messages import SIZE_BYTES, Found, Reply, Request, frame
+from atticd.server.search.messages import Found, Reply, Request, frame
 
 if TYPE_CHECKING:
     from atticd.engine.search.indexer import Indexer
@@ -58,6 +59,8 @@ class Worker:
 
     def reply(self, request: Request) -> Reply[Any]:
         try:
+            with suppress(OSError):  # a read fault may pass, and the follower starts afresh after one
+                return Reply(self._run(request))
             return Reply(self._run(request))
         except Refused as refusal:
             return Reply(refusal=(refusal.code, str(refusal)))
@@ -123,8 +126,11 @@ def main() -> None:
             os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     worker, decode = Worker(folder), msgpack.Decoder(Request).decode
     with socket.socket(fileno=descriptor) as server, server.makefile("rb") as requests:
+        heartbeat = Heartbeat(server.sendall)
         while size := int.from_bytes(requests.read(SIZE_BYTES)):
-            server.sendall(frame(worker.reply(decode(requests.read(size)))))
+            with heartbeat:
+                reply = worker.reply(decode(requests.read(size)))
+            server.sendall(frame(reply))
 
 
 if __name__ == "__main__":
