@@ -5,7 +5,6 @@ import shutil
 import threading
 from pathlib import Path
 
-import huggingface_hub
 import numpy as np
 import pytest
 
@@ -165,7 +164,7 @@ def test_vectors_that_were_made_in_batches_are_made_again(learned, monkeypatch, 
 
 
 def test_the_pinned_revision_is_used_whatever_else_the_cache_holds(tmp_path, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     cache = tmp_path / f"models--{model.HUB_NAME.replace('/', '--')}"
     (cache / "refs").mkdir(parents=True)
     (cache / "refs/main").write_text("f" * 40)
