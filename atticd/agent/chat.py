@@ -4,15 +4,14 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
-from urllib.parse import unquote_to_bytes
 
-from atticd.agent import files, repository, scan
+from atticd.agent import checkouts, files, folders, repository, scan
 from atticd.agent.place import Place, locate
+from atticd.agent.settings import LAST_FOLDER
 from atticd.client import Memory
 from atticd.client.records import Block
+from atticd.engine import limits
 from atticd.engine.errors import Refused
-
-_FOLDER = "folder"  # the space setting that says where its last chat started
 
 
 def start_block(
@@ -34,8 +33,8 @@ def start(
         # A full disk cannot store these, but must not keep the rules from the chat.
         with suppress(Refused):
             scan.refresh(client, place.space, place.root)
-            if client.setting_get(place.space, _FOLDER) != (folder := place.root.as_uri()):
-                client.setting_set(place.space, _FOLDER, folder)
+            if client.setting_get(place.space, LAST_FOLDER) != (folder := place.root.as_uri()):
+                client.setting_set(place.space, LAST_FOLDER, folder)
     return _flagged_block(client, place, session=session, about=about, budget=budget)
 
 
@@ -46,18 +45,33 @@ def preview(client: Memory, place: Place) -> Block:
 
 
 def last_place(client: Memory, space: str, bindings: Sequence[str]) -> Place:
-    """Where the space's last chat started, if its repository is still there. It writes nothing."""
-    uri = client.setting_get(space, _FOLDER)
-    found = uri and repository.find(os.fsdecode(unquote_to_bytes(uri.removeprefix("file://"))), mark=False)
-    return Place(space, found) if found and found.is_bound_by(bindings) else Place(space)
+    """Where the space's last chat started, if its project is still there. It writes nothing."""
+    folder = checkouts.last_folder(client, space)
+    if folder and (found := repository.find(folder, mark=False)):
+        return Place(space, found) if found.is_bound_by(bindings) else Place(space)
+    if folder and folder.is_dir() and folders.binding(folder) in bindings:
+        return Place(space, folder=folder)
+    return Place(space)
 
 
-def _flagged_block(client: Memory, place: Place, **options: Any) -> Block:
+def _flagged_block(client: Memory, place: Place, budget: int | None = None, **options: Any) -> Block:
+    notice = f"\nTell the person: {place.notice}\n" if place.notice else ""
+    room = (budget or limits.BLOCK_BYTES_DEFAULT) - len(notice.encode())
+    if room < limits.BLOCK_BYTES_MIN:
+        notice = ""
+
     def render(flags: list[tuple[str, str]]) -> Block:
-        return client.context(place.space, branch=place.branch, flags=flags, **options)
+        size = room if notice else budget
+        return client.context(place.space, branch=place.branch, flags=flags, budget=size, **options)
 
     # Only this side can see the files, and only the server knows which items the block holds.
     block = render([])
     files.flag(place, block["shown"])
     flags = [(record["id"], warning) for record in block["shown"] if (warning := files.warning(record))]
-    return render(flags) if flags else block
+    block = render(flags) if flags else block
+    if notice:
+        opening, _, rest = block["text"].partition(">")
+        block["text"] = f"{opening}>{notice}{rest.lstrip()}"
+        block["bytes"] = len(block["text"].encode())
+        block["budget"] += len(notice.encode())
+    return block

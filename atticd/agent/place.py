@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from atticd.agent import repository
+from atticd.agent import checkouts, folders, repository
 from atticd.agent.repository import Repository
 from atticd.client import Memory
+from atticd.engine.errors import Refused
 
 USER = "user"
 
@@ -14,10 +15,14 @@ USER = "user"
 class Place(NamedTuple):
     space: str
     repository: Repository | None = None
+    folder: Path | None = None  # the top of a project that has no git
+    notice: str = ""  # a doubt about which space is the project's, for the person and the agent
+    is_nowhere: bool = False  # no project is known and no space was named, so `user` only stands in
 
     @property
     def root(self) -> Path | None:
-        return self.repository.root if self.repository else None
+        """The top of the project."""
+        return self.repository.root if self.repository else self.folder
 
     @property
     def branch(self) -> str | None:
@@ -30,8 +35,8 @@ class Place(NamedTuple):
 
     def key(self, key: str) -> str:
         """The real key, or key prefix, for one that a person or an agent wrote here."""
-        if self.repository:
-            for folder_name in (self.repository.name, self.repository.root.name):
+        if self.root:
+            for folder_name in (self.repository.name if self.repository else self.root.name, self.root.name):
                 if key.startswith(prefix := f"repo/{folder_name}/"):
                     return f"{self.space}/{key.removeprefix(prefix)}"
         if key.startswith((f"{USER}/", "repo/", f"{self.space}/")):
@@ -39,10 +44,32 @@ class Place(NamedTuple):
         return f"{self.space}/{key}"
 
 
-def locate(memory: Memory, folder: str | os.PathLike[str], space: str | None = None) -> Place:
-    """The folder's place: its repository's space, or outside one `user`. `space` names another."""
-    found = repository.find(folder)
-    if not found:
-        return Place(space or USER)
-    own = memory.space_resolve(found.name, checkout=found.checkout, origin=found.origin)
-    return Place(own, found) if space in (None, own) else Place(space or own)
+def locate(
+    memory: Memory, folder: str | os.PathLike[str], space: str | None = None, *, dry_run: bool = False
+) -> Place:
+    """The folder's place: its project's space, or outside one `user`. `space` names another.
+
+    With `dry_run` it writes nothing, and a new project gets the name that its space would have.
+    """
+    if found := repository.find(folder, mark=not dry_run):
+        own, found, notice = checkouts.resolve(memory, found, dry_run=dry_run)
+        place = Place(own, found, notice=notice)
+    elif plain := folders.resolve(memory, Path(os.path.realpath(folder)), dry_run=dry_run or bool(space)):
+        place = Place(plain[0], folder=plain[1])
+    else:
+        return Place(space or USER, is_nowhere=not space)
+    return place if not space or space == place.space else Place(space)
+
+
+def is_project(folder: Path) -> bool:
+    return bool(repository.top(folder)) or folders.may_be_project(Path(os.path.realpath(folder)))
+
+
+def assign(memory: Memory, folder: Path, space: str | None) -> str:
+    """Gives the folder's project this space from now on, or with None a new one. No record moves."""
+    place = locate(memory, folder)
+    if place.repository:
+        return checkouts.assign(memory, place.repository, space)
+    if not place.folder:
+        raise Refused(f"{folder} is not a project's folder")
+    return folders.assign(memory, Path(os.path.realpath(folder)), place.space, space)

@@ -3,15 +3,19 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from atticd.agent.files import digests
-from atticd.agent.place import Place
+from atticd.agent.globs import from_top
+from atticd.agent.place import USER, Place
 from atticd.client import Memory, Record, Unavailable
 from atticd.client.records import NoteOptions
 from atticd.engine import limits
 from atticd.engine.errors import Conflict, NotFound, Refused
 from atticd.engine.memory.names import split_key
+
+NOTHING_TO_CHANGE = "there is nothing to change: give a text, a state, an importance or tags"
 
 
 class Saved(NamedTuple):
@@ -80,7 +84,7 @@ def update_note(
     if_rev: int | None = None,
 ) -> Record:
     if text is None and state is None and superseded_by is None and importance is None and not tags:
-        raise Refused("there is nothing to change: give a text, a state, an importance or tags")
+        raise Refused(NOTHING_TO_CHANGE)
     note = get_note(memory, id)
     meta = None
     if text is not None:
@@ -100,15 +104,24 @@ def update_note(
     return get_note(memory, id)
 
 
-def get_note(memory: Memory, id: str) -> Record:
-    note = memory.note_get(id)
+def get_note(memory: Memory, id: str, *, touch: bool = False) -> Record:
+    """`touch` is for a note that someone asked to read. That is a use, and lifts it in searches."""
+    note = memory.note_get(id, touch=touch)
     if note is None:
         raise NotFound(f"there is no note {id[:100]}")
     return note
 
 
 def set_rule(
-    memory: Memory, place: Place, key: str, text: str, *, agent: str, files: Sequence[str], if_rev: int | None
+    memory: Memory,
+    place: Place,
+    key: str,
+    text: str,
+    *,
+    agent: str,
+    files: Sequence[str],
+    if_rev: int | None,
+    paths: Sequence[str] = (),
 ) -> tuple[Record, Record | None]:
     """Returns the new rule and the one it replaced. The key is a real one."""
     _require_words(text)
@@ -123,17 +136,49 @@ def set_rule(
         )
     with _showing_current(memory, key):
         return memory.fact_set(
-            key, text, if_rev=if_rev, agent=agent, files=files, meta=digests(place, files) or None
+            key,
+            text,
+            if_rev=if_rev,
+            agent=agent,
+            files=files,
+            paths=paths,
+            meta=digests(place, files) or None,
         )
 
 
+def key_to_change(place: Place, key: str, how_to_name_project: str) -> str:
+    """The real key for a write. A rule binds every project only when its key says so."""
+    if place.is_nowhere and place.key(key) != key:
+        raise Refused(
+            f"no project is known here, so it is unclear whose rule {key[:200]} is. {how_to_name_project}, "
+            f"or write {USER}/{key[:200]} for a rule that holds in every project"
+        )
+    return place.key(key)
+
+
+def rule_paths(place: Place, key: str, globs: Sequence[str], folder: Path) -> list[str]:
+    """The globs for the rule with this real key. Only one of this project's is placed by the folder."""
+    is_own = split_key(key)[0] == place.space
+    return from_top(globs, place.root, folder if is_own or not place.root else place.root)
+
+
+def dropped_paths(new: Record, old: Record | None) -> str | None:
+    """A warning for a rule that was limited to some paths, and was set again without any."""
+    if not old or not old.get("paths") or new.get("paths"):
+        return None
+    return (
+        f"The rule was limited to {', '.join(old['paths'])[:300]}, and now holds for every file. "
+        "To keep the limit, set it again with those paths."
+    )
+
+
 def untold_here(place: Place, rule: Record) -> str | None:
-    """A warning for a rule that was set in one repository under the name of another, often by a slip."""
-    if not place.repository or rule["space"] in place.spaces:
+    """A warning for a rule that was set in one project under the name of another, often by a slip."""
+    if not place.root or rule["space"] in place.spaces:
         return None
     name = split_key(rule["key"])[1].removeprefix("/")
     return (
-        f"Chats in this repository, {place.space}, are not told the rules of {rule['space']}. "
+        f"Chats in this project, {place.space}, are not told the rules of {rule['space']}. "
         f"For a rule that holds here, use the key {name}."
     )
 

@@ -1,5 +1,6 @@
 """`atticd fact`: the rules."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,20 +20,23 @@ fact = group(app, "fact", "Rules: what every new chat is told.")
 Key = Annotated[
     str,
     typer.Option(
-        "--key", "-k", metavar="KEY", help="`tests` is this repository's; `user/style` applies everywhere."
+        "--key", "-k", metavar="KEY", help="`tests` is this project's; `user/style` applies everywhere."
     ),
 ]
 
 
+_NAME_PROJECT = "Run this in the project's folder, pass --space"
+
+
 def real_key(place: "Place", key: str, space: str | None) -> str:
-    """Outside a repository, a key with a slash is taken as written, as the server takes it."""
-    return place.key(key) if place.repository or space or "/" not in key else key
+    return place.key(key)
 
 
 @fact.command(
     "set",
     epilog=examples(
         'atticd fact set --key tests --content "Run tests with make test. Never npm test."',
+        "atticd fact set --key api --content 'Validate every input.' --path 'src/api/**'",
         "atticd fact set --key user/style --content - < style.txt",
     ),
 )
@@ -41,6 +45,10 @@ def set_(
     content: Annotated[
         str, typer.Option("--content", "-c", metavar="TEXT", help="The rule; `-` reads stdin.")
     ],
+    paths: Annotated[
+        list[str] | None,
+        typer.Option("--path", metavar="GLOB", help="Limit it to the files that match. Repeatable."),
+    ] = None,
     files: Files = None,
     if_rev: IfRev = None,
     agent: Agent = "cli",
@@ -49,25 +57,33 @@ def set_(
     json: Json = False,
 ) -> None:
     """Set a rule. What it replaces stays in its history."""
-    from atticd.agent.saving import set_rule, untold_here
+    from atticd.agent.saving import dropped_paths, key_to_change, rule_paths, set_rule, untold_here
 
     text = here.text_or_stdin(content)
     with here.opened(folder, space) as (client, place):
-        real = real_key(place, key, space)
+        real = key_to_change(place, key, _NAME_PROJECT)
         new, old = set_rule(
-            client, place, real, text, agent=agent, files=here.stored_names(place, files), if_rev=if_rev
+            client,
+            place,
+            real,
+            text,
+            agent=agent,
+            files=here.stored_names(place, files),
+            if_rev=if_rev,
+            paths=rule_paths(place, real, paths or (), Path.cwd()),
         )
     here.say_if_redacted(new)
     if not real.startswith(("user/", "repo/")):
         warn(f"no chat is told the rules of `{new['space']}`; a key under user/ applies everywhere")
     elif untold := untold_here(place, new):
         warn(untold)
-    elif real != key and not (place.repository or space):
-        warn("this folder is in no git repository, so the rule applies to every chat, in every repository")
+    if dropped := dropped_paths(new, old):
+        warn(dropped)
     if json:
         say_json({**new, "replaced": old} if old else new)
         return
-    say(f"Set {new['key']} (revision {new['rev']}).")
+    limit = f", for {', '.join(new['paths'])}" if new.get("paths") else ""
+    say(f"Set {new['key']} (revision {new['rev']}){limit}.")
     if old:
         say("It replaced:")
         here.show_records(place, [old], json)
@@ -78,8 +94,8 @@ def get(key: Key, space: Space = None, folder: Dir = None, json: Json = False) -
     """Print a rule's text."""
     from atticd.agent import files
 
-    with here.opened(folder, space) as (client, place):
-        key = real_key(place, key, space)
+    with here.opened(folder, space, reading=True) as (client, place):
+        key = place.key(key)
         rule = client.fact_get(key)
     if rule is None:
         raise NotFound(f"there is no rule {key}")
@@ -88,6 +104,8 @@ def get(key: Key, space: Space = None, folder: Dir = None, json: Json = False) -
         say_json(rule)
         return
     say(rule["text"])
+    if rule.get("paths"):
+        warn(f"it holds only for {', '.join(rule['paths'])}")
     if warning := files.warning(rule):
         warn(warning)
 
@@ -102,10 +120,10 @@ def delete(
     json: Json = False,
 ) -> None:
     """Delete a rule. Its history stays; `atticd forget` erases that too."""
-    from atticd.agent.saving import delete_rule
+    from atticd.agent.saving import delete_rule, key_to_change
 
     with here.opened(folder, space) as (client, place):
-        key = real_key(place, key, space)
+        key = key_to_change(place, key, _NAME_PROJECT)
         delete_rule(client, key, agent=agent, if_rev=if_rev)
     if json:
         say_json({"key": key, "deleted": True})
@@ -118,8 +136,8 @@ def history(
     key: Key, count: Count = 100, space: Space = None, folder: Dir = None, json: Json = False
 ) -> None:
     """Show a rule's revisions, newest first."""
-    with here.opened(folder, space) as (client, place):
-        key = real_key(place, key, space)
+    with here.opened(folder, space, reading=True) as (client, place):
+        key = place.key(key)
         revisions = client.fact_history(key, count=count)
     if not revisions:
         raise NotFound(f"there is no rule {key}")
@@ -134,12 +152,12 @@ def list_(
     folder: Dir = None,
     json: Json = False,
 ) -> None:
-    """List the rules that apply here: the repository's, then your own."""
-    with here.opened(folder, space) as (client, place):
+    """List the rules that apply here: the project's, then your own."""
+    with here.opened(folder, space, reading=True) as (client, place):
         if everywhere:
             prefixes = [prefix]
         elif prefix or space:
-            prefixes = [real_key(place, prefix, space)]
+            prefixes = [place.key(prefix)]
         else:
             prefixes = [f"{name}/" for name in place.spaces]
         rules = [rule for start in prefixes for rule in client.fact_list(start)]

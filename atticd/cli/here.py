@@ -49,16 +49,26 @@ _LISTED_CHARACTERS_MAX = limits.PASSAGE_CHARACTERS_MAX + 2  # so that a passage 
 
 
 @contextmanager
-def opened(folder: Path | None, space: str | None = None) -> Iterator[tuple[Client, "Place"]]:
-    """The store, and the place of the current folder in it."""
+def opened(
+    folder: Path | None, space: str | None = None, *, reading: bool = False
+) -> Iterator[tuple[Client, "Place"]]:
+    """The store, and the place of the current folder in it. `reading` makes no space for a folder with no git."""
+    from atticd.agent import repository
     from atticd.agent.place import locate
 
+    current = current_folder()
+    with Client(folder) as client:
+        place = locate(client, current, space, dry_run=reading and not repository.top(current))
+        if place.notice:
+            warn(place.notice.replace("the person can run", "run"))
+        yield client, place
+
+
+def current_folder() -> Path:
     try:
-        current = Path.cwd()
+        return Path.cwd()
     except FileNotFoundError:
         raise Refused("the current folder no longer exists") from None
-    with Client(folder) as client:
-        yield client, locate(client, current, space)
 
 
 def stored_names(place: "Place", paths: Sequence[str] | None) -> list[str]:
@@ -124,6 +134,8 @@ def _details(record: Record, own_space: str) -> Iterator[str]:
         yield f"see {record['superseded_by']}"
     if "supersedes" in record:
         yield f"replaces {' '.join(record['supersedes'])}"
+    if record.get("paths"):
+        yield f"only for {', '.join(record['paths'])}"
     yield from (f"#{tag}" for tag in record.get("tags", ()))
     yield from record.get("files", ())
 

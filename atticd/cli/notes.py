@@ -7,7 +7,8 @@ import typer
 from atticd.cli import here
 from atticd.cli.here import Agent, Count, Files, IfRev, Kind, Session, State
 from atticd.cli.options import Dir, Json, Space, examples, family, group
-from atticd.cli.output import say, say_json
+from atticd.cli.output import say, say_json, warn
+from atticd.engine.errors import Refused
 
 app = family("Memory")
 note = group(app, "note", "Notes: decisions, tasks, bugs and lessons.")
@@ -45,6 +46,8 @@ def add(
 
     text = here.text_or_stdin(text)
     with here.opened(folder, space) as (client, place):
+        if place.is_nowhere and agent != "cli":
+            raise Refused("this folder is in no project; run this in one, or pass --space user")
         saved = save_note(
             client,
             place,
@@ -59,6 +62,8 @@ def add(
             unique=True,
         )
     here.say_if_redacted(saved.note)
+    if place.is_nowhere:
+        warn("this folder is in no project, so the note is in `user`, which every project's chats search")
     if json:
         say_json({**saved.note, "similar": saved.similar} if saved.similar else saved.note)
         return
@@ -76,8 +81,8 @@ def get(id: Id, folder: Dir = None, json: Json = False) -> None:
     from atticd.agent import files
     from atticd.agent.saving import get_note
 
-    with here.opened(folder) as (client, place):
-        found = get_note(client, id)
+    with here.opened(folder, reading=True) as (client, place):
+        found = get_note(client, id, touch=True)
     if json:
         files.flag(place, [found])
         say_json(found)
@@ -90,7 +95,7 @@ def history(id: Id, folder: Dir = None, json: Json = False) -> None:
     """Show a note's revisions, newest first."""
     from atticd.agent.saving import get_note
 
-    with here.opened(folder) as (client, place):
+    with here.opened(folder, reading=True) as (client, place):
         here.show_records(place, client.note_history(get_note(client, id)["id"]), json, whole=True)
 
 
@@ -114,7 +119,7 @@ def update(
     from atticd.agent.saving import update_note
 
     text = text and here.text_or_stdin(text)
-    with here.opened(folder) as (client, place):
+    with here.opened(folder, reading=True) as (client, place):
         updated = update_note(
             client,
             place,
@@ -136,6 +141,6 @@ def update(
 @note.command(epilog=examples("atticd note related ID"))
 def related(id: Id, count: Count = 5, folder: Dir = None, json: Json = False) -> None:
     """List the open notes that are most like this one."""
-    with here.opened(folder) as (client, place):
+    with here.opened(folder, reading=True) as (client, place):
         notes = client.note_related(id, count=count)
     here.show_records(place, notes, json, none="no related notes")

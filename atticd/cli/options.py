@@ -13,9 +13,7 @@ Dir = Annotated[
 ]
 Space = Annotated[
     str | None,
-    typer.Option(
-        "--space", metavar="NAME", help="The space. Default: this repository's; outside one, `user`."
-    ),
+    typer.Option("--space", metavar="NAME", help="The space. Default: this project's; outside one, `user`."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 

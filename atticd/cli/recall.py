@@ -26,7 +26,7 @@ def latest(
     json: Json = False,
 ) -> None:
     """List the newest notes."""
-    with here.opened(folder, space) as (client, place):
+    with here.opened(folder, space, reading=True) as (client, place):
         notes = client.latest(
             place.space, count=count, session=session, kind=kind, state=state, before=before
         )
@@ -64,11 +64,14 @@ def search(
     folder: Dir = None,
     json: Json = False,
 ) -> None:
-    """Search rules and notes: this repository's and your own, or outside a repository all of them."""
+    """Search rules and notes: this project's and your own, or outside a project all of them."""
     if any("=" not in pair for pair in where or ()):
         raise typer.BadParameter("write it as FIELD=VALUE", param_hint="--where")
-    with here.opened(folder, space) as (client, place):
-        spaces = [space] if space else [] if everywhere or not place.repository else place.spaces
+    with here.opened(folder, space, reading=True) as (client, place):
+        in_project = place.repository or (
+            place.folder and any(each["name"] == place.space for each in client.spaces())
+        )
+        spaces = [space] if space else [] if everywhere or not in_project else place.spaces
         hits = client.search(
             " ".join(query),
             spaces=spaces,
@@ -110,10 +113,26 @@ def context(
         say(block["text"])
 
 
-@app.command(epilog=examples("atticd spaces"))
-def spaces(folder: Dir = None, json: Json = False) -> None:
-    """List the spaces: one for each repository, and `user`."""
+@app.command(epilog=examples("atticd spaces", "atticd spaces --use repo/shop", "atticd spaces --new"))
+def spaces(
+    use: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Give the project that you are in this space.")
+    ] = None,
+    new: Annotated[
+        bool, typer.Option("--new", help="Give the project that you are in a new, empty space.")
+    ] = False,
+    folder: Dir = None,
+    json: Json = False,
+) -> None:
+    """List the spaces: one for each project, and `user`. Or choose this project's, which moves no record."""
+    if use is not None and new:
+        raise typer.BadParameter("it cannot go with --use", param_hint="--new")
     with Client(folder) as client:
+        if use is not None or new:
+            from atticd.agent.place import assign
+
+            chosen = assign(client, here.current_folder(), use)
+            return say_json({"space": chosen}) if json else say(f"This project now uses {chosen}.")
         found = client.spaces()
     if json:
         say_json(found)

@@ -15,7 +15,7 @@ app = family("Memory")
 @app.command(epilog=examples("atticd scan", "atticd scan ~/code/shop --json"))
 def scan(
     path: Annotated[
-        Path, typer.Argument(exists=True, file_okay=False, help="A folder of the repository.")
+        Path, typer.Argument(exists=True, file_okay=False, help="A folder of the project.")
     ] = Path(),
     folder: Dir = None,
     json: Json = False,
@@ -28,7 +28,7 @@ def scan(
     with Client(folder) as client:
         place = locate(client, path)
         if not place.root:
-            raise Refused(f"{path.absolute()} is not in a git repository, so there is nothing to scan")
+            raise Refused(f"{path.absolute()} is in no project's folder, so there is nothing to scan")
         stack = refresh(client, place.space, place.root, force=True)
     if json:
         say_json({"space": place.space, "root": str(place.root), "stack": stack})

@@ -36,7 +36,9 @@ class ChatImporter:
         self.capturing = running_in is not None
         self.filing = Filing(job, running_in)
         self.writer = TurnWriter(job)
-        self.consent = cache(lambda space: Consent(job.memory, space))
+        self.consent = cache(
+            lambda space: Consent(job.memory, space, outside_git=space in self.filing.outside_git)
+        )
 
     def read(self, source: Source, transcript: Transcript) -> None:
         with source.path.open("rb", buffering=_READ_BYTES) as file:

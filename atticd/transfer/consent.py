@@ -1,17 +1,21 @@
-"""Whether a repository's chats are captured."""
+"""Whether a project's chats are captured."""
 
+from atticd.agent.settings import CAPTURE, FOLDERS
 from atticd.client import Memory
 from atticd.engine import limits
 from atticd.engine.memory.names import now_ms
-
-_SETTING = "capture"  # the times at which it was turned off and on, in turn
+from atticd.server.block import UNFILED
 
 
 class Consent:
-    def __init__(self, memory: Memory, space: str) -> None:
+    def __init__(self, memory: Memory, space: str, *, outside_git: bool = False) -> None:
+        """A folder with no git follows the choice for chats outside any repository, until it has its own."""
         self._memory = memory
         self._space = space
-        words = (memory.setting_get(space, _SETTING) or "").split()
+        chosen = memory.setting_get(space, CAPTURE)
+        if chosen is None and (outside_git or memory.setting_get(space, FOLDERS)):
+            chosen = memory.setting_get(UNFILED, CAPTURE)
+        words = (chosen or "").split()
         self._switches = [*map(int, words)] if all(map(str.isdecimal, words)) else [0]
 
     @property
@@ -32,4 +36,4 @@ class Consent:
             self._switches.append(now_ms())
             if len(self._switches) > limits.LIST_ITEMS_MAX:
                 del self._switches[1:3]  # the two oldest pauses become one
-            self._memory.setting_set(self._space, _SETTING, " ".join(map(str, self._switches)))
+            self._memory.setting_set(self._space, CAPTURE, " ".join(map(str, self._switches)))

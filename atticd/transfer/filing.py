@@ -4,10 +4,10 @@ import os
 import re
 from functools import cached_property, lru_cache
 from itertools import count
-from pathlib import PurePath, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from atticd.agent import repository
+from atticd.agent import checkouts, folders, remotes, repository
 from atticd.agent.repository import Repository
 from atticd.engine import limits
 from atticd.engine.errors import Refused
@@ -37,12 +37,19 @@ class Filing:
         self._dry_run = job.dry_run
         self._unwritten: dict[str, tuple[str, str]] = {}  # the ties of a dry run
         self.spaces = lru_cache(limits.IMPORT_FOLDERS_CACHED_MAX)(self._spaces)
+        self.outside_git: set[str] = set()  # the spaces of the folders that were in no repository
+        self._running_folder = running_in
         self._running_in = self._repository(running_in)
 
     @cached_property
     def running(self) -> str | None:
-        """The space of the repository that the chat being captured is in now."""
-        return self._of_repository(self._running_in) if self._running_in else None
+        """The space of the project that the chat being captured is in now."""
+        if self._running_in:
+            return self._of_repository(self._running_in)
+        if not self._running_folder or not _is_fit(self._running_folder):
+            return None
+        found = folders.resolve(self._memory, Path(os.path.realpath(self._running_folder)), dry_run=True)
+        return found[0] if found else None
 
     def _spaces(self, where: Whereabouts) -> tuple[str, str]:
         """The space where the chat began, and the turn's own: another only in an unrelated repository."""
@@ -50,18 +57,26 @@ class Filing:
         if not began and not os.path.isdir(where.start or ""):
             began = self._running_in  # it was moved, and the chat resumed there
         first = self._of_repository(began) if began else self._of_folder(where)
+        if not began and not where.remote and not (where.branch and where.folder == where.start):
+            self._note_outside_git(first)
         if now and not (began and now.root.is_relative_to(began.root)):
             return first, self._of_repository(now)
         return first, first
+
+    def _note_outside_git(self, space: str) -> None:
+        """A deleted subfolder or clone of a known repository was in git, whatever its chats say."""
+        bindings: list[str] = next(
+            (each["bindings"] for each in self._memory.spaces() if each["name"] == space), []
+        )
+        if not any(binding.startswith(("checkout:", "remote:")) for binding in bindings):
+            self.outside_git.add(space)
 
     def _repository(self, folder: str | None) -> Repository | None:
         usable = folder and os.path.isabs(folder) and _is_fit(folder)
         return repository.find(folder, mark=not self._dry_run) if folder and usable else None
 
     def _of_repository(self, found: Repository) -> str:
-        space = self._memory.space_resolve(
-            found.name, checkout=found.checkout, origin=found.origin, dry_run=self._dry_run
-        )
+        space = checkouts.resolve(self._memory, found, dry_run=self._dry_run).space
         self._tie(found.root, space, _REPOSITORY)
         return space
 
@@ -74,19 +89,25 @@ class Filing:
         if not path.name or _NO_PROJECT.fullmatch(path.as_posix()) or start == os.path.expanduser("~"):
             return UNFILED
         if os.path.isdir(start) and where.folder == where.start and not where.branch:
-            return UNFILED  # it never was one
-        if where.remote and (remote := repository.normalise_remote(where.remote)):
+            return self._of_plain_folder(start)  # it never was one
+        if where.remote and (remote := remotes.normalise(where.remote, ask_ssh=True)):
+            written = f"remote:{remotes.normalise(where.remote)}"
             space = self._memory.space_resolve(
-                path.name, checkout=None, origin=f"remote:{remote}", dry_run=self._dry_run
+                path.name, checkout=None, origin=f"remote:{remote}", written=written, dry_run=self._dry_run
             )
-        elif known := self._tied_to(path):
+        elif known := folders.space_once_at(self._memory, Path(start)) or self._tied_to(path):
             return known
         elif os.path.isdir(start) and where.folder != where.start:
-            return UNFILED  # the branch is that of the repository which the chat went on to
+            # The branch is that of the repository which the chat went on to.
+            return self._of_plain_folder(start)
         else:
             space = self._claim_name(path)
         self._tie(path, space, _REPOSITORY if where.branch else _FOLDER)
         return space
+
+    def _of_plain_folder(self, folder: str) -> str:
+        found = folders.resolve(self._memory, Path(os.path.realpath(folder)), dry_run=self._dry_run)
+        return found[0] if found else UNFILED
 
     def _tied_to(self, path: PurePath) -> str | None:
         for above in (path, *path.parents):

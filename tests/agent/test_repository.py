@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from atticd.agent import repository
+from atticd.agent import remotes, repository
 from atticd.agent.place import locate
 from support.projects import git, make_repository
 
@@ -32,13 +32,13 @@ def space(memory):
     ],
 )
 def test_every_spelling_of_a_remote_is_one_and_holds_no_credentials(url):
-    assert repository.normalise_remote(url) == "example.com/acme/shop"
+    assert remotes.normalise(url) == "example.com/acme/shop"
 
 
 def test_hosts_with_their_own_forms_of_url_are_understood():
     azure = ("git@ssh.dev.azure.com:v3/acme/web/shop", "https://acme@dev.azure.com/acme/web/_git/shop")
-    assert set(map(repository.normalise_remote, azure)) == {"dev.azure.com/acme/web/shop"}
-    assert repository.normalise_remote("https://example.com/@acme/shop") == "example.com/@acme/shop"
+    assert set(map(remotes.normalise, azure)) == {"dev.azure.com/acme/web/shop"}
+    assert remotes.normalise("https://example.com/@acme/shop") == "example.com/@acme/shop"
 
 
 @pytest.mark.parametrize("remote", [None, REMOTE])
@@ -92,8 +92,9 @@ def test_adding_changing_or_removing_the_remote_keeps_the_memory(tmp_path, space
     assert space(shop) == "repo/shop"
     for change in (
         ("add", "origin", REMOTE),
-        ("set-url", "origin", "git@example.com:new/shop"),
         ("remove", "origin"),
+        ("add", "origin", REMOTE),
+        ("set-url", "origin", "git@example.com:new/shop"),
     ):
         git(shop, "remote", *change)
         assert space(shop) == "repo/shop"

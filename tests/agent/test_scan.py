@@ -181,8 +181,8 @@ def test_the_stack_is_worked_out_again_only_when_a_manifest_changes(server, tmp_
 
 def test_the_verb_scans_the_repository_around_a_folder(server, tmp_path):
     root = lay_out(tmp_path / "shop", {"go.mod": "", "cmd/main.go": ""})
-    outside = atticd("scan", "--dir", server.folder, cwd=root)
-    assert outside.returncode == 1 and "not in a git repository" in outside.stderr
+    outside = atticd("scan", "--dir", server.folder, cwd="/")
+    assert outside.returncode == 1 and "in no project" in outside.stderr
     subprocess.run(["git", "init", "-q", root], check=True)
     found = json.loads(atticd("scan", root / "cmd", "--json", "--dir", server.folder).stdout)
     assert found["space"] == "repo/shop" and "Test: go test ./..." in found["stack"]

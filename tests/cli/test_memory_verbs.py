@@ -1,7 +1,10 @@
+import shutil
 import subprocess
 import sys
 
 import pytest
+
+from atticd import Client
 
 
 def test_a_rules_life(cli):
@@ -29,10 +32,57 @@ def test_the_list_holds_the_rules_that_apply_here(cli):
     assert len(keys("--all")) == 3
 
 
-def test_outside_a_repository_a_key_that_no_chat_would_see_gets_a_warning(cli, monkeypatch, scratch_home):
+def test_outside_a_project_nothing_becomes_global_unasked(cli, memory, monkeypatch, scratch_home):
     monkeypatch.chdir(scratch_home)
-    assert cli("fact", "set", "--key", "style", "--content", "x", "--json")["key"] == "user/style"
-    assert "no chat is told" in cli("fact", "set", "--key", "db/port", "--content", "x").err
+    for key in ("style", "db/port"):
+        assert f"write user/{key}" in cli("fact", "set", "--key", key, "--content", "x", code=1).err
+    assert "--space user" in cli("note", "add", "x", "--agent", "codex", code=1).err
+    assert memory.spaces() == []
+    assert (
+        cli("fact", "set", "-k", "db/port", "-c", "x", "--space", "user", "--json")["key"] == "user/db/port"
+    )
+    assert cli("fact", "get", "--key", "db/port").out == "x\n"
+    assert "every project" in cli("note", "add", "x").err
+
+
+def test_a_rules_paths_are_shown_and_their_loss_is_told(cli, shop, monkeypatch):
+    (shop / "src").mkdir()
+    monkeypatch.chdir(shop / "src")
+    rule = ("fact", "set", "--key", "api", "--content", "x")
+    assert "src/api/**, src/**/*.py" in cli(*rule, "--path", "api/**", "--path", "*.py").out
+    assert "only for src/api/**, src/**/*.py" in cli("fact", "list").out
+    assert "outside the project" in cli(*rule, "--path", "../../other/*", code=1).err
+    assert "now holds for every file" in cli(*rule).err
+
+
+def test_a_copy_is_told_of_and_the_person_settles_it(cli, shop, tmp_path, monkeypatch):
+    cli("note", "add", "the original's")
+    monkeypatch.chdir(shutil.copytree(shop, tmp_path / "blog"))
+    listing = cli("latest")
+    assert "atticd spaces --use repo/shop" in listing.err and not listing.out
+    assert "no project's space user" in cli("spaces", "--use", "user", code=4).err
+    cli("spaces", "--use", "repo/shop")
+    listing = cli("latest")
+    assert "the original's" in listing.out and not listing.err
+    assert cli("spaces", "--new", "--json") == {"space": "repo/blog-2"}
+    assert cli("latest", "--json") == []
+
+
+def test_only_reading_a_note_counts_as_a_use(cli, monkeypatch):
+    touched, note_get = [], Client.note_get
+
+    def spy(self, id, *, touch=True):
+        touched.append(touch)
+        return note_get(self, id, touch=touch)
+
+    monkeypatch.setattr(Client, "note_get", spy)
+    id = cli("note", "add", "x", "--json")["id"]
+    cli("note", "add", "x", "--tag", "again")
+    cli("note", "update", id, "--importance", "4")
+    cli("note", "history", id)
+    assert touched and not any(touched)
+    cli("note", "get", id)
+    assert touched[-1]
 
 
 def test_a_rule_that_reaches_other_chats_than_it_seems_to_gets_a_warning(cli, monkeypatch, scratch_home):
@@ -41,7 +91,6 @@ def test_a_rule_that_reaches_other_chats_than_it_seems_to_gets_a_warning(cli, mo
     for options in (["tests"], ["repo/shop/tests"], ["user/style"], ["tests", "--space", "repo/other"]):
         assert cli("fact", "set", "--content", "x", "--key", *options).err == ""
     monkeypatch.chdir(scratch_home)
-    assert "in every repository" in cli("fact", "set", "--key", "tests", "--content", "x").err
     assert cli("fact", "set", "--key", "user/tests", "--content", "x").err == ""
 
 

@@ -16,9 +16,16 @@ from atticd.engine import limits
 _LABELS = ("key", "kind", "state", "session", "agent", "author", "editor", "role", "superseded_by")
 _LABEL_BYTES_MAX = 200
 _LISTED_LABELS_MAX = 10
+_LISTED_PATHS_MAX = 30
 
 
-class Item(TypedDict):
+class Result(TypedDict):
+    """Some apps show the model only a result's structured content, so every warning is a field of it."""
+
+    warning: NotRequired[str]
+
+
+class Item(Result):
     id: str
     type: str
     space: str
@@ -40,11 +47,11 @@ class Item(TypedDict):
     supersedes: NotRequired[list[str]]
     tags: NotRequired[list[str]]
     files: NotRequired[list[str]]
+    paths: NotRequired[list[str]]  # a rule holds only for the files that match
     redacted: NotRequired[bool]
-    warning: NotRequired[str]
 
 
-class Started(TypedDict):
+class Started(Result):
     space: str
     session: str
     context: str
@@ -56,13 +63,13 @@ class Stored(Item):
     hint: NotRequired[str]
 
 
-class Listed(TypedDict):
+class Listed(Result):
     spaces: list[str]
     results: list[Item]
     hint: NotRequired[str]
 
 
-class Tidied(TypedDict):
+class Tidied(Result):
     space: str
     hint: str
     fold: NotRequired[list[Item]]
@@ -72,12 +79,12 @@ class Tidied(TypedDict):
     contradictions: NotRequired[list[list[Item]]]
 
 
-class Deleted(TypedDict):
+class Deleted(Result):
     key: str
     deleted: bool
 
 
-class Scanned(TypedDict):
+class Scanned(Result):
     space: str
     stack: str
 
@@ -101,6 +108,10 @@ def item(
     for name in ("tags", "files", "supersedes"):
         if fields.get(name):
             shown[name] = [_clip(label, _LABEL_BYTES_MAX) for label in fields[name][:_LISTED_LABELS_MAX]]
+    if paths := fields.get("paths"):
+        shown["paths"] = [_clip(glob, _LABEL_BYTES_MAX) for glob in paths[:_LISTED_PATHS_MAX]]
+        if len(paths) > _LISTED_PATHS_MAX:
+            shown["paths"].append(f"(and {len(paths) - _LISTED_PATHS_MAX} more)")
     shown["date"] = format_time(record["at"])
     if "passage_at" in record and _size(record["text"]) > text_bytes:
         offset = shown["offset"] = record["passage_at"]

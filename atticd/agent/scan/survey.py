@@ -18,7 +18,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 # The only files that a scan opens, or whose presence it notes.
-_MANIFESTS = _words("""
+MANIFESTS = _words("""
     package.json package-lock.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock bun.lock bun.lockb
     tsconfig.json turbo.json nx.json lerna.json deno.json deno.jsonc
     pyproject.toml setup.py setup.cfg requirements.txt requirements-dev.txt requirements-test.txt Pipfile
@@ -112,7 +112,7 @@ class Survey:
                 if entry.is_dir(follow_symlinks=False):
                     if not (name[0] == "." or name in _GENERATED or suffix in ("egg-info", "xcodeproj")):
                         folders.append(name)
-                elif name in _MANIFESTS or suffix in _MANIFEST_SUFFIXES:
+                elif name in MANIFESTS or suffix in _MANIFEST_SUFFIXES:
                     if entry.is_file(follow_symlinks=False):
                         manifests.append(name)
                 elif suffix in _LANGUAGES:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from atticd.client.commands import as_text
+from atticd.client.commands import as_text, options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import SpaceStats
 
@@ -21,10 +21,36 @@ class Spaces(Transport):
         return [json.loads(session) for session in self._read("SESSIONS", space, count=count)]
 
     def space_resolve(
-        self, name: str, *, checkout: str | None, origin: str | None, dry_run: bool = False
+        self,
+        name: str,
+        *,
+        checkout: str | None,
+        origin: str | None,
+        written: str | None = None,
+        former: str | None = None,
+        copy_of: str | None = None,
+        dry_run: bool = False,
     ) -> str:
-        """The space of the repository with these bindings, made under the name if there is none."""
-        return as_text(self._read("SPACE", "RESOLVE", name, checkout=checkout, origin=origin, dryrun=dry_run))
+        """The space with these bindings, made under the name if there is none.
+
+        For a folder on this machine use `atticd.agent.place.locate`, which also tells a copy from a move.
+        """
+        bindings = options(checkout=checkout, origin=origin, written=written, former=former)
+        return as_text(self._read("SPACE", "RESOLVE", name, *bindings, copyof=copy_of, dryrun=dry_run))
+
+    def space_assign(
+        self,
+        name: str,
+        checkout: str,
+        *,
+        origin: str | None = None,
+        to: str | None = None,
+        replacing: str | None = None,
+    ) -> str:
+        """Binds the checkout to the space `to`, or to a new one under the name, and returns that space."""
+        return as_text(
+            self._write("SPACE", "ASSIGN", name, checkout, origin=origin, to=to, replacing=replacing)
+        )
 
     def setting_get(self, space: str, name: str) -> str | None:
         value = self._read("SPACE", "GET", space, name)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.errors import NotFound, Refused
 from atticd.engine.memory import checks, views
 from atticd.engine.search.query import Query
 from atticd.server import repositories
@@ -18,23 +18,53 @@ from atticd.server.table import memory_command
 @memory_command(
     "SPACE RESOLVE",
     "write",
-    "folder [CHECKOUT binding] [ORIGIN binding] [DRYRUN]",
-    "Gives the space of the repository with these bindings. A new one is named after its folder. "
-    "DRYRUN stores nothing.",
+    "folder [CHECKOUT binding] [ORIGIN binding] [WRITTEN binding] [FORMER binding] [COPYOF space] [DRYRUN]",
+    "Gives the space of the project with these bindings. A new one is named after its folder. WRITTEN is "
+    "another spelling of the origin, and FORMER the origin that the checkout had. A copy never joins the "
+    "space COPYOF. DRYRUN stores nothing.",
 )
 def space_resolve(
     session: Session,
     folder: str,
     checkout: str | None = None,
     origin: str | None = None,
+    written: str | None = None,
+    former: str | None = None,
+    copyof: str | None = None,
     dryrun: bool = False,
 ) -> str:
-    checks.check_name("the folder's name", folder)
-    if "/" in folder:
-        raise Refused("the folder's name holds a slash")
+    _check_folder(folder)
     if not checkout and not origin:
         raise Refused("give CHECKOUT, ORIGIN or both")
-    return repositories.resolve(session.memory, folder, checkout, origin, dryrun)
+    project = repositories.Project(folder, checkout, origin, written, former, copyof)
+    return repositories.resolve(session.memory, project, dryrun)
+
+
+@memory_command(
+    "SPACE ASSIGN",
+    "write",
+    "folder checkout [ORIGIN binding] [TO space] [REPLACING binding] [ONCE token]",
+    "Binds a checkout to the space TO, or to a new one that is named after its folder, and gives the name. "
+    "The binding REPLACING is dropped. No record moves.",
+)
+def space_assign(
+    session: Session,
+    folder: str,
+    checkout: str,
+    origin: str | None = None,
+    to: str | None = None,
+    replacing: str | None = None,
+) -> str:
+    _check_folder(folder)
+    if to is not None and not (to.startswith("repo/") and session.memory.space(to)):
+        raise NotFound(f"there is no project's space {to[:200]}; `atticd spaces` lists them")
+    return repositories.assign(session.memory, repositories.Project(folder, checkout, origin), to, replacing)
+
+
+def _check_folder(name: str) -> None:
+    checks.check_name("the folder's name", name)
+    if "/" in name:
+        raise Refused("the folder's name holds a slash")
 
 
 @memory_command(

@@ -1,39 +1,10 @@
 import json
-from contextlib import asynccontextmanager
 
 import mcp
 import pytest
-from mcp.types import ListRootsResult, Root
 
 from atticd import Client
-from atticd.agent.mcp.server import INSTRUCTIONS, Adapter
-from atticd.agent.mcp.tools import Tools
-
-
-class Agent:
-    def __init__(self, client):
-        self.client = client
-
-    async def __call__(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert not result.is_error, result.content
-        assert len(result.content[0].text.encode()) < 20_000
-        return result.structured_content
-
-    async def error(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert result.is_error
-        return result.content[0].text
-
-
-@pytest.fixture
-def connect(memory, shop):
-    @asynccontextmanager
-    async def connect(folder=shop, app="codex", store=memory, **options):
-        async with mcp.Client(Adapter(Tools(store, folder, app), store.folder), **options) as client:
-            yield Agent(client)
-
-    return connect
+from atticd.agent.mcp.server import INSTRUCTIONS
 
 
 async def test_the_tools_are_brief_typed_and_marked(connect):
@@ -43,10 +14,11 @@ async def test_the_tools_are_brief_typed_and_marked(connect):
         {"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}
         for tool in tools
     ]
-    assert len(json.dumps(described)) < 8500
+    assert len(json.dumps(described)) < 9000
     assert "anyOf" not in json.dumps(described)
     assert len(INSTRUCTIONS.encode()) < 2000
-    assert len(tools) == 13
+    assert len(tools) == 14
+    assert "<" not in INSTRUCTIONS + json.dumps(described)  # Gemini escapes angle brackets
     assert all(tool.output_schema["type"] == "object" for tool in tools)
     writers = {tool.name for tool in tools if not tool.annotations.read_only_hint}
     assert writers == {
@@ -56,6 +28,7 @@ async def test_the_tools_are_brief_typed_and_marked(connect):
         "memory_tidy",
         "fact_set",
         "fact_delete",
+        "other_project",
     }
 
 
@@ -116,12 +89,6 @@ async def test_a_rule_can_be_read_by_the_id_that_the_block_shows(connect, memory
         assert (await agent("memory_get", id=rule["id"]))["key"] == "user/style"
 
 
-async def test_a_rule_filed_under_another_repository_gets_a_hint(connect):
-    async with connect() as agent:
-        assert "use the key tests." in (await agent("fact_set", key="repo/app/tests", text="x"))["hint"]
-        assert "hint" not in await agent("fact_set", key="repo/shop/tests", text="x")
-
-
 async def test_agents_in_one_chat_each_sign_their_records(connect):
     async with (
         connect() as lead,
@@ -133,29 +100,6 @@ async def test_agents_in_one_chat_each_sign_their_records(connect):
         await other("memory_save", text="two")
         notes = (await lead("memory_recent", session=session))["results"]
     assert [note["agent"] for note in notes] == ["zed", "codex/reviewer"]
-
-
-async def test_outside_a_repository_the_reply_names_the_user_space(connect, memory, scratch_home, shop):
-    async with connect(scratch_home) as agent:
-        saved = await agent("memory_save", text="a thought")
-        assert (saved["space"], "cwd" in saved["hint"]) == ("user", True)
-        assert (await agent("fact_set", key="db/port", text="5432"))["key"] == "user/db/port"
-        assert "no git repository" in await agent.error("repo_scan")
-        assert "no space repo/guess" in await agent.error("memory_save", text="x", space="repo/guess")
-        assert [space["name"] for space in memory.spaces()] == ["user"]
-        await agent("session_start", cwd=str(shop))
-        assert (await agent("memory_save", text="a thought"))["space"] == "repo/shop"
-
-
-@pytest.mark.filterwarnings("ignore::mcp.shared.exceptions.MCPDeprecationWarning")
-async def test_an_editor_that_starts_the_adapter_at_home_is_asked_for_its_project(
-    connect, scratch_home, shop
-):
-    async def roots(context):
-        return ListRootsResult(roots=[Root(uri=folder.as_uri()) for folder in (scratch_home, shop)])
-
-    async with connect(scratch_home, list_roots_callback=roots, mode="legacy") as agent:
-        assert (await agent("memory_save", text="a thought"))["space"] == "repo/shop"
 
 
 async def test_results_are_bounded_and_the_rest_can_be_fetched(connect, memory):
@@ -231,7 +175,29 @@ async def test_a_null_is_not_given_and_an_unknown_argument_is_reported(connect):
     async with connect() as agent:
         result = await agent.client.call_tool("memory_save", {"text": "x", "kind": None, "tag": "db"})
     assert result.structured_content["kind"] == "note"
-    assert "no argument tag" in result.content[1].text
+    assert "no argument tag" in result.structured_content["warning"]
+    assert "no argument tag" in result.content[0].text
+
+
+async def test_every_tool_reports_an_ignored_argument_in_its_structured_result(connect, memory):
+    id = memory.note_add("repo/shop", "x")
+    needed = {"text": "x", "query": "x", "summary": "x", "id": id, "key": "tests"}
+    needed |= {"project": "user", "tool": "fact_list"}
+    async with connect() as agent:
+        for tool in (await agent.client.list_tools()).tools:
+            memory.fact_set("repo/shop/tests", "x")
+            await agent("fact_get", key="tests")
+            given = {name: needed[name] for name in tool.input_schema.get("required", ())}
+            given |= {"state": "done"} if tool.name == "memory_update" else {}
+            assert "no argument colour" in (await agent(tool.name, colour="red", **given))["warning"]
+
+
+async def test_a_rules_paths_are_shown_and_their_loss_is_told(connect, shop):
+    async with connect() as agent:
+        await agent("fact_set", key="api", text="x", paths=[f"{shop}/src/api/**", "*.sql"])
+        assert (await agent("fact_list"))["results"][0]["paths"] == ["src/api/**", "*.sql"]
+        assert "outside the project" in await agent.error("fact_set", key="api", text="x", paths=["/etc/*"])
+        assert "now holds for every file" in (await agent("fact_set", key="api", text="y"))["hint"]
 
 
 async def test_without_a_server_the_agent_is_told_to_go_on(connect, tmp_path):

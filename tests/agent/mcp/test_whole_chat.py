@@ -9,7 +9,7 @@ import mcp
 import pytest
 
 from atticd.client.stop import stop
-from support.projects import processes_naming, starts_logged
+from support.projects import make_repository, processes_naming, starts_logged
 from support.server import wait_until
 
 
@@ -101,3 +101,37 @@ def test_adapters_that_start_at_once_share_one_server_and_end_with_their_apps(sh
             app.communicate()
     wait_until(lambda: not processes_naming("atticd mcp", unserved), 60)
     assert len(processes_naming("atticd serve", unserved)) == starts_logged(unserved) == 1
+
+
+@pytest.mark.parametrize("version", ["2025-11-25", "2026-07-28"])
+def test_roots_may_be_bare_paths(tmp_path, scratch_home, server, version):
+    """The official client cannot send these, so this speaks the protocol itself."""
+    roots = {"roots": [{"uri": "not a path"}, {"uri": str(make_repository(tmp_path / "my%20shop #1"))}]}
+    command = [sys.executable, "-P", "-m", "atticd", "mcp", "--dir", server.folder, "--app", "cursor"]
+    with subprocess.Popen(
+        command, cwd=scratch_home, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as adapter:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=adapter.stdin, flush=True)
+
+        def ask(**message):
+            send(**message)
+            return json.loads(adapter.stdout.readline())
+
+        save = {"name": "memory_save", "arguments": {"text": "x"}}
+        if version < "2026":
+            app = {"name": "app", "version": "1"}
+            hello = {"protocolVersion": version, "capabilities": {"roots": {}}, "clientInfo": app}
+            ask(id=1, method="initialize", params=hello)
+            send(method="notifications/initialized")
+            reply = ask(id=ask(id=2, method="tools/call", params=save)["id"], result=roots)
+        else:
+            save["_meta"] = {
+                "io.modelcontextprotocol/protocolVersion": version,
+                "io.modelcontextprotocol/clientCapabilities": {"roots": {}},
+            }
+            question = ask(id=1, method="tools/call", params=save)["result"]
+            save |= {"inputResponses": dict.fromkeys(question["inputRequests"], roots)}
+            reply = ask(id=2, method="tools/call", params={**save, "requestState": question["requestState"]})
+    assert reply["result"]["structuredContent"]["space"] == "repo/my%20shop #1"

@@ -4,31 +4,46 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
 from atticd.agent.mcp import results
+from atticd.agent.mcp.projects import Projects
 from atticd.agent.mcp.read_rules import ReadRules
 from atticd.agent.mcp.results import Item, Listed, Stored
 from atticd.agent.place import USER, Place, locate
 from atticd.client import Memory, Record
-from atticd.engine.errors import Refused
+from atticd.engine.errors import NotFound, Refused
+from atticd.engine.memory.names import split_key
 
 # The app's own id for the calling chat, under which its turns are captured too.
 APP_CHAT: ContextVar[str | None] = ContextVar("APP_CHAT", default=None)
 
-_OUTSIDE = (
-    "No repository is open, so this went to the user space, which is not any project's. "
-    "If you are working in one, call session_start with its folder as cwd."
-)
+NAME_PROJECT = "Call session_start with the project's folder as cwd"
+_OTHER_PROJECT = "For another project, call other_project, which the person approves"
+
+
+@dataclass
+class Call:
+    """One call of a tool."""
+
+    elsewhere: str | None = None  # the folder or space, or "*", that the person approved for it
+    warnings: list[str] = field(default_factory=list)
+
+
+CALL: ContextVar[Call] = ContextVar("CALL")
 
 
 class Caller:
-    """One app's view of memory: its folder, its chat, and the rules that it has read."""
+    """One app's view of memory: its project, its chat, and the rules that it has read.
+
+    A tool reaches only the spaces of the place that `_place` gives it.
+    """
 
     def __init__(self, memory: Memory, folder: Path, app: str | None) -> None:
         self.memory = memory
-        self.folder = folder
+        self.projects = Projects(folder)
         self.app = app
         self._own_session = new_session()  # for an app that does not tell its own
         self._joined: dict[str | None, str] = {}  # the session that one of the app's chats asked to join
@@ -42,25 +57,75 @@ class Caller:
     def _rules(self) -> ReadRules:
         return self._read_rules[APP_CHAT.get()]
 
-    def _place(self, space: str = "") -> Place:
+    def folder(self, session: str = "") -> Path:
+        """Where the call is made from."""
+        elsewhere = CALL.get().elsewhere
+        if elsewhere and os.path.isabs(elsewhere):
+            return Path(elsewhere)
+        return self.projects.folder(APP_CHAT.get(), session) or Path.home()
+
+    def _place(self, space: str = "", session: str = "") -> Place:
         """Found anew for each call, since the branch or the remote may have changed."""
-        place = locate(self.memory, self.folder, space or None)
-        if space not in ("", USER):
-            names = [each["name"] for each in self.memory.spaces()]
-            if space not in names:
-                choices = ", ".join(names[:20] or [USER])
-                raise Refused(f"there is no space {space[:200]}. Leave it out, or use: {choices}")
+        elsewhere = CALL.get().elsewhere
+        if elsewhere and elsewhere != "*" and not os.path.isabs(elsewhere):
+            place = Place(elsewhere)
+        else:
+            place = self._located(self.folder(session))
+        if not space:
+            return place
+        self._require_reach(place, space)
+        return place if space == place.space and not place.is_nowhere else Place(space)
+
+    def _located(self, folder: Path) -> Place:
+        place = locate(self.memory, folder)
+        if place.notice:
+            CALL.get().warnings.append(place.notice)
         return place
+
+    def _place_to_save(self, space: str = "", session: str = "") -> Place:
+        """Nothing goes to `user`, or to the last project that was named, for want of a better guess."""
+        if space != USER:
+            self._require_clear_project(session)
+        place = self._place(space, session)
+        if place.is_nowhere:
+            raise Refused(
+                f"no project is known. {NAME_PROJECT}. What holds in every project goes to memory_save "
+                f"with space '{USER}'"
+            )
+        return place
+
+    def _require_clear_project(self, session: str) -> None:
+        if not CALL.get().elsewhere and self.projects.is_unclear(APP_CHAT.get(), session):
+            raise Refused(
+                "this app's chats are in several projects, and it does not say which one is calling. "
+                f"Pass the session that session_start gave this chat. {_OTHER_PROJECT}"
+            )
+
+    def _require_reach(self, place: Place, space: str) -> None:
+        """The answer is the same whether or not that space exists."""
+        if space not in place.spaces:
+            raise Refused(f"this tool reaches only {' and '.join(place.spaces)}. {_OTHER_PROJECT}")
+
+    def _key(self, place: Place, key: str) -> str:
+        """The real key or prefix, which must be in reach."""
+        real = place.key(key)
+        self._require_reach(place, split_key(real)[0])
+        return real
+
+    def _note(self, place: Place, id: str) -> Record:
+        """Another project's note is not told from one that does not exist."""
+        note = self.memory.note_get(id, touch=False)
+        if note is None or note["space"] not in place.spaces:
+            raise NotFound(f"there is no note {id[:100]} in {' or '.join(place.spaces)}")
+        return note
 
     def _who(self, agent: str) -> str:
         return "/".join(filter(None, (self.app, agent))) or "agent"
 
-    def _stored(self, place: Place, record: Record, *hints: str, chosen: bool = False) -> Stored:
+    def _stored(self, place: Place, record: Record, *hints: str) -> Stored:
         stored = cast(Stored, results.item(place, record))
         if record.get("redacted"):
             hints += ("A secret in the text was replaced before it was stored.",)
-        if not place.repository and not chosen:
-            hints += (_OUTSIDE,)
         if hints:
             stored["hint"] = " ".join(hints)
         return stored
@@ -76,6 +141,8 @@ class Caller:
         shown = results.items(place, records[:limit])
         self._rules.saw(shown)
         listed = Listed(spaces=spaces, results=shown)
+        if place.is_nowhere and spaces != ["*"]:
+            listed["warning"] = f"No project is known, so this is only from {USER}. {NAME_PROJECT}."
         if len(shown) < len(records):
             listed["hint"] = f"There are more: call again with {cursor(shown)}."
         return listed

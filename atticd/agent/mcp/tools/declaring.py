@@ -14,11 +14,11 @@ Agent = Annotated[str, Field(description="Your name, if you are one of several a
 Files = Annotated[tuple[str, ...], Field(description="Paths it is about; it is flagged when they change")]
 IfRev = Annotated[int | None, Field(ge=0, description="Only if this is still its rev")]
 Importance = Annotated[int, Field(ge=1, le=5)]
-Key = Annotated[str, Field(description="Such as tests or db/port for this repository, user/style for all")]
+Key = Annotated[str, Field(description="Such as tests or db/port for this project, user/style for all")]
 Limit = Annotated[int, Field(ge=1, description=f"At most {limits.TOOL_RECORDS_MAX}")]
 Offset = Annotated[int, Field(ge=0, description="A next_offset, to read on in a long text")]
 Session = Annotated[str, Field(description="A chat's id, to join it. Default: this chat")]
-Space = Annotated[str, Field(description="Default: this repository's. 'user' holds what applies everywhere")]
+Space = Annotated[str, Field(description="Default: this project's. 'user' holds what applies everywhere")]
 State = Literal["open", "done", "superseded", "archived"]
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
