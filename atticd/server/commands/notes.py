@@ -6,7 +6,7 @@ from typing import Any
 
 from atticd.engine import limits
 from atticd.engine.errors import Refused
-from atticd.engine.memory import views
+from atticd.engine.memory import checks, views
 from atticd.engine.memory.entries import place
 from atticd.engine.memory.records import IMPORTANCE_DEFAULT, STATES, Note
 from atticd.server.commands.facts import checked_count
@@ -43,6 +43,8 @@ def note_add(
     source: str | None = None,
     unique: bool = False,
 ) -> str | None:
+    if at is not None:
+        checks.check_new_time(at)
     when = client.memory.now_in(space) if at is None else at
     note = Note(
         "",

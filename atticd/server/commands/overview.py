@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Raw
 
 from atticd.engine import limits
-from atticd.engine.memory import views
+from atticd.engine.memory import checks, views
 from atticd.engine.memory.entries import NoteEntry, Timeline, Timelines, place
 from atticd.engine.memory.reader import MemoryReader
 from atticd.server.commands.facts import checked_count
@@ -27,6 +27,8 @@ from atticd.server.table import memory_command
     "how many chats; and the keys of its last deleted rules.",
 )
 def space_stats(client: Session, name: str, since: Sequence[int] = ()) -> bytes:
+    for at in since:
+        checks.check_time_filter("SINCE", at)
     timelines, space = client.memory.timelines(name) or Timelines(), client.memory.space(name)
     kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
     agents: Counter[str] = Counter()

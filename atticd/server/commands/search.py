@@ -5,6 +5,7 @@ from typing import Any
 
 from atticd.engine import limits
 from atticd.engine.errors import Refused
+from atticd.engine.memory import checks
 from atticd.engine.search.query import Query
 from atticd.server.commands.facts import checked_count
 from atticd.server.commands.notes import STATE
@@ -36,6 +37,8 @@ async def search(
 ) -> list[bytes]:
     query = Query(text, (*in_,), kinds=(*kind,), states=(*state,), tags=(*tag,), where=(*where,), **options)
     checked_count(query.count)
+    checks.check_time_filter("SINCE", query.since)
+    checks.check_time_filter("UNTIL", query.until)
     if query.offset > limits.SEARCH_OFFSET_MAX:
         raise Refused(f"OFFSET must be at most {limits.SEARCH_OFFSET_MAX}; narrow the search with UNTIL")
     return (await client.server.service(Queries).find(query, not notouch)).records

@@ -2,12 +2,18 @@
 
 import base64
 import random
+import runpy
 import string
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from atticd.engine import limits
 from atticd.engine.memory.redact import MARK, redact
+
+secrets_forms = SimpleNamespace(**runpy.run_path(Path(__file__).parents[3] / "bench" / "secrets_forms.py"))
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
@@ -87,6 +93,15 @@ IN_CONTEXT = [
     ("deploy --api-key {} --force", noise(32)),
     ("SECRET_KEY_BASE={}", noise(128, HEX)),
     ("DEPLOY_TOKEN={}", noise(40, HEX)),
+    ("postgres://postgres:{}@db.shop.example.com/shop", "postgres"),
+    ("DB_PASSWORD={}", "correcthorsebattery"),
+    ("db:\n  password: {}\n", "correct-horse-battery-staple"),
+    ('passphrase = "{}"', "correct horse battery staple"),
+    ("Recovery phrase: {}", "amber falcon river maple tiger cobalt winter harbor velvet orbit cactus meadow"),
+    ('{{"password": "{}", "port": 1}}', 'a\\"b; c=9&d!Xq'.replace(" ", "")),
+    ('{{"token":"{}","port":1}}', noise(3000)),
+    ("(the password is {}).", "Tr0ub4dor&3xyz"),
+    ("API key:\n\n```\n{}\n```", noise(32, HEX)),
     ("https://hooks.slack.com/services/{}", "T" + "0" * 8 + "/B" + "1" * 8 + "/" + noise(24)),
     ("Pasted: {}\nand then it was cut off", private_key().rsplit("\n", 2)[0]),
 ]
@@ -120,6 +135,56 @@ HARMLESS = [
     "The file starts with -----BEGIN " + "PRIVATE KEY----- and is read by load_private_key_from_disk",
     private_key("PUBLIC KEY"),
     "数据库连接池已满 \ud800",
+    *r"""
+Decision: Basic PostgreSQL setup is enough
+git+ssh://git@github.com:acme/shop@v1.2
+Tests use postgres://postgres:postgres@localhost:5432/test
+amqp://guest:guest@rabbit:5672 mysql://root:root@127.0.0.1/app https://user:password@example.com
+POSTGRES_PASSWORD=postgres MINIO_ROOT_PASSWORD=minioadmin
+DB_PASSWORD=$DB_PASSWORD API_KEY=${API_KEY} TOKEN=$(gh auth token) SECRET=%APP_SECRET%
+password: ${{ secrets.DB_PASSWORD }}
+password: "{{ vault_db_password }}"
+API_KEY=<your-api-key> TOKEN=your_token_here DB_PASS=changeme SECRET=xxxxxxxxxxxx KEY=sk-...
+DB_PASSWORD_FILE=/run/secrets/db_password GOOGLE_APPLICATION_CREDENTIALS=./keys/shop-4f2a91.json
+PWD=/home/ann/code/shop2 OLDPWD=/srv/app1
+password = os.environ["DB_PASSWORD"]
+password = request.form.get("password")
+token = await auth.getAccessToken2(user)
+token: Optional[str] = None
+const password = hashedPassword;
+SECRET_KEY = config.SECRET_KEY
+PASSWORD_FIELD = "user-password-input"
+STORAGE_KEY = "shop-cart-items-v2"
+max_tokens=4096 token_count: 1234567
+{"password": "Password must be at least 12 characters"}
+{"token_type": "bearer", "token_url": "https://auth.shop.test/oauth2/token"}
+secretName: shop-tls-2024
+existingSecret: shop-db-credentials
+password_hash = "$2b$12$KIXQJQ8vZ1u9Y3nYQ0p5ReO5b0m1s2t3u4v5w6x7y8z9A0B1C2D3E"
+idempotency_key: 123e4567-e89b-12d3-a456-426614174000
+session_id: 123e4567-e89b-12d3-a456-426614174000
+The password is stored in 1Password, under Shop2024.
+The API key is OPENAI_API_KEY, and the token is short-lived.
+The secret is rotated automatically; the password is case-sensitive.
+The password is bcrypt-hashed and the token is base64-encoded.
+Passwords: argon2id, never SHA-256. Tokens: RS256-signed.
+The token was added in commit 3f2a91c0d4e5b6a7.
+The key is idempotency: retries must be harmless.
+Key decision: PostgreSQL16 with pgbouncer
+Auth: next-auth@5.0.0-beta.4
+auth: oauth2-proxy-v7
+Token expiry is 2026-01-31T14:00:00Z
+All tests pass on python3.12-slim; pass --force-with-lease2 to git
+Secrets: HashiCorp Vault, path secret/data/shop/prod2
+Reset the password at https://shop.test/reset?step=2
+Ask ann@shop.test for the password
+mkdir -p build/out2024 && docker run -p 8080:8080 -u 1000:1000 shop && ssh -p 22022 box
+mysql -u root -p shop_production2
+curl -u "$USER:$TOKEN" https://ci.shop.test
+git push -u origin feature/login:feature/login2
+arn:aws:logs:*:*:log-group:/aws/lambda/shop2* fe80::8939:7684:d84b:a5a4%251
+| Password | Required |
+""".strip().splitlines(),
 ]
 
 
@@ -134,6 +199,27 @@ def test_a_secret_known_by_its_place_is_replaced(place, secret):
     assert redact(place.format(secret)) == place.format(MARK)
 
 
+def test_nearly_all_made_up_secrets_are_caught():
+    cases = [case for seed in range(5) for case in secrets_forms.filled(secrets_forms.ALL, seed)]
+    missed = [text for _, text, secret in cases if secrets_forms.is_left(secret, redact(text))]
+    assert len(missed) < 0.03 * len(cases), missed
+
+
+@pytest.mark.parametrize("form", secrets_forms.COMMON, ids=range(len(secrets_forms.COMMON)))
+def test_only_the_secret_is_replaced(form):
+    secrets = ["Xk9vT2qLm8RzW4pB7nYc", "/Xk9vT2qLm8RzW4pB7nY"]
+    for secret in [*secrets, "Harbor#Maple2031!"] if "§" in form else secrets:
+        expected = form.replace("§", MARK).replace("¤", MARK)
+        assert redact(form.replace("§", secret).replace("¤", secret)) == expected
+
+
+def test_a_text_at_its_limit_does_not_grow():
+    text = "redis://:p4@cache.shop.example é " * 30
+    cleaned = redact(text, len(text.encode()))
+    assert cleaned == text.replace("p4", "**")
+    assert redact(cleaned) is cleaned
+
+
 @pytest.mark.parametrize("text", HARMLESS, ids=range(len(HARMLESS)))
 def test_ordinary_text_comes_back_as_the_same_object(text):
     assert redact(text) is text
@@ -145,6 +231,7 @@ def test_every_key_in_a_text_is_replaced():
 
 def test_redacting_twice_changes_nothing_more():
     pieces = [*KEYS.values(), *HARMLESS, *(place.format(secret) for place, secret in IN_CONTEXT)]
+    pieces += (text for _, text, _ in secrets_forms.filled(secrets_forms.ALL, 0))
     chance = random.Random(0)
     for _ in range(3000):
         text = chance.choice([" ", "\n", '", "', " = "]).join(chance.choices(pieces, k=4))
@@ -152,18 +239,38 @@ def test_redacting_twice_changes_nothing_more():
         assert redact(once) == once, text
 
 
-@pytest.mark.parametrize(
-    "unit",
-    ["a", "-", "eyJ-", "eyJaaaaaaaaaaaa.", "://a:", "://a:b@ ", ";password=", "secret=" + "1" * 30 + " ",
-     "-----BEGIN " + "PRIVATE KEY-----", private_key()[:60] + " ", "ion: Basic ", "xoxb-", "a1-", "sk-",
-     "://" + "a1" * 20 + ":a"],
-    ids=lambda unit: unit[:14],
-)  # fmt: skip
-def test_time_grows_no_faster_than_hostile_text(unit):
-    def seconds(size):
-        text = unit * (size // len(unit)) + "@"
-        started = time.process_time()
-        redact(text)
-        return time.process_time() - started
+HOSTILE = [
+    "a", "-", "eyJ-", "eyJaaaaaaaaaaaa.", "://a:", "://a:b@ ", ";password=", "secret=" + "1" * 30 + " ",
+    "-----BEGIN " + "PRIVATE KEY-----", private_key()[:60] + " ", "auth: Basic ", "xoxb-", "a1-", "sk-",
+    "://" + "a1" * 20 + ":a", "key", "pass=", "key=a1", "password='", 'key="\\"', "key=“", "key:\n", "key>", "|key|",
+    "key for a ", "aaaaaaaa as the key ", "a,key\n", "(key)values('", "cookie:a=", "a:b@ab", ":5432:a:b:",
+    " mysql -pabcdef1", " -u a:bcdefg", 'login(a,"abcdefghi1")', "echo ", "htpasswd -b ", "passphrase: abc ",
+]  # fmt: skip
 
-    assert seconds(160_000) < 60 * seconds(10_000) + 0.05  # quadratic would be 256 times
+
+def cpu_seconds(unit, size):
+    """CPU time, which other programs' load hardly changes."""
+    text = unit * (size // len(unit)) + "@1"
+    started = time.process_time()
+    redact(text)
+    return time.process_time() - started
+
+
+@pytest.mark.parametrize("unit", HOSTILE, ids=lambda unit: unit[:14])
+def test_time_grows_no_faster_than_hostile_text(unit):
+    assert cpu_seconds(unit, 96_000) < 64 * cpu_seconds(unit, 6_000) + 0.05  # quadratic would be 256 times
+
+
+def test_time_stays_linear_up_to_the_longest_text():
+    def seconds(size):
+        text = "".join(unit * (size // len(HOSTILE) // len(unit)) + "\n" for unit in HOSTILE)
+        return cpu_seconds(text, len(text))
+
+    assert seconds(limits.TEXT_BYTES_MAX) < 4 * 64 * seconds(limits.TEXT_BYTES_MAX // 64)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("unit", HOSTILE, ids=lambda unit: unit[:14])
+def test_each_hostile_text_stays_linear_up_to_the_longest(unit):
+    size = limits.TEXT_BYTES_MAX
+    assert cpu_seconds(unit, size) < 4 * 64 * cpu_seconds(unit, size // 64) + 0.5
