@@ -20,7 +20,10 @@ class Copies:
         self._client, self._store = client, client.folder
         self._ids, self._needle = ids, needle
         self.originals = [one for one in originals.beside(self._store) if originals.holds(one, ids, needle)]
-        self.exports = refresh.kept_folders(client, Path.cwd())
+        cwd = None
+        with suppress(FileNotFoundError):  # it was deleted
+            cwd = Path.cwd()
+        self.exports = refresh.kept_folders(client, cwd)
         loose = loose_files.holding(self._store, needle) if needle else []
         self.files = [path for path in loose if everywhere and loose_files.is_erasable(self._store, path)]
         self.staying = [path for path in loose if path not in self.files]  # in the store's folder

@@ -161,15 +161,24 @@ def _say_done(store: Path, plan: Plan, copies: "Copies", count: int) -> None:
         say("No record had to go.")
     else:
         say(f"No record had to go. What logs and old files of {store} may have held is erased.")
-    for folder in copies.rewritten:
-        say(f"It is gone from the Markdown export in {folder}, but not from commits that hold that.")
+    if copies.rewritten:
+        say(f"It is gone from {_exports(copies.rewritten)}, but not from earlier commits.")
     for holder in remains:
         say(f"The text remains in {holder}.", color="yellow")
+    for holder in _left(copies):
+        say(f"The text may remain in {holder}.", color="yellow")
+
+
+def _exports(folders: list[Path]) -> str:
+    return f"the Markdown export in {folders[0]}" if len(folders) == 1 else f"{len(folders)} Markdown exports"
 
 
 def _remains(plan: Plan, copies: "Copies") -> list[str]:
-    left = [f"{path} ({reason})" for path, reason in copies.left.items()]
-    return [*plan.remains, *map(str, copies.staying), *left]
+    return [*plan.remains, *map(str, copies.staying)]
+
+
+def _left(copies: "Copies") -> list[str]:
+    return [f"{path} ({reason})" for path, reason in copies.left.items()]
 
 
 def _authors(plan: Plan) -> list[str]:
@@ -308,8 +317,8 @@ def _preview(plan: Plan, copies: "Copies", show: Callable[[str], None]) -> None:
         show(f"The damaged original that repair kept has a copy, and goes too: {original}")
     for path in copies.files:
         show(f"The text is in this file, and goes from there too: {path}")
-    for folder in copies.exports if plan.counts.total() else ():
-        show(f"Any pages of it go from the Markdown export in {folder}.")
+    if copies.exports and plan.counts.total():
+        show(f"Any pages of it go from {_exports(copies.exports)}.")
     for holder in _remains(plan, copies):
         show(f"The text will remain in {holder}.")
 
@@ -317,4 +326,4 @@ def _preview(plan: Plan, copies: "Copies", show: Callable[[str], None]) -> None:
 def _described(plan: Plan, copies: "Copies") -> dict[str, Any]:
     paths = {"originals": copies.originals, "files": copies.files, "exports": copies.exports}
     named = {name: [*map(str, found)] for name, found in paths.items()}
-    return {"found": dict(+plan.counts), **named, "remains": _remains(plan, copies)}
+    return {"found": dict(+plan.counts), **named, "remains": _remains(plan, copies) + _left(copies)}

@@ -31,7 +31,7 @@ _ESCAPE = re.compile(
     )""",
     re.VERBOSE,
 )
-_FORM_VALUE = re.compile(r"(?<=\w)=[^\s&=+]*\+[^\s&=]*")  # where a plus sign stands for a space
+_FORM_VALUE = re.compile(r"=(?<=\w=)[^\s&=+]*\+[^\s&=]*")  # where a plus sign stands for a space
 
 
 def fold(text: str) -> str:

@@ -178,7 +178,7 @@ def test_an_edited_page_stays_and_is_named(cli, memory, note, out):
     (out / "mine.md").write_text(SECRET)
     said = cli("forget", "--matching", SECRET, "--yes").out
     assert sorted(files_holding(out, SECRET)) == [out / "mine.md", page]
-    assert f"remains in {page}" in said and f"remains in {out / 'mine.md'}" in said
+    assert f"remain in {page}" in said and f"remain in {out / 'mine.md'}" in said
     assert "gone from the Markdown export" not in said
     assert f"may still hold forgotten text: {page}" in cli("status").out
     page.unlink()
