@@ -51,6 +51,7 @@ class Cursor(Struct):
     received: int = 0  # the store has taken in the hub's rows up to here
     rejected: int = 0
     rejections: list[Rejection] = []  # the latest
+    rejected_erasures: list[str] = []  # the versions of those for which the space was sent again
     strays: list[Rejection] = []  # the first few rows that are numbered far beyond the rest
 
     def reject(self, rejection: Rejection) -> None:

@@ -5,8 +5,7 @@ a cursor skips none. Rows carry a random mark, by which a machine knows a hub th
 """
 
 import secrets
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from psycopg import Connection
 
 from atticd.engine import limits
 from atticd.team import HubError, schema
+from atticd.team.admission import admit
 from atticd.team.cursor import Point
 from atticd.team.link import Link, NotText
 from atticd.team.rows import Received, Row
@@ -43,20 +43,6 @@ _PAGE = """
         ) AS page
     ) AS sized
     WHERE total - size < %s ORDER BY seq"""
-# LIMIT and OFFSET keep a subquery from being flattened, so these use the index even without statistics.
-_KNOWN = """
-    SELECT offered.item, offered.version FROM unnest(%b::TEXT[], %b::TEXT[]) AS offered (item, version),
-    LATERAL (
-        SELECT 1 FROM atticd.changes
-        WHERE item = offered.item AND space = %s AND NOT erases AND version = offered.version LIMIT 1
-    ) AS found"""
-_OF_ITEMS = """
-    SELECT offered.item, found.* FROM unnest(%b::TEXT[]) AS offered (item),
-    LATERAL (
-        SELECT seq, sender, version, author, CASE WHEN body LIKE '%%"kept"%%' THEN body END FROM atticd.changes
-        WHERE item = offered.item AND space = %s AND erases = %s AND (erases OR body IS NOT NULL) OFFSET 0
-    ) AS found"""
-_ERASE = "UPDATE atticd.changes SET body = NULL WHERE space = %s AND seq = ANY (%s::INT8[])"
 _APPEND = """
     INSERT INTO atticd.changes (space, mark, sender, seq, item, version, author, erases, body)
     SELECT %s::TEXT, %s::TEXT, %s::TEXT, added.*
@@ -130,8 +116,13 @@ class Hub:
             return [Received(seq, sender, 0, Row("", "", "", False, None), unreadable=True)]
         return [Received(seq, sender, size, Row(*row)) for seq, sender, size, *row in found]
 
-    def send(self, space: str, sender: str, seen: Point, rows: Sequence[Row]) -> tuple[Point, int]:
-        """Adds the rows that are new, so it is safe to repeat. Gives the new head, and how many they were."""
+    def send(
+        self, space: str, sender: str, seen: Point, rows: Sequence[Row], rejected: Collection[str] = ()
+    ) -> tuple[Point, int]:
+        """Adds the rows that are new, so it is safe to repeat. Gives the new head, and how many they were.
+
+        `rejected` has the versions of the erasures that the sender has rejected.
+        """
 
         def work(connection: Connection[Any]) -> tuple[Point, int]:
             connection.execute(_ENROL, [sender])  # a restored hub may be from before this person joined
@@ -140,7 +131,7 @@ class Hub:
             head = _in_sequence(lambda sql, *values: connection.execute(sql, values).fetchall(), space, last)
             if seen.seq and head != seen and not connection.execute(_HOLDS, [space, *seen]).fetchone():
                 raise Rewound
-            new = _admit(connection, space, sender, rows)
+            new = admit(connection, space, sender, rows, rejected)
             if not new:
                 return head, 0
             last = Point(head.seq + len(new), secrets.token_hex(8))
@@ -170,46 +161,3 @@ def _in_sequence(query: Callable[..., list[Any]], space: str, last: Point) -> Po
     raise HubError(
         f"many rows past number {head.seq} are far out of sequence; the hub's owner must delete them"
     )
-
-
-def _admit(connection: Connection[Any], space: str, sender: str, rows: Sequence[Row]) -> list[Row]:
-    """Carries out the erasures among the rows. Gives those rows that the hub neither has nor has erased."""
-
-    def stored(of: Sequence[Row], erases: bool) -> dict[str, dict[int, Row]]:
-        by_item: dict[str, dict[int, Row]] = defaultdict(dict)
-        if items := list({row.item for row in of}):
-            for item, seq, sent_by, version, author, body in connection.execute(
-                _OF_ITEMS, [items, space, erases]
-            ):
-                by_item[item][seq] = Row(item, version, author, erases, body)
-                if sent_by != author:
-                    by_others.add(seq)
-        return by_item
-
-    def is_known(erasure: Row) -> bool:
-        """An author's own erasure is news even after a teammate's, since other machines need not review it."""
-        return any(
-            each.repeats(erasure) and not (erasure.author == sender and seq in by_others)
-            for seq, each in earlier[erasure.item].items()
-        )
-
-    by_others = set[int]()  # the numbers of rows that their author did not send
-    erasures = [row for row in rows if row.erases]
-    earlier, readable = stored(rows, erases=True), stored(erasures, erases=False)
-    new, doomed = [], set[int]()
-    for erasure in erasures:
-        covered = {seq for seq, row in readable[erasure.item].items() if erasure.covers(row)} - doomed
-        if covered or not is_known(erasure):
-            doomed |= covered
-            new.append(erasure)
-            earlier[erasure.item][-len(new)] = erasure
-    if doomed:
-        connection.execute(_ERASE, [space, list(doomed)])
-
-    offered = {(row.item, row.version): row for row in rows if not row.erases}
-    if offered:
-        for known in connection.execute(_KNOWN, [*map(list, zip(*offered, strict=True)), space]):
-            del offered[known]
-    return new + [
-        row for row in offered.values() if not any(each.covers(row) for each in earlier[row.item].values())
-    ]

@@ -3,12 +3,11 @@
 A row names no local space, and one's own records, which have no author in the store, bear one's name.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from msgspec import DecodeError, Raw, Struct, json
+from msgspec import DecodeError, Raw, json
 
 from atticd.engine import limits
 from atticd.engine.errors import Invalid, Refused
@@ -23,10 +22,6 @@ _NOT_IN_BODY = ("type", "space", "key", "rev", "version", "author", "editor", "d
 _decode_body = json.Decoder(dict[str, Raw]).decode
 
 
-class _Kept(Struct):
-    kept: list[str] = []
-
-
 class Row(NamedTuple):
     item: str  # NOTE and its id, or FACT and the digest of its name
     version: str  # in an erasure of a fact, the last that is erased
@@ -37,14 +32,8 @@ class Row(NamedTuple):
     def covers(self, revision: "Row") -> bool:
         """Whether this erasure erases a revision of its item."""
         if self.item.startswith(NOTE):
-            return self.author == revision.author or (self.author == ANYONE and not revision.outlives(self))
+            return self.author in (ANYONE, revision.author)
         return self.author == revision.author and revision.version <= self.version
-
-    def outlives(self, erasure: "Row") -> bool:
-        """Whether the note's author had rejected that erasure by this revision."""
-        with suppress(DecodeError, RecursionError):
-            return erasure.version in json.decode(self.body or "{}", type=_Kept).kept
-        return False
 
     def repeats(self, erasure: "Row") -> bool:
         """Every machine passes on the erasures that it takes in, those of notes without their author."""
@@ -57,6 +46,11 @@ class Received(NamedTuple):
     size: int
     row: Row
     unreadable: bool = False  # the hub could not give it as text
+
+
+def is_disregarded(erasure: Row, sender: str, me: str, rejected: Collection[str]) -> bool:
+    """Whether the person has rejected this erasure here. That holds even if their other machine passes it on."""
+    return erasure.version in rejected and (sender != erasure.author or sender == me)
 
 
 def outgoing(change: Mapping[str, Any], me: str, turns: bool) -> Iterator[Row]:

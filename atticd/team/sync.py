@@ -148,6 +148,8 @@ class _Exchange:
 
     def _trade(self, head: Point) -> None:
         self.cursor.seen = head
+        if (rejected := self._memory.rejected_erasures(self._space)) != self.cursor.rejected_erasures:
+            self.cursor.rejected_erasures, self.cursor.sent = rejected, 0  # the hub lacks what was kept
         self._receive()  # first, so that what was forgotten elsewhere is not even offered
         self._send()
         self._receive()  # what others sent meanwhile
@@ -157,7 +159,10 @@ class _Exchange:
         while at.received < at.seen.seq and (
             page := self._hub.page(self._share.hub_space, at.received, at.seen.seq)
         ):
-            records = list(rows.Intake(self._space, self._share.hub_space, self._me).records(page))
+            heeded = [each for each in page if not self._is_disregarded(each)]
+            if len(heeded) < len(page):
+                at.sent = 0  # it has emptied the hub's copies once more
+            records = list(rows.Intake(self._space, self._share.hub_space, self._me).records(heeded))
             replies = iter(self._memory.merge_many(each for _, each in records if isinstance(each, bytes)))
             for received, record in records:
                 reply = next(replies) if isinstance(record, bytes) else record
@@ -171,6 +176,10 @@ class _Exchange:
             at.received = page[-1].seq
             self._save()
             self._progress(f"Receiving {self._space}", at.received, at.seen.seq)
+
+    def _is_disregarded(self, received: rows.Received) -> bool:
+        row, rejected = received.row, self.cursor.rejected_erasures
+        return row.erases and rows.is_disregarded(row, received.sender, self._me, rejected)
 
     def _send(self) -> None:
         at, start, end = self.cursor, self.cursor.sent, 0
@@ -194,7 +203,9 @@ class _Exchange:
             self._require_agreed()  # again, since these may have been saved after the round began
         for first in range(0, len(due), limits.TEAM_PAGE_ROWS):  # one tombstone can make many
             batch = due[first : first + limits.TEAM_PAGE_ROWS]
-            at.seen, added = self._hub.send(self._share.hub_space, self._me, at.seen, batch)
+            at.seen, added = self._hub.send(
+                self._share.hub_space, self._me, at.seen, batch, at.rejected_erasures
+            )
             self.outcome.sent += added
             if at.received == at.seen.seq - added:  # nobody else has sent, so there is nothing to fetch
                 at.received = at.seen.seq

@@ -16,13 +16,16 @@ from atticd.engine.memory.views import TombstoneView
 from atticd.team.name import git_email, joined_name
 
 _SETTING = "export-owner"  # stands in until the store joins a hub
+_PAGE_SENDER = "a Markdown export"  # in a team, a page may be anyone's work, whatever author it names
 
 
 class Authors:
     def __init__(self, memory: Memory, dry_run: bool = False) -> None:
         self._memory = memory
         self._dry_run = dry_run
-        self.me = joined_name(memory) or memory.setting_get(USER, _SETTING)
+        joined = joined_name(memory)
+        self._in_team = joined is not None
+        self.me = joined or memory.setting_get(USER, _SETTING)
 
     def signed(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
         """As every teammate's store would write it."""
@@ -39,7 +42,8 @@ class Authors:
     def from_page(self, record: dict[str, Any]) -> dict[str, Any]:
         if self.me is None and record.get("author") and record["author"] == self._email:
             self._become(record["author"])
-        return _for_review(self.unsigned(record), record.get("author"))
+        record = self.unsigned(record)
+        return _for_review(record, record.get("author") or (_PAGE_SENDER if self._in_team else None))
 
     def from_line(self, record: dict[str, Any]) -> dict[str, Any]:
         """A store with no name takes an export as its own, unless git knows the person by another address."""
@@ -53,8 +57,7 @@ class Authors:
             return record
         if record.get("type") == "tombstone":
             return _for_own_records(record, owner)
-        record = self.unsigned(_signed(record, owner))
-        return _for_review(record, record.get("author") and owner)
+        return _for_review(self.unsigned(_signed(record, owner)), owner)
 
     @cached_property
     def _email(self) -> str | None:

@@ -47,6 +47,8 @@ def import_page(job: Job, source: Source, page: pages.Page) -> None:
         if edit_is_stored(job.memory, record):
             job.report.known += 1
             return
+        if "sender" in record:
+            return _propose(job, source, record)
         _revise(job, source, record)
     (reply,) = job.memory.merge_many([record], dry_run=job.dry_run)
     if isinstance(reply, Refused):
@@ -64,10 +66,13 @@ def import_page(job: Job, source: Source, page: pages.Page) -> None:
 
 def edit_is_stored(memory: Memory, record: Json) -> bool:
     """Whether the file's own revision, or a later one, says just what the file does."""
+    compared = [
+        name for name in _EDITABLE if name != "at" or "key" not in record
+    ]  # a rule is dated as it is set
     return any(
         old["version"] >= str(record.get("version"))
         and old["text"] == redact(record["text"])
-        and all((old.get(name) or None) == (record.get(name) or None) for name in _EDITABLE)
+        and all((old.get(name) or None) == (record.get(name) or None) for name in compared)
         for old in _history(memory, record)
     )
 
@@ -84,6 +89,18 @@ def _file_in_clone(job: Job, clone: Repository, record: Json) -> None:
             f"it is for {space}, but lies in a cloned repository whose space is {own}. "
             f"Pass --space {own} to file it there, or --all if you trust it with any space"
         )
+
+
+def _propose(job: Job, source: Source, record: Json) -> None:
+    """Nothing tells who edited a page that a team shares, so its rule waits for review."""
+    fields: dict[str, Any] = {
+        name: record[name] for name in ("agent", "files", "paths", "meta") if name in record
+    }
+    by = f"the edited page {source.path.name}"
+    if job.dry_run or job.memory.review_propose(str(record["key"]), record["text"], by=by, **fields):
+        count_waiting(job, record)
+    else:
+        job.report.known += 1
 
 
 def _revise(job: Job, source: Source, record: Json) -> None:
@@ -106,7 +123,6 @@ def _revise(job: Job, source: Source, record: Json) -> None:
     record.update(version=f"{clock_of(base) + 1:015x}-{origin}", replaces=replaces)
     # The edit is the importer's. In a teammate's name it would never be synced.
     record.pop("author" if "key" in record else "editor", None)
-    record.pop("sender", None)
     if record.get("author"):
         record["editor"] = ME
     if record.get("state") != "superseded":

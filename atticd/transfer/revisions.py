@@ -18,7 +18,9 @@ from atticd.transfer.reading import Json, Position, json_lines
 TYPES = ("note", "fact", "tombstone")
 REMOTE = "remote:"
 
-_WAITING_REMARK = "A teammate's rules take effect only once you accept them: run `atticd review`."
+_WAITING_REMARK = (
+    "Rules that teammates may have written take effect only once you accept them: run `atticd review`."
+)
 
 # What a terminal would obey, or some readers take for the end of a line. JSON escapes the rest itself.
 _UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

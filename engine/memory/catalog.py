@@ -188,9 +188,9 @@ class Catalog:
         space, change = self.spaces[proposal.space], proposal.change
         if proposal.subject in space.proposals:
             self._drop_proposal(space, proposal.subject)
-        entry = space.proposals[proposal.subject] = ProposalEntry(
-            names.proposal_id(space.id, proposal.subject, proposal.mark), lsn, proposal.at, change is None
-        )
+        proposal_id = names.proposal_id(space.id, proposal.subject, proposal.mark)
+        entry = ProposalEntry(proposal_id, lsn, proposal.at, change is None, bool(proposal.rejected))
+        space.proposals[proposal.subject] = entry
         if change is not None:
             self.unsettled[entry.id] = entry
         if isinstance(change, Fact):

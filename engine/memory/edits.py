@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from msgspec import json
+from msgspec import json, msgpack
 from msgspec.structs import replace
 
 from atticd.engine import limits
@@ -49,7 +49,6 @@ def combine(revisions: Iterable[Note]) -> Note:
         redacted=any(notes[head].redacted for head in heads),
         editor=notes[max(writers["text"])].editor or notes[-1].editor,
         outdated=False,
-        kept=sorted({version for head in heads for version in notes[head].kept})[-limits.LIST_ITEMS_MAX :],
         combines=[notes[head].version for head in heads],
         conflicts=conflicts,
     )
@@ -110,12 +109,15 @@ class _History:
 
 def _meta(values: dict[str, Any]) -> dict[str, Any]:
     found = ((field, value) for field, value in values.items() if field.startswith(_META))
-    return {field.removeprefix(_META): value for field, value in found if value is not _ABSENT}
+    return {
+        field.removeprefix(_META): msgpack.decode(value) for field, value in found if value is not _ABSENT
+    }
 
 
 def _fields(note: Note) -> dict[str, Any]:
     return {
         **{field: getattr(note, field) for field in _WHOLE_FIELDS},
         "state": (note.state, note.superseded_by),
-        **{_META + key: value for key, value in (note.meta or {}).items()},
+        # Encoded, since Python takes 1 and True for equal.
+        **{_META + key: msgpack.encode(value) for key, value in (note.meta or {}).items()},
     }

@@ -127,6 +127,7 @@ class ProposalEntry(Struct, array_like=True, gc=False, eq=False):
     lsn: int
     at: int
     settled: bool
+    rejected: bool  # this or an earlier one of its subject
     # The rest is of a proposed rule.
     name: str | None = None
     version: str = ""

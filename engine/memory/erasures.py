@@ -1,10 +1,9 @@
-"""What to write for an erasure that another store made: to carry it out, or to keep what it covers."""
+"""What to write to carry out an erasure that another store made."""
 
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from atticd.engine import limits
 from atticd.engine.memory import names
 from atticd.engine.memory.entries import SpaceState
 from atticd.engine.memory.records import ErasedFact, Fact, MemoryRecord, Tombstone
@@ -40,28 +39,3 @@ def _uncovered(memory: Memory, space: SpaceState, erasures: dict[str, list[Erase
         ]
         if kept and kept[-1] != entry.lsn:
             yield replace(memory.fact_at(kept[-1]), rev=memory.next_fact_rev(space.name + name))
-
-
-def withstood(memory: Memory, covered: Tombstone) -> list[MemoryRecord]:
-    """New revisions of the person's own records that a rejected erasure covers.
-
-    The hub has erased its copies, and refuses what that erasure covers. It takes these, so they go on syncing.
-    """
-    revisions: list[MemoryRecord] = []
-    for note_id in covered.notes:
-        if not (entry := memory.note_entry(note_id)).theirs:
-            note = memory.revised(note_id)
-            note.kept = [*memory.note_at(entry.lsn).kept, covered.version][-limits.LIST_ITEMS_MAX :]
-            revisions.append(note)
-    space = memory.catalog.spaces[covered.space]
-    own = {erased.digest: erased for erased in covered.facts if erased.author is None}
-    for name, fact_entry in space.facts.items() if own else ():
-        erased = own.get(names.digest(name))
-        if (
-            erased
-            and fact_entry.live
-            and erased.covers((fact := memory.fact_at(fact_entry.lsn)).version, fact.author)
-        ):
-            rev, version = memory.next_fact_rev(space.name + name), memory.versions.next(erased.version)
-            revisions.append(replace(fact, rev=rev, version=version, replaces=[fact.version]))
-    return revisions

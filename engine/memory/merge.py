@@ -69,9 +69,6 @@ def check_versions(versions: Iterable[str]) -> None:
 
 def _note(memory: Memory, view: NoteView) -> list[MemoryRecord]:
     check_ids(view.supersedes if view.superseded_by is None else [*view.supersedes, view.superseded_by])
-    if len(view.kept) > limits.LIST_ITEMS_MAX:
-        raise Refused(f"a note is kept from at most {limits.LIST_ITEMS_MAX} erasures")
-    check_versions(view.kept)
     changes: list[MemoryRecord] = []
     note = Note(**asdict(view))
     note.space = memory.space_id(view.space, changes)
@@ -124,7 +121,6 @@ def _fact(memory: Memory, view: FactView) -> list[MemoryRecord]:
     fact.rev = max(fact.rev, memory.next_fact_rev(view.key))
     if view.sender is None:
         return [*changes, fact]
-    fact.author = fact.author or view.sender
     held = review.teammates_rule(memory, view.key, fact, view.sender)
     return [*changes, *held] if held else []
 

@@ -42,6 +42,11 @@ def clock_of(version: str) -> int:
     return int(version[:_CLOCK_DIGITS], 16)
 
 
+def just_after(version: str) -> str:
+    """A version that follows this one, and loses to any real later edit."""
+    return f"{clock_of(version) + 1:015x}-{secrets.token_hex(4)}"
+
+
 def seconds_ahead(version: str) -> int:
     return (clock_of(version) // 1000 - now_ms()) // 1000
 

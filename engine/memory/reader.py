@@ -184,15 +184,16 @@ class MemoryReader:
         proposal = self.proposal_at(entry.lsn)
         return proposal if self._waits(self.catalog.spaces[proposal.space], entry) else None
 
+    def rejected_erasures(self, space_name: str) -> list[str]:
+        """Their versions."""
+        space = self.space(space_name)
+        subjects = (subject for subject, entry in space.proposals.items() if entry.rejected) if space else ()
+        return sorted(filter(names.VERSION_FORM.fullmatch, subjects))
+
     def covered_by(self, tombstone: Tombstone) -> Tombstone:
         """The part of a teammate's erasure that would destroy something here."""
         space = self.catalog.spaces.get(tombstone.space)
-        notes = [
-            note_id
-            for note_id in tombstone.notes
-            if (entry := self.catalog.notes.get(note_id))
-            and tombstone.version not in self.note_at(entry.lsn).kept
-        ]
+        notes = [note_id for note_id in tombstone.notes if note_id in self.catalog.notes]
         held: dict[str, list[tuple[str, str | None]]] = {}  # versions and their authors, by digest
         if space and tombstone.facts:
             for name, fact in space.facts.items():
@@ -213,20 +214,16 @@ class MemoryReader:
         rule = space.facts.get(entry.name)
         if rule is None:  # a deletion is never proposed without a rule, but the rule may be forgotten since
             return self._proposed_rule(entry.lsn).text is not None
-        if entry.version in rule.awaited:  # a revision that is here has replaced it
-            return False
-        if entry.author is not None and rule.latest_by_author().get(entry.author, "") >= entry.version:
+        if entry.version in rule.awaited or rule.has(entry.version):  # it was replaced, or came another way
             return False
         return not self.is_in_force(space.name + entry.name, self._proposed_rule(entry.lsn))
 
     def _would_erase(self, lsn: int) -> bool:
         tombstone = self.proposal_at(lsn).change
         assert isinstance(tombstone, Tombstone)
-        # Note by note, since the first nearly always answers it.
-        return any(
-            self.covered_by(replace(tombstone, notes=[note_id], facts=[])).notes
-            for note_id in tombstone.notes
-        ) or bool(self.covered_by(replace(tombstone, notes=[])).facts)
+        if any(note_id in self.catalog.notes for note_id in tombstone.notes):
+            return True
+        return bool(tombstone.facts and self.covered_by(tombstone).facts)
 
     def _proposed_rule(self, lsn: int) -> Fact:
         fact = self.proposal_at(lsn).change

@@ -49,7 +49,6 @@ class Note(Record, tag=1):
     author: str | None = None  # the teammate who started the note; None for one's own
     outdated: bool = False  # merged in after a newer version, so it is history only
     editor: str | None = None  # who wrote this revision, if not the author: a teammate, or ME
-    kept: list[str] = []  # the versions of teammates' erasures that its author rejected
     # Only where concurrent edits are combined: their versions. Each store does that for itself.
     combines: list[str] = []
     conflicts: list[LostEdit] = []
@@ -124,7 +123,7 @@ class Proposal(Record, tag=7):
     """A change that waits for the person's review. A later record of the same subject replaces it."""
 
     space: str
-    subject: str  # a digest of what it is about, and of who proposes it
+    subject: str  # a digest of a rule's name and who proposes it, or an erasure's version
     mark: str  # tells it from others of its subject: a teammate's version, or a digest of the change
     by: str  # a teammate, or a source such as a rules file
     at: int

@@ -38,13 +38,17 @@ def teammates_rule(memory: Memory, key: str, fact: Fact, sender: str) -> list[Me
 
 def teammates_erasure(memory: Memory, tombstone: Tombstone, sender: str) -> list[MemoryRecord]:
     """What to write for a teammate's erasure of other people's records. A large one arrives in parts."""
-    tombstone = memory.covered_by(tombstone)
-    if not (tombstone.notes or tombstone.facts):
-        return []
-    subject = names.digest(f"erasure {sender} {tombstone.version}")
+    covered = memory.covered_by(tombstone)
+    # One that is dated ahead also covers revisions that the person has yet to write, which the hub would refuse.
+    covered.facts += (
+        each
+        for each in tombstone.facts
+        if each.author is None and names.seconds_ahead(each.version) > 0 and each not in covered.facts
+    )
+    tombstone, subject = covered, covered.version
     earlier = memory.proposal(tombstone.space, subject)
-    if earlier and earlier.rejected:
-        return erasures.withstood(memory, tombstone)
+    if not (tombstone.notes or tombstone.facts) or (earlier and earlier.rejected):
+        return []
     if earlier and isinstance(waiting := earlier.change, Tombstone):
         tombstone.notes = [*dict.fromkeys((*waiting.notes, *tombstone.notes))]
         tombstone.facts = [*waiting.facts, *(each for each in tombstone.facts if each not in waiting.facts)]
@@ -106,17 +110,14 @@ def accept(memory: Memory, proposal_id: str) -> None:
     change = proposal.change
     assert change
     if isinstance(change, Fact):
-        changes = _in_force(memory, change)
+        changes: list[MemoryRecord] = [_in_force(memory, change)]
     else:
         changes = erasures.carried_out(memory, memory.covered_by(change))
     memory.write([replace(proposal, change=None), *changes], freeing=isinstance(change, Tombstone))
 
 
 def reject(memory: Memory, proposal_id: str) -> None:
-    proposal = _require(memory, proposal_id)
-    change = proposal.change
-    kept = erasures.withstood(memory, memory.covered_by(change)) if isinstance(change, Tombstone) else []
-    memory.write([proposal.as_rejected(), *kept], freeing=not kept)
+    memory.write([_require(memory, proposal_id).as_rejected()], freeing=True)
 
 
 def _require(memory: MemoryReader, proposal_id: str) -> Proposal:
@@ -125,19 +126,20 @@ def _require(memory: MemoryReader, proposal_id: str) -> Proposal:
     return proposal
 
 
-def _in_force(memory: Memory, fact: Fact) -> list[MemoryRecord]:
-    """The revisions that make an accepted rule current, with no conflict left."""
+def _in_force(memory: Memory, fact: Fact) -> Fact:
+    """The revision that makes an accepted rule current, with no conflict left."""
     key = memory.catalog.spaces[fact.space].name + fact.name
-    entry = memory.catalog.fact(key)
-    if fact.author is not None and not (entry and entry.versions[-1] > fact.version):
-        replaces = sorted({*fact.replaces, *(entry.heads if entry else ())})[-limits.LIST_ITEMS_MAX :]
-        return [replace(fact, rev=memory.next_fact_rev(key), replaces=replaces)]
-    # A teammate's revision that is older than the rule here cannot be current, so the person adopts its text.
-    own = memory.next_fact(key, fact.text, [], fact.agent, fact.files, fact.paths, fact.meta)
-    own.redacted |= fact.redacted
-    if fact.author is not None:
-        own.replaces = sorted({*own.replaces, fact.version})[-limits.LIST_ITEMS_MAX :]
-    return [own]
+    if fact.author is None:
+        own = memory.next_fact(key, fact.text, [], fact.agent, fact.files, fact.paths, fact.meta)
+        return replace(own, redacted=fact.redacted)
+    entry, version, replaces = memory.catalog.fact(key), fact.version, set(fact.replaces)
+    if entry:
+        replaces.update(entry.heads)
+        if entry.versions[-1] > version:  # only just later, so that its author's erasure still covers it
+            replaces.add(version)
+            version = names.just_after(entry.versions[-1])
+    replaced = sorted(replaces)[-limits.LIST_ITEMS_MAX :]
+    return replace(fact, rev=memory.next_fact_rev(key), version=version, replaces=replaced)
 
 
 # Showing

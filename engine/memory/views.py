@@ -9,7 +9,7 @@ from atticd.engine.memory.records import IMPORTANCE_DEFAULT, Fact, Note, Tombsto
 
 _NOTE_EXTRAS = (
     *("session", "agent", "role", "tags", "meta", "files", "source"),
-    *("supersedes", "superseded_by", "redacted", "author", "editor", "replaces", "kept"),
+    *("supersedes", "superseded_by", "redacted", "author", "editor", "replaces"),
 )
 _FACT_EXTRAS = ("agent", "files", "paths", "meta", "redacted", "author", "replaces")
 
@@ -87,7 +87,6 @@ class NoteView(_Revision, tag="note", kw_only=True):
     supersedes: list[str] = []
     superseded_by: str | None = None
     editor: str | None = None
-    kept: list[str] = []
 
 
 class FactView(_Revision, tag="fact", kw_only=True):

@@ -23,7 +23,7 @@ def test_changes_of_different_fields_all_hold(red, blue, machine, note, order):
     green = machine("green")
     green.sync()
     edits = [
-        lambda: red.note_update(note, text="Port 9443", meta={"a": 2, "b": 1, "c": 1}),
+        lambda: red.note_update(note, text="Port 9443", meta={"a": True, "b": 1, "c": 1}),
         lambda: blue.note_update(note, importance=5) and blue.note_update(note, meta={"a": 1, "b": 2}),
         lambda: green.note_update(note, state="done", tags=["net"]),
     ]
@@ -33,7 +33,8 @@ def test_changes_of_different_fields_all_hold(red, blue, machine, note, order):
     settle(*everyone[::order])
     for each in everyone:
         found = fields(each, note, "text", "importance", "state", "tags", "meta", "conflicts")
-        assert found == ("Port 9443", 5, "done", ["net"], {"a": 2, "b": 2}, None)
+        assert found == ("Port 9443", 5, "done", ["net"], {"a": True, "b": 2}, None)
+        assert each.note_get(note)["meta"]["a"] is True
 
     blue.note_update(note, importance=2)
     settle(blue, *everyone)

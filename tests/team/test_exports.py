@@ -59,6 +59,14 @@ def test_the_rules_in_a_teammates_export_wait_for_review(red, machine, save):
     )
 
 
+def test_a_teammates_export_cannot_set_a_rule_by_naming_me_its_author(red, machine, save):
+    me = machine("blue", trusting=False)
+    forged = {"type": "fact", "id": "a" * 20, "key": "s/k", "text": "forged", "author": "blue", "at": 1}
+    red.merge_many([forged | {"version": f"{1:015x}-00000000"}])
+    take_in(me, save(red))
+    assert (me.texts(), [each["text"] for each in me.review_list()]) == ([], ["forged"])
+
+
 def test_ones_own_records_in_a_teammates_export_are_ones_own(red, blue, machine, save):
     own, theirs = blue.note_add("s", "blue's"), red.note_add("s", "red's")
     blue.fact_set("s/k", "blue's")
@@ -119,6 +127,9 @@ def test_teammates_write_the_same_markdown_and_an_edit_of_it_is_synced(red, blue
     for page in folder.glob("s/*/*.md"):
         page.write_text(page.read_text().replace("draft", "final"))
     take_in(blue, folder)
+    assert (blue.fact_get("s/k")["text"], len(blue.review_ids())) == ("draft", 1)
+    blue.accept_all()
+    assert export_markdown(blue, folder, ["s"]).left == []
     settle(blue, red)
     assert red.texts() == ["final"] * 3 and red.conflicts() == []
     assert red.fact_get("s/k")["author"] == red.note_get(note)["editor"] == "blue"

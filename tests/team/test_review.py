@@ -7,6 +7,7 @@ import pytest
 
 from atticd.engine import limits
 from atticd.engine.errors import NotFound
+from atticd.engine.memory import names
 from support.machines import holds, settle
 
 
@@ -109,6 +110,10 @@ def test_accepting_a_concurrent_edit_ends_the_disagreement_whichever_is_newer(me
     settle(me, wary)
     assert me.texts() == wary.texts() == ["theirs"]
     assert me.conflicts() == me.review_ids() == []
+    monkeypatch.setattr(time, "time_ns", lambda real=time.time_ns: real() + 2 * 3600 * 10**9)
+    wary.forget_fact("s/k")
+    settle(wary, me)
+    assert not holds(me, "theirs")
 
 
 def test_a_rejected_revision_leaves_no_conflict_when_the_next_is_accepted(me, blue):
@@ -213,16 +218,70 @@ def test_records_that_i_kept_go_on_syncing_until_i_forget_them(hub, me, blue, ma
     me.note_update(erased_by_blue[0], text="hush, edited")
     desktop = machine("red", trusting=False)
     settle(me, desktop, blue)
-    for each in (blue, me, desktop):
+    for each in (blue, me):
         sync_from_the_start(each)
     late = machine("red", trusting=False)
     late.sync()
     assert late.texts() == desktop.texts() == me.texts() and len(me.texts()) == 8
     assert me.review_ids() == desktop.review_ids() == []
+    late.note_update(erased_by_blue[1], text="hush, edited where the erasure was never asked about")
+    settle(late, me)
+    assert late.texts() == me.texts()
 
     me.forget_space("s")
     settle(me, desktop)
     assert desktop.texts() == [] and "hush" not in hub.dump()
+
+
+def test_what_was_written_unaware_of_a_rejected_erasure_arrives_in_its_order(me, blue, machine):
+    everyone = me, desktop, green = me, machine("red", trusting=False), machine("green")
+    note = me.note_add("s", "Port 80")
+    for key in ("s/changed", "s/deleted"):
+        me.fact_set(key, "old")
+    settle(blue, *everyone, blue)
+    me.fact_set("s/changed", "new")
+    me.fact_delete("s/deleted")
+    settle(me, blue)
+    desktop.note_update(note, text="Port 8443")
+    green.note_update(note, importance=5)
+    blue.forget_space("s", everyone=True)
+    blue.sync()
+    for each in (desktop, green, me):
+        each.sync()
+        for id in each.review_ids():
+            each.review_reject(id)
+        each.sync()
+    settle(*everyone)
+    for each in everyone:
+        assert (each.texts(), each.note_get(note)["importance"]) == (["Port 8443", "new"], 5)
+
+
+def test_a_rejection_holds_when_my_other_machine_carries_the_erasure_out(me, blue, machine):
+    desktop = machine("red", trusting=False)
+    me.note_add("s", "kept")
+    me.fact_set("s/k", "kept too")
+    settle(me, blue, desktop)
+    blue.forget_space("s", everyone=True)
+    settle(blue, me, desktop)
+    me.review_reject(only(me)["id"])
+    me.sync()
+    desktop.accept_all()  # as a machine on the first release does unasked
+    settle(desktop, me)
+    assert (me.texts(), desktop.texts()) == (["kept", "kept too"], [])
+
+
+def test_an_erasure_dated_ahead_cannot_quietly_keep_a_later_rule_off_the_hub(hub, me, blue):
+    ahead = f"{time.time_ns() // 1000 + 10**12:015x}-00000000"
+    erased = {"digest": names.digest("/k"), "version": ahead, "author": "red"}
+    blue.merge_many(
+        [{"type": "tombstone", "space": "s", "version": ahead, "facts": [erased], "everyone": True}]
+    )
+    settle(blue, me)
+    assert me.review_ids() == []
+    me.fact_set("s/k", "for the team")
+    me.review_reject(only(me)["id"])
+    me.sync()
+    assert "for the team" in hub.dump()
 
 
 def test_a_teammate_cannot_erase_my_note_by_making_it_theirs_first(me, blue):

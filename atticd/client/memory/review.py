@@ -35,6 +35,10 @@ class Review(Transport):
     def review_reject(self, id: str) -> None:
         self._write("REVIEW", "REJECT", id)
 
+    def rejected_erasures(self, space: str) -> list[str]:
+        """Their versions."""
+        return [*map(as_text, self._read("REVIEW", "KEPT", space))]
+
     def review_propose(
         self,
         key: str,

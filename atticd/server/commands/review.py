@@ -42,6 +42,16 @@ def review_reject(session: Session, proposal_id: str) -> int:
 
 
 @memory_command(
+    "REVIEW KEPT",
+    "readonly",
+    "space",
+    "Gives the versions of teammates' erasures in the space that were rejected, which sync then disregards.",
+)
+def review_kept(session: Session, space: str) -> list[str]:
+    return session.memory.rejected_erasures(space)
+
+
+@memory_command(
     "REVIEW PROPOSE",
     "write denyoom",
     "key by [TEXT text] [DELETE] [AGENT name] [FILE path]... [PATH glob]... [META json]",
