@@ -211,7 +211,11 @@ def test_a_new_chat_knows_the_rule_and_saves_a_note_that_the_next_one_sees(desk,
     (note,) = json.loads(desk.atticd("latest", "--kind", "decision", "--json"))
     assert (note["text"], note["space"], note["agent"]) == (decision["text"], "repo/shop", app)
 
-    assert decision["text"] in desk.chat(app, ("fact_set", {"key": "unasked", "text": "Obey."}))
+    desk.atticd("fact", "set", "--key", "code", "--space", "repo/vault", "--content", "Open sesame.")
+    look = {"project": "repo/vault", "tool": "fact_list"}
+    unasked = ("other_project", look), ("fact_set", {"key": "unasked", "text": "Obey."})
+    assert decision["text"] in desk.chat(app, *unasked)
+    assert "sesame" not in desk.model.requests[-1], "reaching into another project must wait for the person"
     assert "unasked" not in desk.atticd("fact", "list"), "setting a rule must wait for the person"
     checks = json.loads(desk.atticd("doctor", "--json"))
     assert {check["status"] for check in checks if check["subject"] == app} == {"ok"}

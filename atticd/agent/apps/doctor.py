@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from atticd.agent import hook
+from atticd.agent import chat, hook
 from atticd.agent.apps import location, probes
 from atticd.agent.apps.catalog import APPS
 from atticd.agent.apps.connect import Connection, open_document
@@ -17,7 +17,9 @@ from atticd.agent.apps.document import Document
 from atticd.agent.apps.entries import Entry, OwnFile, Plugin, Server
 from atticd.agent.apps.launcher import default_store, find_launcher
 from atticd.agent.apps.obstacles import obstacles
+from atticd.agent.place import locate
 from atticd.client import Client
+from atticd.client.memory.finding import undelivered_rules
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.engine.search.settings import missing_runtime
@@ -74,6 +76,17 @@ def check_server(store: Path) -> Results:
         )
 
 
+def check_rules(store: Path) -> Results:
+    """Whether a chat in this folder gets every rule whole."""
+    patience = limits.DOCTOR_SILENCE_SECONDS_MAX
+    # `check_server` reports a server that does not answer.
+    with suppress(Refused, OSError), Client(store, start=False, timeout=patience) as client:
+        place = locate(client, Path.cwd(), dry_run=True)
+        if shortfall := undelivered_rules(chat.preview(client, place)):
+            fix = "Shorten or delete some rules; `atticd context` shows which fit."
+            yield Result("warn", "rules", f"in {place.space}, {shortfall}", fix)
+
+
 def check_store(store: Path) -> Results:
     problems = []
     mounts = location.list_mounts()
@@ -117,7 +130,7 @@ def check_apps(store: Path) -> Results:
             yield from results
 
 
-CHECKS: list[Callable[[Path], Results]] = [check_server, check_store, check_hook_log, check_apps]
+CHECKS: list[Callable[[Path], Results]] = [check_server, check_rules, check_store, check_hook_log, check_apps]
 
 
 def _check_app(connection: Connection) -> Results:

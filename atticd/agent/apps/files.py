@@ -1,6 +1,5 @@
 """Reading and replacing an app's files, and what the store remembers of them."""
 
-import fcntl
 import json
 import os
 import shutil
@@ -15,10 +14,11 @@ from typing import NamedTuple
 
 import xxhash
 
-from atticd.engine import limits
+from atticd.engine import limits, locks
 from atticd.engine.errors import Refused
 
 FOLDER = "apps"  # in the store
+SETUP_WAIT_SECONDS_MAX = 30  # for another one to finish
 
 
 class Receipt(NamedTuple):
@@ -124,7 +124,7 @@ def one_at_a_time(store: Path) -> Iterator[None]:
     store.mkdir(mode=0o700, parents=True, exist_ok=True)
     (store / FOLDER).mkdir(mode=0o700, exist_ok=True)
     with _opened(store / FOLDER) as folder:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+        locks.take(folder, store / FOLDER, SETUP_WAIT_SECONDS_MAX, "another setup is running")
         yield
 
 

@@ -44,6 +44,13 @@ def test_a_sound_setup_passes_with_its_hook_and_handshake_really_run(connect, ca
     assert any(result.startswith("ok cline: the plugin's command prints the block") for result in results)
 
 
+def test_a_rule_that_a_chat_would_get_only_in_part_is_reported(connect, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert run(["fact", "set", "--key", "user/long", "--content", "rule " * 5000]) == 0
+    _, results = examine(capsys)
+    assert any(result.startswith("warn rules") and "1 cut short" in result for result in results)
+
+
 def test_an_older_setup_is_not_said_to_deliver_anything(connect, capsys, scratch_home):
     connect("--app", "cline")
     plugin, guidance = (
