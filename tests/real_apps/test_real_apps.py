@@ -357,7 +357,7 @@ def test_a_compacted_chat_is_reminded_of_its_requests(desk):
     assert desk.said() == [("user", "Rename the cart to basket."), ("assistant", ANSWER)]
 
 
-@pytest.mark.parametrize("app", CHATS)
+@pytest.mark.parametrize("app", RESUMED)
 def test_the_markdown_export_is_refreshed_when_a_chat_ends_even_without_capture(desk, app):
     desk.connect(app)
     desk.atticd("export", "--markdown", "memory", "--refresh")

@@ -255,7 +255,9 @@ def test_setup_asks(user, monkeypatch, capsys, answers, approved, captured):
 def test_yes_never_turns_capture_on_or_approves_setting_a_rule(user):
     setup(*APPS)
     assert all(tool in settings(user) for tool in APPROVED_TOOLS)
-    assert not any(words in settings(user) for words in ("capture", *(TOOLS.keys() - APPROVED_TOOLS)))
+    assert not any(
+        words in settings(user) for words in ("capture", "other_project", *(TOOLS.keys() - APPROVED_TOOLS))
+    )
 
 
 def test_tools_are_approved_by_name_and_never_as_a_whole_server(user):

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from atticd.agent.apps import doctor, location, probes
-from atticd.agent.mcp.tools import TOOLS
 from atticd.cli import run
 from atticd.engine import limits
 from atticd.engine.errors import Refused
@@ -40,7 +39,7 @@ def test_a_sound_setup_passes_with_its_hook_and_handshake_really_run(connect, ca
     connect("--app", "cline")
     code, results = examine(capsys)
     assert code == 0 and all(result.startswith("ok") for result in results)
-    assert f"ok cline: the MCP server offers {len(TOOLS)} tools and reads the store" in results
+    assert "ok cline: the MCP server offers 14 tools and reads the store" in results
     assert any(result.startswith("ok cline: the plugin's command prints the block") for result in results)
 
 
