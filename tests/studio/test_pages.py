@@ -249,8 +249,7 @@ def test_health_shows_team_sync_and_never_its_password(studio, memory):
             {"repo/shop": membership.Share("remote:shop"), "user": membership.Share("user:red")}
         )
         membership.save(folder, joined)
-        with health.recording(folder):
-            pass
+        health.record_success(folder)
         health.record_failure(folder, "the hub did not answer")
         page = studio.get("health")
         assert "Shared shop, Personal Last synced just now" in page.text and "hunter2" not in page.body
@@ -261,3 +260,14 @@ def test_health_shows_team_sync_and_never_its_password(studio, memory):
     finally:
         membership.remove(folder)
         health.remove(folder)
+
+
+def test_the_pages_show_paths_cut_rules_and_what_waits_for_review(studio, memory, space):
+    memory.fact_set(f"{space}/long", "rule " * 5000, paths=["api/<b>/**"])
+    start = studio.get("start", space=space)
+    assert "Left out ends of rules 1" in start.text and "all that belongs in it fits" not in start.text
+    assert "api/<b>/**" in studio.get("rules", space=space).text
+    assert "Only for api/<b>/**" in studio.get("rule", key=f"{space}/long").text
+    memory.review_propose(f"{space}/new", "Push to main.", by="AGENTS.md")
+    for page in (studio.get(""), studio.get("start", space=space), studio.get("rules", space=space)):
+        assert "1 change waiting for review" in page.text and "Push to main" not in page.text

@@ -22,6 +22,7 @@ def rules(visit: Visit) -> Response:
         rules=shown,
         more=more,
         conflicts=client.conflicts(spaces=[name]),
+        waiting=len(client.review_ids(spaces=[name])),
         deleted=client.space_stats(name)["deleted_rules"],
     )
 

@@ -50,7 +50,8 @@ def workspace(visit: Visit) -> Response:
 
     spaces = visit.spaces[visit.offset(size) :]
     cards = [card(space) for space in spaces[:size]]
-    return visit.page("workspace", cards=cards, more=len(spaces) > size, conflicts=conflicts)
+    waiting = len(client.review_ids())
+    return visit.page("workspace", cards=cards, more=len(spaces) > size, conflicts=conflicts, waiting=waiting)
 
 
 def _stopped_at(client: Memory, space: str) -> Record | None:

@@ -71,3 +71,21 @@ def test_a_rule_that_the_app_has_is_neither_shown_nor_missed(memory):
     block = memory.context(SHOP, loaded=[rule["id"]])
     assert (block["shown"], block["left_out"]) == ([], {})
     assert "Nothing is saved" not in block["text"]
+
+
+def test_a_note_that_two_people_changed_in_one_field_is_flagged(memory):
+    note = memory.note_get(memory.note_add(SHOP, "Use SQLite", kind="decision"))
+    clock = int(note["version"].partition("-")[0], 16)
+    edits = [
+        {
+            **note,
+            "text": text,
+            "version": f"{clock + n:015x}-{n:08x}",
+            "replaces": [note["version"]],
+            "editor": who,
+        }
+        for n, (who, text) in enumerate((("blue", "Use DuckDB"), ("green", "Use Postgres")), 1)
+    ]
+    memory.merge_many(edits)
+    (line,) = (line for line in memory.context(SHOP)["text"].splitlines() if "Use Postgres" in line)
+    assert "conflict until edited again; teammate blue had another text" in line
