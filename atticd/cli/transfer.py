@@ -11,7 +11,7 @@ import typer
 
 from atticd.cli import here
 from atticd.cli.options import Dir, Json, Space, examples, family
-from atticd.cli.output import counted, say, say_json, warn
+from atticd.cli.output import confirm, counted, say, say_json, warn
 from atticd.cli.progress import progress_bar
 from atticd.client import Client
 from atticd.engine import limits
@@ -59,6 +59,9 @@ def import_(
     any_space: Annotated[
         bool, typer.Option("--all", help="Let a Markdown export in a cloned repository write to any space.")
     ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Do not ask before erasing what an export has forgotten.")
+    ] = False,
     folder: Dir = None,
     json: Json = False,
 ) -> None:
@@ -85,6 +88,8 @@ def import_(
                 if is_folder
                 else [(_source(path, copies), kind)]
             )
+        if not dry_run and (doomed := importer.would_erase(job, work)):
+            _confirm_erasure(doomed, yes)
         with progress_bar() as progress:
             importer.run(job, work, lambda done, total: progress("Importing", done, total))
     _show(job.report, dry_run, json)
@@ -123,7 +128,7 @@ def export(
         typer.Option(
             "--space",
             metavar="NAME",
-            help="Only this space. Default: all for JSON Lines, and otherwise this repository's.",
+            help="Only this space. Default: all for JSON Lines, and otherwise this project's.",
         ),
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="With --markdown: every space.")] = False,
@@ -157,7 +162,7 @@ def capture(
     folder: Dir = None,
     json: Json = False,
 ) -> None:
-    """Keep this repository's chats from being captured, or allow that again."""
+    """Keep this project's chats from being captured, or allow that again."""
     from atticd.agent.apps.catalog import APPS
     from atticd.agent.apps.connect import Connection
     from atticd.agent.apps.launcher import find_launcher
@@ -165,7 +170,7 @@ def capture(
     from atticd.transfer.consent import Consent
 
     with here.opened(folder, space) as (client, place):
-        space = space or (place.space if place.repository else UNFILED)
+        space = space or (place.space if place.root else UNFILED)
         consent = Consent(client, space)
         if switch:
             consent.turn(switch == "on")
@@ -176,7 +181,7 @@ def capture(
         for each in APPS.values()
         if (link := Connection(each, launcher)).is_connected() and link.has("capture")
     ]
-    where = "outside any repository" if space == UNFILED else f"in {space}"
+    where = "outside any project" if space == UNFILED else f"in {space}"
     if json:
         say_json({"space": space, "allowed": allowed, "apps": [each.name for each in capturing]})
     elif not allowed:
@@ -197,7 +202,16 @@ def _source(path: Path, copies: ExitStack) -> "Source":
     piped = Path(copies.enter_context(tempfile.TemporaryDirectory(prefix="atticd-")), "stdin")
     with piped.open("wb") as copy:
         shutil.copyfileobj(sys.stdin.buffer if is_stdin else copies.enter_context(path.open("rb")), copy)
-    return Source(piped, "stdin" if is_stdin else str(path))
+    return Source(piped, "stdin" if is_stdin else str(path), is_copy=True)
+
+
+def _confirm_erasure(doomed: list[str], yes: bool) -> None:
+    warn(f"the export has forgotten {counted(len(doomed), 'record')} stored here, which importing it erases:")
+    for name in doomed[: limits.LISTED_ITEMS_MAX]:
+        warn(f"  {name}")
+    if len(doomed) > limits.LISTED_ITEMS_MAX:
+        warn(f"  and {len(doomed) - limits.LISTED_ITEMS_MAX:,} more")
+    confirm("Import it, and erase these for good?", yes)
 
 
 def _show(report: "Report", dry_run: bool, json: bool) -> None:
@@ -241,7 +255,7 @@ def _export_prompt(store: Path, space: str | None, chats: int, budget: int) -> N
     from atticd.transfer.prompt import export_prompt
 
     with here.opened(store, space) as (client, place):
-        spaces = [place.space] if space or place.repository else [UNFILED, place.space]
+        spaces = [place.space] if space or place.root else [UNFILED, place.space]
         block = next(filter(None, (export_prompt(client, each, chats, budget) for each in spaces)), None)
     if block is None:
         return warn(f"there are no chats in {' or '.join(spaces)}; --space names another")
@@ -258,7 +272,7 @@ def _export_markdown(
         if keep_fresh is not None and not place.repository:
             raise Refused("only a repository's own memory is refreshed; run this inside it, without --space")
         if target:
-            everything = everything or not (space or place.repository)
+            everything = everything or not (space or place.root)
             spaces = [each["name"] for each in client.spaces()] if everything else [place.space]
             outcome = export_markdown(client, target, spaces)
             for path, reason in outcome.left:

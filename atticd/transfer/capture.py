@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atticd.agent.apps.catalog import COPILOT, expand
+from atticd.agent.text_files import BadLine
 from atticd.client import Client, NotRunning
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.transfer.chats import ChatImporter
 from atticd.transfer.formats import Gemini
-from atticd.transfer.job import BadLine, Job, Source
+from atticd.transfer.job import Job, Source
 from atticd.transfer.recognise import recognise
 from atticd.transfer.refresh import refresh
 

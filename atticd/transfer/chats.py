@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import xxhash
 
+from atticd.agent.text_files import BadLine, read_text
 from atticd.client.records import NewNote
 from atticd.engine import limits
 from atticd.engine.errors import Refused
@@ -19,8 +20,8 @@ from atticd.transfer.dates import to_ms
 from atticd.transfer.filing import Filing
 from atticd.transfer.formats import BY_LINE, Said, Transcript
 from atticd.transfer.injected import spoken
-from atticd.transfer.job import BadLine, Job, Source
-from atticd.transfer.reading import Line, Position, json_lines, read_text
+from atticd.transfer.job import Job, Source
+from atticd.transfer.reading import Line, Position, json_lines
 from atticd.transfer.turns import Turn, TurnWriter
 
 _HELD_TURNS = 20  # from an app that rewrites messages, so that only the last wording is stored

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from atticd.agent.apps.catalog import CLAUDE, CODEX, COPILOT, GEMINI
+from atticd.agent.text_files import read_text
 from atticd.engine.errors import Refused
 from atticd.transfer.filing import Whereabouts
-from atticd.transfer.reading import Json, read_text
+from atticd.transfer.reading import Json
 
 USER, ASSISTANT = "user", "assistant"
 

@@ -6,16 +6,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from atticd.agent import repository
-from atticd.agent.apps.catalog import CLAUDE, CODEX, GEMINI, expand
-from atticd.agent.place import USER
+from atticd.agent import folders, repository
+from atticd.agent.apps.catalog import expand
+from atticd.agent.place import USER, Place, is_project, locate
+from atticd.agent.rules_files import kinds
+from atticd.agent.text_files import BadLine
 from atticd.engine.errors import Refused
 from atticd.server.block import UNFILED
-from atticd.transfer import markdown_in, pages, plain, revisions, rules
+from atticd.transfer import markdown_in, pages, plain, revisions
 from atticd.transfer.chats import ChatImporter
 from atticd.transfer.formats import FORMATS, Gemini
-from atticd.transfer.job import BadLine, Job, Source
+from atticd.transfer.job import Job, Source
 from atticd.transfer.recognise import recognise
+from atticd.transfer.rules import RulesImporter
 
 As = Literal["rules", "text", "markdown"]
 Work = list[tuple[Source, As | None]]
@@ -44,13 +47,23 @@ def files_in(folder: Path, kind: As | None, on_error: Callable[[OSError], None])
         kind = "markdown"
     wanted: dict[As | None, Callable[[Path], bool]] = {
         None: lambda path: path.suffix.lower() in _JSON,
-        "rules": rules.is_rules_file,
-        "text": lambda path: path.suffix.lower() in _TEXT and not rules.is_rules_file(path),
+        "rules": kinds.is_rules_file,
+        "text": lambda path: path.suffix.lower() in _TEXT and not kinds.is_rules_file(path),
         "markdown": lambda path: path.suffix == ".md",
     }
-    return [
-        (Source(path, str(path), named=False), kind) for path in _walk(folder, on_error) if wanted[kind](path)
-    ]
+    paths = _walk_for_rules(folder, on_error) if kind == "rules" else _walk(folder, on_error)
+    return [(Source(path, str(path), named=False), kind) for path in paths if wanted[kind](path)]
+
+
+def would_erase(job: Job, work: Work) -> list[str]:
+    """The rules and notes here that the tombstones of the exports in the work would erase."""
+    doomed = []
+    for source, kind in work:
+        if source.named and kind is None:
+            with suppress(BadLine, OSError):  # the import itself reports these
+                if recognise(source.path) == "export":
+                    doomed += revisions.would_erase(job, source)
+    return list(dict.fromkeys(doomed))
 
 
 def run(job: Job, work: Work, progress: Callable[[int, int], None]) -> None:
@@ -58,11 +71,13 @@ def run(job: Job, work: Work, progress: Callable[[int, int], None]) -> None:
     sizes = [_size(source.path) for source, _ in work]
     done, total = 0, sum(sizes)
     job.on_progress = lambda offset: progress(done + offset, total)
-    chats = ChatImporter(job)
+    chats, rules = ChatImporter(job), RulesImporter(job)
     for (source, kind), size in zip(work, sizes, strict=True):
         job.on_progress(0)
         try:
-            if _import(job, chats, source, kind):
+            if kind == "rules" or (kind is None and source.named and kinds.is_rules_file(source.path)):
+                rules.add(source, _place_of_rules(job, source))
+            elif _import(job, chats, source, kind):
                 job.report.files += 1
             else:
                 job.report.passed_over += 1
@@ -74,15 +89,14 @@ def run(job: Job, work: Work, progress: Callable[[int, int], None]) -> None:
             job.report.failure(source, None, error.strerror)
         done += size
     chats.writer.settle()
+    rules.finish()
 
 
 def _import(job: Job, chats: ChatImporter, source: Source, kind: As | None) -> bool:
     """False for a file that was found in a folder, and is not what was asked for."""
     path = source.path
-    if kind == "rules" or (kind is None and source.named and rules.is_rules_file(path)):
-        _import_rules(job, source)
-    elif kind == "text":
-        plain.import_plain(job, source, _space_here(job, Path.cwd()) or UNFILED)
+    if kind == "text":
+        plain.import_plain(job, source, _space_here(job) or UNFILED)
     elif kind == "markdown" or (path.suffix.lower() in _TEXT and not _is_json(path)):
         if page := pages.read(path):
             markdown_in.import_page(job, source, page)
@@ -123,30 +137,51 @@ def _import_json(job: Job, chats: ChatImporter, source: Source) -> bool:
     return True
 
 
-def _import_rules(job: Job, source: Source) -> None:
-    folder = source.path.parent.resolve()
-    clone = repository.find(folder, mark=False)
-    if clone and not source.path.resolve().is_relative_to(clone.root):
-        raise Refused(
-            f"it is a link to {source.path.resolve()}, outside the repository; name that file instead"
+def _place_of_rules(job: Job, source: Source) -> Place:
+    """The project that holds the file, or else the one that the person is in."""
+    path = kinds.located(source.path)
+    if kinds.is_global(path):
+        place = Place(job.space or USER)
+    else:
+        place = locate(
+            job.memory, _home_of(job, source, path), job.space, dry_run=job.dry_run or bool(job.space)
         )
-    is_global = any(folder.is_relative_to(expand(own).resolve()) for own in (CLAUDE, CODEX, GEMINI))
-    space = (job.space or USER) if is_global else _space_here(job, folder if clone else Path.cwd())
-    if not space:
-        raise Refused(
-            "it is in no repository, and nor are you; pass --space user for rules that hold everywhere"
-        )
-    revisions.require_rule_space(space)
-    rules.import_rules(job, source, space, clone.root if clone and not is_global else None)
+        if place.is_nowhere:
+            raise Refused(
+                "it is in no project, and nor are you; pass --space user for rules that hold everywhere"
+            )
+    revisions.require_rule_space(place.space)
+    return place
 
 
-def _space_here(job: Job, folder: Path) -> str | None:
-    found = None if job.space else repository.find(folder, mark=not job.dry_run)
-    if not found:
-        return job.space
-    return job.memory.space_resolve(
-        found.name, checkout=found.checkout, origin=found.origin, dry_run=job.dry_run
+def _home_of(job: Job, source: Source, path: Path) -> Path:
+    """A folder in the project that a rules file is for."""
+    here, folder = Path.cwd(), next(above for above in path.parents if above == kinds.real(above))
+    if source.is_copy:
+        return here
+    if repository.top(folder):
+        return folder
+    if not is_project(here):
+        return kinds.above_app_folders(folder)
+    # A file that lies elsewhere, as a download does, is for this project unless it is in another known one.
+    other = (
+        None
+        if path.is_relative_to(here)
+        else locate(job.memory, kinds.above_app_folders(folder), dry_run=True)
     )
+    known = {space["name"]: space["bindings"] for space in job.memory.spaces()}
+    return (
+        other.root
+        if other and other.root and folders.binding(other.root) in known.get(other.space, ())
+        else here
+    )
+
+
+def _space_here(job: Job) -> str | None:
+    if job.space:
+        return job.space
+    place = locate(job.memory, Path.cwd(), dry_run=job.dry_run)
+    return place.space if place.root else None
 
 
 def _is_json(path: Path) -> bool:
@@ -160,6 +195,22 @@ def _walk(top: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
         inner[:] = sorted(set(inner) - _NOT_ENTERED)
         paths = (Path(folder, name) for name in sorted(names))
         yield from (path for path in paths if path.is_file() and not path.is_symlink())
+
+
+def _walk_for_rules(top: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    """Also gives links, by which people share rules between apps. It leaves out other worktrees of the clone."""
+    clone = repository.find(top, mark=False)
+
+    def is_entered(folder: Path) -> bool:
+        if folder.is_symlink():  # such as .claude/rules, which may lead to the folder of another app
+            is_loop = any(kinds.real(above).is_relative_to(kinds.real(folder)) for above in folder.parents)
+            return not is_loop and any(kinds.is_rules_file(folder / each) for each in ("x.md", "rules/x.md"))
+        nested = repository.find(folder, mark=False) if clone and os.path.isfile(folder / ".git") else None
+        return not (clone and nested and nested.checkout == clone.checkout)
+
+    for folder, inner, names in os.walk(top, onerror=on_error, followlinks=True):
+        inner[:] = [name for name in sorted(set(inner) - _NOT_ENTERED) if is_entered(Path(folder, name))]
+        yield from (Path(folder, name) for name in sorted(names))
 
 
 def _size(path: Path) -> int:

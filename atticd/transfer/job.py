@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from atticd.client import Memory
 from atticd.engine import limits
-from atticd.engine.errors import Corrupt, DiskFull, ReadOnly, Refused
+from atticd.engine.errors import Corrupt, DiskFull, ReadOnly
 from atticd.transfer.authors import Authors
 
 STORE_FAULTS = (Corrupt, DiskFull, ReadOnly)  # no file is to blame, and the next would fare no better
@@ -19,6 +19,7 @@ class Source(NamedTuple):
     path: Path
     name: str  # for messages
     named: bool = True  # by the person, and not found in a folder
+    is_copy: bool = False  # of a pipe
 
 
 @dataclass
@@ -46,12 +47,6 @@ class Report:
     def failure(self, source: Source, line: int | None, cause: object) -> None:
         self.problem(source, line, cause)
         self.incomplete = True
-
-
-class BadLine(Refused):
-    def __init__(self, line: int, cause: str) -> None:
-        super().__init__(cause)
-        self.line = line
 
 
 @dataclass

@@ -2,17 +2,13 @@
 
 import re
 
+from atticd.agent.text_files import slug
 from atticd.engine import limits
 from atticd.engine.memory.names import digest
 
 _PLAIN = re.compile(r"[a-z0-9_]+(?:[/-][a-z0-9_]+)*")
 # Devices on Windows, and files that coding apps obey, on a disk that ignores case.
 _RESERVED = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d|claude|agents|gemini|index)(?:/.*)?")
-
-
-def slug(text: str) -> str:
-    """The words, in any script."""
-    return "-".join(re.findall(r"[^\W_]+", text.lower()))[: limits.FILE_NAME_CHARACTERS_MAX].rstrip("-")
 
 
 def file_name(name: str) -> str:

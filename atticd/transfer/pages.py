@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import xxhash
 import yaml
 
+from atticd.agent.text_files import BadLine, read_text
 from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.transfer.dates import iso, to_ms
-from atticd.transfer.job import BadLine
-from atticd.transfer.reading import Json, read_text
+from atticd.transfer.reading import Json
 
-_FIRST = ("key", "kind", "state", "importance", "date", "agent", "author", "tags", "files")
+_FIRST = ("key", "kind", "state", "importance", "date", "agent", "author", "tags", "files", "paths")
 _LOCAL = ("type", "text", "at", "rev")  # implied, written otherwise, or different in each store
 _PAGE = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n(.*))?", re.DOTALL)
 _SEAL = re.compile(r"^atticd: *['\"]?(sum-\w+)['\"]? *\n", re.MULTILINE)

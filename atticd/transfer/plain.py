@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from atticd.agent.text_files import BadLine, read_text, slug
 from atticd.agent.times import format_time
 from atticd.engine import limits
 from atticd.engine.errors import Refused
@@ -13,9 +14,7 @@ from atticd.engine.memory.redact import redact
 from atticd.transfer.dates import to_ms
 from atticd.transfer.formats import ASSISTANT, USER
 from atticd.transfer.injected import spoken
-from atticd.transfer.job import BadLine, Job, Source
-from atticd.transfer.naming import slug
-from atticd.transfer.reading import read_text
+from atticd.transfer.job import Job, Source
 from atticd.transfer.turns import Turn, TurnWriter
 
 _PERSON = "user|human|you|me|person"

@@ -1,18 +1,15 @@
-"""Files to lines and text. A cause of failure is worded for the person who has to mend the file."""
+"""Files to lines of JSON. A cause of failure is worded for the person who has to mend the file."""
 
 import codecs
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from atticd.agent.text_files import NOT_UTF8
 from atticd.engine import limits
-from atticd.engine.errors import Refused
-from atticd.transfer.job import BadLine
 
 Json = dict[str, Any]
 
-_NOT_UTF8 = "it is not UTF-8; save the file as UTF-8"
 _decode = json.JSONDecoder().decode
 
 
@@ -51,24 +48,9 @@ def _parsed(line: bytes) -> Json | str:
     try:
         value = _decode(line.decode())
     except UnicodeDecodeError:
-        return _NOT_UTF8
+        return NOT_UTF8
     except json.JSONDecodeError as error:
         return f"it is not JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1})"
     except (RecursionError, ValueError):
         return "it is nested too deeply, or holds a number that is too long"
     return value if isinstance(value, dict) else "it is not a JSON object"
-
-
-def read_text(path: Path, bytes_max: int = limits.IMPORT_DOCUMENT_BYTES_MAX) -> str:
-    """With no BOM, and `\\n` for each kind of line end."""
-    if path.stat().st_size > bytes_max:
-        raise Refused(f"it is larger than {bytes_max // limits.MIB} MiB")
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise BadLine(error.object.count(b"\n", 0, error.start) + 1, _NOT_UTF8) from None
-    if "\0" in text:
-        raise BadLine(
-            text.count("\n", 0, text.index("\0")) + 1, "it holds a zero byte; save the file as UTF-8 text"
-        )
-    return text

@@ -4,9 +4,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from atticd.agent.text_files import BadLine
 from atticd.engine import limits
 from atticd.transfer.formats import FORMATS, Transcript
-from atticd.transfer.job import BadLine
 from atticd.transfer.reading import Position, json_lines
 from atticd.transfer.revisions import is_record
 

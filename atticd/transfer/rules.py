@@ -1,120 +1,146 @@
-"""Rules files, such as CLAUDE.md. Each section becomes one rule."""
+"""Imports rules files, such as CLAUDE.md. Each section becomes one rule."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from markdown_it import MarkdownIt
-
+from atticd.agent.place import Place
+from atticd.agent.rules_files import kinds
+from atticd.agent.rules_files.changes import Pair, compare
+from atticd.agent.rules_files.check import review_changes
+from atticd.agent.rules_files.reader import Reading, read_rules
+from atticd.agent.rules_files.stored import BRANCH, entries_of, imported_rules
+from atticd.agent.text_files import BadLine
+from atticd.client.memory.finding import undelivered_rules
 from atticd.engine import limits
 from atticd.engine.errors import Refused
-from atticd.engine.memory.redact import redact
-from atticd.transfer.injected import spoken
+from atticd.server.block import IMPORT
 from atticd.transfer.job import Job, Source
-from atticd.transfer.naming import slug
-from atticd.transfer.reading import read_text
 
-AGENT = "import"  # a rule that someone else has set since is theirs
-
-_NAMES = re.compile(
-    r"(?:claude|agents|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|\.cursorrules|.+\.mdc",
-    re.IGNORECASE,
-)
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w+:.*?\n)---[ \t]*(?:\n|$)", re.DOTALL)
-_OLDEST_VERSION = f"{0:015x}-{0:08x}"
+_LINE_BYTES = 65  # about what the block adds to a rule's key and text
+_FRAME_BYTES = 700  # and what it says besides its items
 
 
-def is_rules_file(path: Path) -> bool:
-    in_cursors_folder = "/.cursor/rules/" in path.absolute().as_posix() and path.suffix.lower() == ".md"
-    return in_cursors_folder or bool(_NAMES.fullmatch(path.name))
+class RulesImporter:
+    """Imports a space's files together, since they may link to, mention or repeat one another."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._sources: defaultdict[Place, dict[Path, Source]] = defaultdict(dict)
+
+    def add(self, source: Source, place: Place) -> None:
+        self._sources[place][kinds.located(source.path)] = source
+
+    def finish(self) -> None:
+        for place, sources in self._sources.items():
+            _import(self._job, place, sources)
 
 
-def import_rules(job: Job, source: Source, space: str, root: Path | None) -> None:
-    """`root` is the top of the repository that holds the file."""
-    path = source.path.parent.resolve() / source.path.name
-    parts = path.relative_to(root).parts if root else (path.name,)
-    prefix = "/".join((space, *(slug(part) or "-" for part in parts), ""))
-    text = spoken(read_text(path, limits.IMPORT_RULES_BYTES_MAX))
-    scope = ""
-    if len(parts) > 1 and not parts[0].startswith("."):
-        scope = f"In {'/'.join(parts[:-1]).partition('/.')[0]}/:\n"
-    if front := _FRONT_MATTER.match(text):
-        scope, text = scope + _scope(front[1]), text[front.end() :]
-    rules = {prefix + name: redact(scope + section) for name, section in _sections(text)}
-    if not rules:
-        raise Refused("it holds no rules")
-    for key, section in rules.items():
-        _set(job, space, key, section)
-    for old in job.memory.fact_list(prefix):
-        if old["key"] not in rules and old.get("agent") == AGENT:
-            job.report.remarks.append(f"Deleted {old['key']}, which the file no longer has.")
+def _import(job: Job, place: Place, sources: Mapping[Path, Source]) -> None:
+    memory, report, root = job.memory, job.report, place.root
+    named = [kinds.entry_at(path, root) for path in sources]
+    stored = imported_rules(memory, place.space, root, named)
+    reading = read_rules(dict.fromkeys((*entries_of(stored, root), *named)), root)
+    by_name = {kinds.name_of(path, root): source for path, source in sources.items()}
+    asked = by_name.keys() - reading.failures.keys()
+    # The space's other files were read only to be compared with. What changed in them waits for review.
+    wanted = {id(rule) for rule in reading.rules if asked.intersection(rule.entries)}
+    fruitful = {name for rule in reading.rules for name in rule.entries}
+    fruitful.update(name for old in stored for name in old.entries)
+    _report_reading(job, reading, by_name, fruitful)
+    pipes = {name for name, source in by_name.items() if source.is_copy}
+    for rule in reading.rules:  # a pipe cannot be read again
+        rule.files = [name for name in rule.files if name not in pipes]
+        rule.entries = [name for name in rule.entries if name not in pipes]
+
+    comparison = compare(memory, place.space, stored, reading)
+    pairs = [pair for pair in comparison.pairs if id(pair.new) in wanted]
+    for pair in pairs:
+        try:
+            _set(job, place, pair)
+        except Refused as cause:
+            report.failure(Source(Path(), next(iter(pair.new.files), "stdin")), None, cause)
+    for rule, remark in comparison.overruled:
+        if id(rule) in wanted:
+            report.known += 1
+            report.remarks.append(remark)
+    for old in comparison.surplus:
+        if asked.intersection(old.entries) and reading.failures.keys().isdisjoint(old.files):
+            verb = "Would delete" if job.dry_run else "Deleted"
+            report.remarks.append(
+                f"{verb} {old.record['key']}, which is no longer a rule of {old.entries[0]}."
+            )
             if not job.dry_run:
-                job.memory.fact_delete(old["key"], if_rev=old["rev"], agent=AGENT)
+                memory.fact_delete(old.record["key"], if_rev=old.record["rev"], agent=IMPORT)
+    if not job.dry_run and (pairs or stored):
+        review_changes(memory, place, imported_rules(memory, place.space, root))
+    if pairs:
+        _report_fit(job, place, pairs)
 
 
-def _scope(front_matter: str) -> str:
-    """When a Cursor rule applies. Cursor writes its globs unquoted, which is not YAML."""
-    fields = {
-        name.lower(): " ".join(value.split()).strip("\"'")
-        for name, value in re.findall(r"^(\w+):(.*(?:\n[ \t-].*)*)", front_matter, re.MULTILINE)
-    }
-    if fields.get("alwaysapply", "").lower() == "true":
-        return ""
-    if (globs := fields.get("globs") or fields.get("paths")) and globs != "[]":
-        return f"For files matching {globs}:\n"
-    return f"Where it applies ({fields['description']}):\n" if fields.get("description") else ""
-
-
-def _sections(text: str) -> Iterator[tuple[str, str]]:
-    """Each heading with its own text, under the headings above it, since they may say when it holds."""
-    lines = text.split("\n")
-    tokens = MarkdownIt().disable("inline").parse(text)
-    headings = [
-        (token.map, int(token.tag[1]), inline.content)
-        for token, inline in pairwise(tokens)
-        if token.type == "heading_open" and token.level == 0 and token.map
-    ]
-    for token in tokens:  # comments are for the file's readers, and the person importing it may not see them
-        if (
-            token.type == "html_block"
-            and token.map
-            and re.fullmatch(r"<!--(?:(?!-->).)*-->", token.content.strip(), re.DOTALL)
-        ):
-            lines[token.map[0] : token.map[1]] = [""] * (token.map[1] - token.map[0])
-    above: list[tuple[int, str]] = []
-    names = Counter[str]()
-    for ((_, start), level, title), ((end, _), _, _) in pairwise(
-        [([0, 0], 7, ""), *headings, ([len(lines), 0], 0, "")]
-    ):
-        above = [*(each for each in above if each[0] < level), (level, title)]
-        if body := "\n".join(line.rstrip() for line in lines[start:end]).strip("\n"):
-            name = slug(redact(title)) or "general"
-            names[name] += 1
-            path = " > ".join(title for _, title in above if title)
-            yield (name if names[name] == 1 else f"{name}_{names[name]}"), f"{path}\n{body}".lstrip("\n")
-
-
-def _set(job: Job, space: str, key: str, text: str) -> None:
-    memory, report = job.memory, job.report
-    last = next(iter(memory.fact_history(key, count=1)), None)
-    if last and last["text"] == text:
-        report.known += 1
-    elif last and last.get("agent") != AGENT:
-        report.known += 1
-        report.remarks.append(f"Left {key} as it is, because it was changed or deleted here.")
-    elif not last and _was_forgotten(job, key):
-        report.known += 1
-        report.remarks.append(f"Left out {key}, because it was forgotten.")
+def _set(job: Job, place: Place, pair: Pair) -> None:
+    key, new, old, _ = pair
+    meta = pair.meta(old.meta.get(BRANCH, place.branch) if old and pair.agrees else place.branch)
+    if not (job.dry_run or (old and pair.agrees and old.meta == meta)):
+        rev = old.record["rev"] if old else 0
+        job.memory.fact_set(key, new.text, if_rev=rev, agent=IMPORT, paths=new.paths, meta=meta)
+    if pair.agrees:
+        job.report.known += 1
     else:
-        if not job.dry_run:
-            memory.fact_set(key, text, if_rev=last["rev"] if last and last["text"] else 0, agent=AGENT)
-        report.added[space, "rule"] += 1
-        report.remarks.append(f"Rule {key}")
+        job.report.added[place.space, "rule"] += 1
+        job.report.remarks.append(f"Rule {key}" + (f", for {', '.join(new.paths)}" if new.paths else ""))
 
 
-def _was_forgotten(job: Job, key: str) -> bool:
-    """Only a tombstone keeps out an ancient revision of a key that has none."""
-    ancient = {"type": "fact", "id": "0" * 20, "version": _OLDEST_VERSION, "at": 0, "key": key, "text": key}
-    return job.memory.merge_many([ancient], dry_run=True) == [0]
+def _report_reading(job: Job, reading: Reading, sources: Mapping[str, Source], fruitful: set[str]) -> None:
+    """Counts the files that were read, and tells what in them is in no rule."""
+    report = job.report
+    for name, source in sources.items():
+        remarks = [remark for entry, remark in reading.remarks if entry == name]
+        report.remarks += (
+            remark.replace(name, source.name) if source.is_copy else remark for remark in remarks
+        )
+        cause = reading.failures.get(name)
+        if not (cause or remarks or name in fruitful):
+            cause = Refused("it holds no rules")
+        if not cause:
+            report.files += 1
+        elif source.named or (name in reading.failures and not source.path.is_symlink()):
+            _report_failure(job, source, cause)
+        else:  # an empty file in a folder, or a link that leads out of it, is no fault
+            report.remarks.append(f"Passed over {name}: {cause}.")
+    for name, cause in reading.failures.items():
+        if name not in sources and sources.keys() & reading.reached_from[name]:
+            _report_failure(job, Source(Path(name), name), cause)
+
+
+def _report_failure(job: Job, source: Source, cause: Refused | OSError) -> None:
+    line = cause.line if isinstance(cause, BadLine) else None
+    job.report.failure(source, line, cause.strerror if isinstance(cause, OSError) else cause)
+
+
+def _report_fit(job: Job, place: Place, pairs: Sequence[Pair]) -> None:
+    block = job.memory.context(place.space, branch=place.branch)
+    if job.dry_run and not all(pair.agrees for pair in pairs):
+        texts = {
+            rule["key"]: rule["text"] for space in place.spaces for rule in job.memory.fact_list(f"{space}/")
+        }
+        texts.update((pair.key, pair.new.text) for pair in pairs)
+        size = sum(len((key + text).encode()) + _LINE_BYTES for key, text in texts.items())
+        if size > block["budget"] - _FRAME_BYTES:
+            job.report.remarks.append(
+                f"In {place.space}, not every rule would fit in the chat-start block: "
+                f"they would take about {size:,} bytes, and it has room for about {block['budget'] - _FRAME_BYTES:,}."
+            )
+    elif shortfall := undelivered_rules(block):
+        shown = {record.get("key") for record in block["shown"]}
+        job.report.remarks.append(f"In {place.space}, {shortfall}. Agents are told to fetch the rest.")
+        for what, keys in (
+            ("Does not fit", [pair.key for pair in pairs if pair.key not in shown]),
+            ("Cut short", block["cut_rules"]),
+        ):
+            if keys:
+                more = len(keys) - limits.LISTED_ITEMS_MAX
+                listed = ", ".join(keys[: limits.LISTED_ITEMS_MAX]) + (
+                    f" and {more:,} more" if more > 0 else ""
+                )
+                job.report.remarks.append(f"{what}: {listed}")

@@ -21,7 +21,7 @@ def other(start_server, store_folder):
 def carry(cli):
     def carry(source, target, *options):
         exported = cli("export", "--dir", source.folder).out.encode()
-        return cli("import", "-", "--dir", target.folder, "--json", *options, stdin=exported)
+        return cli("import", "-", "--dir", target.folder, "--json", "--yes", *options, stdin=exported)
 
     return carry
 

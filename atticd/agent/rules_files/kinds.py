@@ -1,0 +1,125 @@
+"""Which files are rules files, which folder each speaks for, and how one is named in a rule."""
+
+import os
+import re
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from atticd.agent import repository
+from atticd.agent.apps.catalog import CLAUDE, CODEX, COPILOT, GEMINI, expand
+from atticd.agent.text_files import slug
+
+_DOCUMENTS = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc")
+_NAME = re.compile(
+    r"(?:claude|agents|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|.+\.instructions\.md"
+    r"|\.(?:cursor|cline|windsurf)rules|.+\.mdc",
+    re.IGNORECASE,
+)
+# Cline keeps its workflows, hooks and skills beside its rules.
+_IN_RULES_FOLDER = re.compile(
+    r"/(?:\.(?:claude|cursor|cline)/rules|\.clinerules(?!/(?:workflows|hooks|skills)/))/.*\.(?:md|markdown|txt)$",
+    re.IGNORECASE,
+)
+_APP_FOLDER = re.compile(r"\.(?:agents|claude|cline|clinerules|codex|cursor|gemini|github)", re.IGNORECASE)
+_GLOBAL_RULES_FOLDERS = (f"{CLAUDE}/rules", "${CLINE_DIR:-~/.cline}/rules", "~/Documents/Cline/Rules")
+_GLOBAL_FOLDERS = (CLAUDE, CODEX, GEMINI, COPILOT, "~/.cursor/rules", "~/.agents", *_GLOBAL_RULES_FOLDERS)
+
+
+class Entry(NamedTuple):
+    """A file that the person imported, unlike one that it takes in."""
+
+    path: Path  # as `located` gives it, so it may be a link
+    top: Path | None  # of the project that holds it
+
+
+def entry_at(path: Path, root: Path | None) -> Entry:
+    """`root` is the top of the project whose space the rules are for."""
+    if root and path.is_relative_to(root):
+        return Entry(path, root)
+    return Entry(path, None if is_global(path) else repository.top(path.parent))
+
+
+def is_global(path: Path) -> bool:
+    """Whether it holds for every project. Some apps also keep projects' worktrees in their own folder."""
+    folders = [folder for folder in global_folders() if path.is_relative_to(folder)]
+    top = repository.top(path.parent) if folders else None
+    return any(not (top and folder in top.parents) for folder in folders)
+
+
+def is_document(path: Path) -> bool:
+    """Whether it is written for people, as `style.md` and `README` are."""
+    is_bare = path.name.isalpha() and path.name.isupper()
+    return is_bare or path.suffix.lower() in _DOCUMENTS or is_rules_file(path)
+
+
+def is_rules_file(path: Path) -> bool:
+    if _NAME.fullmatch(path.name) or _IN_RULES_FOLDER.search(path.absolute().as_posix()):
+        return True
+    return path.suffix == ".md" and any(
+        path.absolute().is_relative_to(expand(folder)) for folder in _GLOBAL_RULES_FOLDERS
+    )
+
+
+def attaches_on_request(path: Path) -> bool:
+    """Whether its front matter must say when it applies, as Cursor's and Copilot's must."""
+    name = path.as_posix().lower()
+    return name.endswith((".mdc", ".instructions.md")) or "/.cursor/rules/" in name
+
+
+def governed_folder(path: Path, root: Path) -> str:
+    """The folder that the file speaks for, from the repository's top, with a closing slash unless it is the top.
+
+    A file that no app knows, such as `docs/conventions.md`, speaks for the whole repository.
+    """
+    parts = above_app_folders(path.relative_to(root).parent).parts if is_rules_file(path) else ()
+    return "".join(f"{part}/" for part in parts)
+
+
+def above_app_folders(folder: Path) -> Path:
+    """Such as `api` for `api/.claude/rules`."""
+    return Path(*takewhile(lambda part: not _APP_FOLDER.fullmatch(part), folder.parts))
+
+
+def global_folders() -> list[Path]:
+    """Where the apps keep the rules that hold in every project."""
+    return [
+        *dict.fromkeys(
+            each for folder in map(expand, _GLOBAL_FOLDERS) for each in (located(folder), real(folder))
+        )
+    ]
+
+
+def key_prefix(path: Path, top: Path | None) -> str:
+    """How the keys of the file's rules start, after their space."""
+    parts = path.relative_to(top).parts if top and path.is_relative_to(top) else (path.name,)
+    return "".join(f"{key_part(part)}/" for part in parts)
+
+
+def key_part(name: str) -> str:
+    return slug(name) or "-"
+
+
+def located(path: Path) -> Path:
+    """The absolute path, with links resolved down to an app's folder, below which names tell a file's kind."""
+    parts = path.absolute().parts
+    starts = (n for n, part in enumerate(parts[:-1]) if _APP_FOLDER.fullmatch(part) and ".." not in parts[n:])
+    start = max(starts, default=len(parts) - 1)
+    return real(Path(*parts[:start])).joinpath(*parts[start:])
+
+
+def real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def name_of(path: Path, root: Path | None) -> str:
+    """How a rule names a file: from the repository's top, to hold in any clone, or else from the home folder."""
+    if root and path.is_relative_to(root):
+        name = path.relative_to(root).as_posix()
+        return f"./{name}" if name.startswith("~") else name
+    home = real(Path.home())
+    return f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path)
+
+
+def path_of(name: str, root: Path | None) -> Path:
+    return real(Path.home()) / name[2:] if name.startswith("~/") else (root or Path("/")) / name

@@ -1,0 +1,101 @@
+"""Puts what has changed in rules files in review. Nothing here changes a rule."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from atticd.agent.rules_files import kinds
+from atticd.agent.rules_files.changes import compare
+from atticd.agent.rules_files.reader import read_rules
+from atticd.agent.rules_files.stored import BRANCH, Stored, entries_of
+from atticd.client import Memory
+from atticd.server.block import IMPORT, RULES_FILES
+
+PROPOSALS_AT_ONCE_MAX = 200  # a chat waits for each; the rest follow as these are settled
+
+
+class Change(NamedTuple):
+    key: str
+    file: str
+    text: str | None  # None deletes the rule
+    paths: Sequence[str]
+    meta: dict[str, Any]
+
+
+class Findings(NamedTuple):
+    files: list[str]  # that were looked at
+    flags: dict[str, list[str]]  # the ids of the rules that each warning is for
+    changes: list[Change]
+
+
+def examine(
+    memory: Memory, space: str, root: Path | None, branch: str | None, stored: list[Stored]
+) -> Findings:
+    entries = entries_of(stored, root)
+    reading = read_rules(entries, root)
+    comparison = compare(memory, space, stored, reading)
+    findings = Findings([*reading.files], {}, [])
+
+    def flag(rule: Stored, what: str, file: str) -> None:
+        findings.flags.setdefault(f"{what} since imported: {file}", []).append(rule.record["id"])
+
+    # Accepting a teammate's rule does not import the rest of its file.
+    imported_here = {name for rule in stored if "author" not in rule.record for name in rule.entries}
+    for pair in comparison.pairs:
+        if pair.agrees or not (pair.old or imported_here.intersection(pair.new.entries)):
+            continue
+        new, old = pair.new, pair.old
+        # A rule that does not name its files may have its scope as a first line, and says the same.
+        if old and (RULES_FILES in old.meta or not old.record["text"].endswith(new.text)):
+            flag(old, "changed", new.files[0])
+        if not _is_from_an_older_branch(memory, pair.key, new.text, branch):
+            findings.changes.append(Change(pair.key, new.files[0], new.text, new.paths, pair.meta(branch)))
+
+    read = {kinds.name_of(entry.path, root) for entry in entries}
+    wordings = {rule.wording for rule in reading.rules}
+    for old in comparison.surplus:
+        if not (old.files and read.intersection(old.entries)):
+            continue
+        names = [*old.files, *old.entries]
+        missing = [
+            name for name in names if name in reading.files and not os.path.exists(kinds.path_of(name, root))
+        ]
+        if unreadable := [name for name in names if name in reading.failures and name not in missing]:
+            flag(old, "unreadable", unreadable[0])
+            continue
+        if old.wording not in wordings:  # else it is only a double
+            flag(old, "gone" if missing else "changed", (missing or old.files)[0])
+        # Another branch, worktree or person may simply not have the file.
+        if not missing or (old.meta.get(BRANCH, branch) == branch and "author" not in old.record):
+            findings.changes.append(Change(old.record["key"], old.files[0], None, (), {BRANCH: branch}))
+    return findings
+
+
+def propose(memory: Memory, changes: Sequence[Change]) -> list[str]:
+    """Returns the ids of those that now wait."""
+
+    def each_id() -> Iterator[str | None]:
+        for key, file, text, paths, meta in changes:
+            yield memory.review_propose(key, text, by=file, agent=IMPORT, paths=paths, meta=meta)
+
+    return list(islice(filter(None, each_id()), PROPOSALS_AT_ONCE_MAX))
+
+
+def withdraw(memory: Memory, space: str, files: Collection[str], keep: Collection[str]) -> None:
+    """Takes back what these files proposed, apart from the ids to keep."""
+    for id in memory.review_ids(spaces=[space]):
+        item = None if id in keep else memory.review_get(id)
+        if item and not item["teammate"] and item["by"] in files:
+            rule = item["current"]  # proposing what is in force withdraws the last proposal
+            text, paths = (rule["text"], rule.get("paths", [])) if rule else (None, [])
+            memory.review_propose(item["key"], text, by=item["by"], paths=paths)
+
+
+def _is_from_an_older_branch(memory: Memory, key: str, text: str, branch: str | None) -> bool:
+    """Whether the rule had this text once, and left it on another branch."""
+    history = memory.fact_history(key)
+    if not history or history[0].get("meta", {}).get(BRANCH, branch) == branch:
+        return False
+    return history[0]["text"] != text and any(each["text"] == text for each in history)
