@@ -3,10 +3,12 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from atticd.agent import checkouts, files, folders, repository, scan
 from atticd.agent.place import Place, locate
+from atticd.agent.rules_files import Asker
 from atticd.agent.settings import LAST_FOLDER
 from atticd.client import Memory
 from atticd.client.records import Block
@@ -15,10 +17,16 @@ from atticd.engine.errors import Refused
 
 
 def start_block(
-    client: Memory, cwd: str | os.PathLike[str], session: str | None = None, *, about: str | None = None
+    client: Memory,
+    cwd: str | os.PathLike[str],
+    session: str | None = None,
+    *,
+    about: str | None = None,
+    app: str | None = None,
 ) -> str:
     """Finds the folder's space, refreshes its stack, and returns the block that the chat starts with."""
-    return start(client, locate(client, cwd), session, about=about)["text"]
+    asker = Asker(app, Path(cwd)) if app else None
+    return start(client, locate(client, cwd), session, about=about, asker=asker)["text"]
 
 
 def start(
@@ -28,6 +36,7 @@ def start(
     *,
     about: str | None = None,
     budget: int | None = None,
+    asker: Asker | None = None,
 ) -> Block:
     if place.root:
         # A full disk cannot store these, but must not keep the rules from the chat.
@@ -35,7 +44,7 @@ def start(
             scan.refresh(client, place.space, place.root)
             if client.setting_get(place.space, LAST_FOLDER) != (folder := place.root.as_uri()):
                 client.setting_set(place.space, LAST_FOLDER, folder)
-    return _flagged_block(client, place, session=session, about=about, budget=budget)
+    return _flagged_block(client, place, asker=asker, write=True, session=session, about=about, budget=budget)
 
 
 def preview(client: Memory, place: Place) -> Block:
@@ -54,7 +63,14 @@ def last_place(client: Memory, space: str, bindings: Sequence[str]) -> Place:
     return Place(space)
 
 
-def _flagged_block(client: Memory, place: Place, budget: int | None = None, **options: Any) -> Block:
+def _flagged_block(
+    client: Memory,
+    place: Place,
+    budget: int | None = None,
+    asker: Asker | None = None,
+    write: bool = False,
+    **options: Any,
+) -> Block:
     notice = f"\nTell the person: {place.notice}\n" if place.notice else ""
     room = (budget or limits.BLOCK_BYTES_DEFAULT) - len(notice.encode())
     if room < limits.BLOCK_BYTES_MIN:
@@ -66,9 +82,15 @@ def _flagged_block(client: Memory, place: Place, budget: int | None = None, **op
 
     # Only this side can see the files, and only the server knows which items the block holds.
     block = render([])
+    flags: list[tuple[str, str]] = []
+    if spaces := block["importing_spaces"]:
+        from atticd.agent.rules_files.check import check_files  # most chats have no need of it
+
+        flags, options["loaded"] = check_files(client, place, spaces, asker, write=write)
+        block = render(flags)
     files.flag(place, block["shown"])
-    flags = [(record["id"], warning) for record in block["shown"] if (warning := files.warning(record))]
-    block = render(flags) if flags else block
+    changed = [(record["id"], warning) for record in block["shown"] if (warning := files.warning(record))]
+    block = render(flags + changed) if changed else block
     if notice:
         opening, _, rest = block["text"].partition(">")
         block["text"] = f"{opening}>{notice}{rest.lstrip()}"

@@ -90,7 +90,9 @@ def _start(app: App, payload: Json, folder: Path) -> Json:
                 if payload.get("source") == "compact":
                     client.execute("PING")  # a frozen server holds the capture up too
                     _wait_for_captures(folder)
-                text = start_block(client, chat_folder(payload), session=chat_id(payload))
+                text = start_block(
+                    client, chat_folder(payload), session=chat_id(payload), app=_asking_app(app, payload)
+                )
             # A plugin's text replaces what it gave before, so it is never a repeat.
             if app.hooks.layout != "plugin" and _is_repeat(payload, text, folder):
                 return {}
@@ -98,6 +100,11 @@ def _start(app: App, payload: Json, folder: Path) -> Json:
         _log(folder, f"start --app {app.name}", error)
         text = NOT_LOADED_ADVICE
     return app.hooks.reply(text)
+
+
+def _asking_app(app: App, payload: Json) -> str:
+    """VS Code runs Copilot's hooks but loads other rules files. Only it names the event."""
+    return "vscode" if app.name == "copilot" and "hook_event_name" in payload else app.name
 
 
 def _capture(app: App, payload: Json, folder: Path) -> Json:

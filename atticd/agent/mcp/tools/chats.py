@@ -13,6 +13,7 @@ from atticd.agent.mcp.results import Scanned, Started, Stored
 from atticd.agent.mcp.tools.caller import APP_CHAT, CALL, NAME_PROJECT, Caller, new_session
 from atticd.agent.mcp.tools.declaring import Agent, Session, tool
 from atticd.agent.place import Place, locate
+from atticd.agent.rules_files import Asker
 from atticd.engine.errors import Refused
 
 
@@ -73,7 +74,8 @@ class ChatTools(Caller):
         )
 
     def _started(self, place: Place, about: str) -> CallToolResult:
-        block = chat.start(self.memory, place, self._session, about=about or None)
+        asker = Asker(self.app, self.projects.of_app) if self.app and self.projects.of_app else None
+        block = chat.start(self.memory, place, self._session, about=about or None, asker=asker)
         self._rules.saw(block["shown"])
         if place.is_nowhere:
             CALL.get().warnings.append(f"No project is known, so only `user` is loaded. {NAME_PROJECT}.")
