@@ -28,7 +28,7 @@ _URL_TOKEN = re.compile(
     r"://(?=[A-Za-z]{0,40}\d)([A-Za-z0-9]{32,256})(?=[@:][\w\[])(?=[^\s/]{0,40}?@(?![\w.]{0,40}sentry))"
 )
 _EXAMPLE = re.compile(
-    r"(?:my|your|the|some|db|test)?[_-]?(?:pass(?:w(?:or)?d)?|pwd|secret|token|api_?key)|x+|x-oauth-basic|bar|\[?\w+\]",
+    r"(?:my|your|the|some|db|test)?[_-]?(?:pass(?:w(?:or)?d)?|pwd|secret|token|api_?key)|.|x+|x-oauth-basic|bar|\[?\w+\]",
     re.IGNORECASE,
 )
 _LOCAL_HOST = re.compile(

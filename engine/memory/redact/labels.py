@@ -67,9 +67,9 @@ _PUBLIC = _words(
     "lookup map hash hashed host gpg pgp ssh page next continuation cancellation pagination sync lock "
     "routing dedup request starting change update creation sequence action websocket socket resource "
     "debug storage translation project issue field registry hot short first second last render compiler "
-    "by"
+    "by device import export product unit tag blob"
 )
-_OWNERS = _words("ssh gpg pgp registry project storage site host cache")  # but only of a key
+_OWNERS = _words("ssh gpg pgp registry project storage site host cache device product")  # but only of a key
 # After the word, these only say which one it is, or how it is written.
 _WHICH = _words(
     "prod production dev development staging stage test live local qa ci old new current primary "
@@ -106,6 +106,8 @@ def _label_of_word(word: str, before: str) -> Label | None:
         return None if is_a_run else Label.PASSWORD
     if (before in _PUBLIC and before not in _OWNERS) or word.startswith("pub"):
         return None
+    if (before, word) == ("client", "token"):  # more often the id of a request
+        return Label.DOUBTFUL
     if _TOKEN.fullmatch(word):
         return Label.TOKEN
     if _TOPIC.fullmatch(word):

@@ -49,7 +49,7 @@ _PLACEHOLDER = re.compile(
 _NOTATION = re.compile(
     r"\A(?:0x[\da-fA-F]{1,16}U?L*\Z|(?:\d:)?\d+\.\d+(?:\Z|[.|+-])|--[a-z][a-z-]+(?:=|\Z)|:?(?:[a-z]+:)+`|<[a-z]+:"
     r"|<[\w.]+@|\(?CVE-|\*[\w-]+\*\Z)|\[[^\]]*(?:a-z|A-Z|0-9)|\\x[\da-f]{2}|&#?\w{2,4};&|\(\?[:i]|/\*/"
-    r"|(?:\A|[_.-])%[sd](?:\Z|[_.-]|[A-Z][a-z]{3})|\A\{\d?\}|\A-{4}|[a-z]@[\^~v]?\d+(?:\.\d|\.x)"
+    r"|(?:\A|[_.-])%[sd](?:\Z|[_.-]|[A-Z][a-z]{3})|\A\{\d?\}|\A-{4}|ABCDEFGHIJKLMNOPQRSTUVWXYZabc|[a-z]@[\^~v]?\d+(?:\.\d|\.x)"
 )
 # What local databases and brokers come with.
 DEFAULTS = re.compile(

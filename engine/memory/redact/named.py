@@ -87,7 +87,7 @@ _NEARBY = re.compile(
 )
 _DIGIT_OR_CAPITALS = re.compile(r"\d|[a-z][A-Z]{2}")
 _CHOSEN = re.compile(
-    r"(?!.*[.:/]\d+\Z)(?=.*[a-z])(?:.*\d\d[!#$*]?\Z|.*[!#$].*\d)"
+    r"(?!.*[.:/]\d+\Z|[a-z]+_[a-z_]+\d+\Z)(?=.*[a-z])(?:.*\d\d[!#$*]?\Z|.*[!#$].*\d)"
 )  # as people's passwords end
 _NOT_ITS_SUBJECT = re.compile(
     r"\b(?:commit|id|hash|sha|name[ds]?|file|path|version|called|stored|format|type|fingerprint|digest|etag|public)\b"
