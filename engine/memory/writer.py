@@ -29,7 +29,6 @@ from atticd.engine.memory.records import (
     Space,
     Tombstone,
 )
-from atticd.engine.memory.redact import redact
 
 _RECEIPT_BYTES_MAX = 256
 _IDS_PER_TOMBSTONE = 10_000
@@ -92,24 +91,31 @@ class Memory(MemoryReader):
         changes.append(created)
         return created.id
 
+    def _check_new_space(self, name: str) -> None:
+        if name not in self.catalog.spaces_by_name:
+            checks.check_new_name("the space", name)
+
     def bind_space(self, name: str, bindings: list[str]) -> None:
         """Creates the space if need be, and replaces its bindings, which no other space may have."""
+        self._check_new_space(name)
         space_id = self.space_id(name, [])
         if len(bindings) > limits.LIST_ITEMS_MAX:
             raise Refused(f"a space has at most {limits.LIST_ITEMS_MAX} bindings")
         for binding in bindings:
-            checks.check_name("a binding", binding, limits.PATH_BYTES_MAX)
             holder = self.catalog.spaces_by_binding.get(binding)
-            if holder is not None and holder.id != space_id:
+            if holder is None:
+                checks.check_new_name("a binding", binding, limits.PATH_BYTES_MAX)
+            elif holder.id != space_id:
                 raise Refused(f"{binding} is already bound to the space {holder.name}")
         self.write([Space(space_id, name, bindings)])
 
     def set_setting(self, space_name: str, name: str, value: str | None) -> bool:
         """False if it had that value already."""
-        checks.check_name("the setting's name", name)
+        self._check_new_space(space_name)
+        check = checks.check_new_name if self.setting(space_name, name) is None else checks.check_name
+        check("the setting's name", name)
         if value is not None:
-            checks.check_size("the setting's value", value, limits.META_BYTES_MAX)
-            value = redact(value)
+            value = checks.clean_setting(name, value)
         if value == self.setting(space_name, name):
             return False
         changes: list[MemoryRecord] = []
@@ -156,6 +162,10 @@ class Memory(MemoryReader):
         entry = self.catalog.fact(key)
         if entry is None:
             checks.check_name("the key", key)
+            space_name, name = names.split_key(key)
+            self._check_new_space(space_name)
+            if name:
+                checks.check_new_name("the key", name)  # without its space, which may be an old one
         space_name, name = names.split_key(key)
         erased = self._erasures(space_name, name)
         replaces = _replaced_by_next(entry, erased)
@@ -194,6 +204,11 @@ class Memory(MemoryReader):
         """
         note.id = self.new_id() if note.source is None else names.digest(note.source)
         checks.clean_note(note)
+        self._check_new_space(space_name)
+        checks.check_new_name("KIND", note.kind)
+        timelines = self.timelines(space_name)
+        if note.session is not None and not (timelines and note.session in timelines.by_session):
+            checks.check_new_name("SESSION", note.session)
         if note.source is not None and (
             note.id in self.catalog.notes or note.id in self.catalog.erased_notes
         ):

@@ -141,6 +141,24 @@ def test_a_name_that_an_older_store_took_still_merges_and_can_be_set(memory):
     assert memory.fact_get(key)["text"] == "new"
 
 
+def test_a_new_name_that_holds_a_secret_is_refused(memory):
+    for write in (
+        lambda: memory.note_add(ASSIGNED, "text"),
+        lambda: memory.note_add("s", "text", kind=ASSIGNED),
+        lambda: memory.note_add("s", "text", session=ASSIGNED),
+        lambda: memory.fact_set(f"user/{ASSIGNED}", "text"),
+        lambda: memory.fact_set(f"repo/{ASSIGNED}/k", "text"),
+        lambda: memory.setting_set("s", ASSIGNED, "value"),
+    ):
+        with pytest.raises(Refused, match="holds a secret"):
+            write()
+
+
+def test_a_setting_that_is_json_stays_json(memory):
+    memory.setting_set("s", "login", '{"password": 123456789012}')
+    assert json.loads(memory.setting_get("s", "login")) == {"password": MARK}
+
+
 def test_a_new_name_may_name_a_secret_but_not_hold_one():
     for name in ("repo/shop/db/password", "user/api-key/rotation-2031", "repo/auth2/token:refresh"):
         checks.check_new_name("the key", name)
