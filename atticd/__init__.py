@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from atticd.engine.errors import NotFound as NotFound
     from atticd.engine.errors import Refused as Refused
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that importing one part of the package does not pay for another.
 _EXPORTS = {

@@ -12,7 +12,7 @@ from atticd.cli.output import say, say_json, warn
 from atticd.engine.errors import NotFound
 
 if TYPE_CHECKING:
-    from atticd.agent.place import Place
+    pass
 
 app = family("Memory")
 fact = group(app, "fact", "Rules: what every new chat is told.")
@@ -26,10 +26,6 @@ Key = Annotated[
 
 
 _NAME_PROJECT = "Run this in the project's folder, pass --space"
-
-
-def real_key(place: "Place", key: str, space: str | None) -> str:
-    return place.key(key)
 
 
 @fact.command(

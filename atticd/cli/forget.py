@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,6 @@ import typer
 
 from atticd import home
 from atticd.cli import here
-from atticd.cli.facts import real_key
 from atticd.cli.options import Dir, Json, Space, examples, family
 from atticd.cli.output import confirm, counted, safe, say, say_json, warn
 from atticd.cli.progress import compact_with_progress, progress_bar
@@ -80,7 +80,7 @@ def forget(
         bool,
         typer.Option(
             "--everyone",
-            help="Erase teammates' records on the hub and their machines too. It asks even with `--yes`.",
+            help="Erase teammates' records on the hub too, and ask their stores to. It asks even with `--yes`.",
         ),
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
@@ -127,6 +127,8 @@ def forget(
         say(
             "In shared spaces it reaches the hub at the next sync; `atticd team status` shows what is unsent."
         )
+    if everyone and authors:
+        say("Other stores keep teammates' records until that is accepted in `atticd review`.", color="yellow")
     say(_REMAINS, color="yellow")
 
 
@@ -186,7 +188,7 @@ def _authors(plan: Plan) -> list[str]:
 
 
 def _confirm_for_everyone(plan: Plan, authors: list[str]) -> None:
-    question = f"Erase records by {', '.join(authors)} for good, on the hub and on everyone's machines?"
+    question = f"Erase records by {', '.join(authors)} for good, here and on the hub, and ask everyone to?"
     typer.confirm(safe(question), abort=True, err=True)
     if new := set(_authors(plan)) - set(authors):
         raise Refused(f"records by {', '.join(sorted(new))} arrived meanwhile, so nothing was erased")
@@ -199,12 +201,26 @@ def _plan(client: Client, kind: str | None, name: str, space: str | None) -> Pla
         )
     if kind == "space":
         return _plan_space(client, name)
-    with here.opened(client.folder, space) as (_, place):
+    with here.opened(client.folder, space, reading=True) as (_, place):
         if kind == "chat":
             # What a chat saves for every project, and its turns outside a repository, have spaces of their own.
             return _plan_chat(client, [space] if space else [*place.spaces, UNFILED], name)
-        key = real_key(place, name, space)
-    return _plan_history(partial(_fact_history, client, key), f"rule {key}", partial(client.forget_fact, key))
+        key = place.key(name)
+
+    def history() -> list[Record]:
+        return [*_fact_history(client, key), *(each for each in _proposed(client) if each["key"] == key)]
+
+    return _plan_history(history, f"rule {key}", partial(client.forget_fact, key))
+
+
+def _proposed(client: Client) -> list[Record]:
+    """The rules that wait for review, which forgetting takes too."""
+    rules: list[Any] = [
+        {**each, "type": "proposal", **({"author": each["by"]} if each["teammate"] else {})}
+        for each in client.review_list()
+        if "key" in each
+    ]
+    return rules
 
 
 def _fact_history(client: Client, key: str) -> list[Record]:
@@ -254,11 +270,12 @@ def _plan_space(client: Client, name: str) -> Plan:
         raise NotFound(f"there is no space {name}; `atticd spaces` lists them")
     shown = limits.LISTED_ITEMS_MAX
     records = [*client.fact_list(f"{name}/", count=shown), *client.latest(name, count=shown)]
+    proposed = [each for each in _proposed(client) if each["space"] == name]
     return Plan(
-        Counter(fact=space["facts"], note=space["notes"]),
-        [_line(record) for record in records if record["space"] == name],
+        Counter(fact=space["facts"], note=space["notes"], proposal=len(proposed)),
+        [_line(record) for record in (*records, *proposed) if record["space"] == name],
         partial(client.forget_space, name),
-        lambda: (change for _, page in pages(client, name, 0) for change in page),
+        lambda: chain(proposed, (change for _, page in pages(client, name, 0) for change in page)),
         {space["id"]},
     )
 
@@ -271,9 +288,11 @@ def _plan_matching(client: Client, text: str, space: str | None) -> Plan:
     lines = [
         f"{_NOUNS[one['type']]} {one['name']}{_where(one)}: {_one_line(one['excerpt'])}" for one in chosen
     ]
+    proposed = _proposed(client)
     histories: dict[str, Callable[[str], list[Record]]] = {
         "note": client.note_history,
         "fact": partial(_fact_history, client),
+        "proposal": lambda id: [each for each in proposed if each["id"] == id],
     }
     plan = Plan(
         Counter(one["type"] for one in chosen),

@@ -94,8 +94,8 @@ def share(
 
     with here.opened(folder, space) as (client, place):
         joined = membership.load(client.folder)
-        if space is None and not place.repository:
-            raise Refused("this folder is in no repository; name a space, as in `--space user`")
+        if space is None and not place.root:
+            raise Refused("this folder is in no project; name a space, as in `--space user`")
         chosen = membership.Share(sharing.hub_space(client, joined, place, meeting_name), turns)
         remotes = sharing.remotes_of(client, place.space)
         due = sharing.due(client, place.space, chosen, joined.name)

@@ -1,6 +1,5 @@
 """Whose turn it is to sync, and how the last round went. The server's child and `team sync` share both."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,12 +7,13 @@ from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
 
-from atticd.engine import limits
+from atticd import home
+from atticd.engine import limits, locks
 from atticd.engine.disk import Disk
 from atticd.engine.memory.names import now_ms
 
 _LOCK = "team.lock"
-_FILE = "team-health.json"
+_FILE = home.TEAM_HEALTH
 
 
 class Health(Struct):
@@ -29,7 +29,9 @@ class Health(Struct):
 def one_round(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder / _LOCK, os.O_RDONLY | os.O_CREAT, 0o600)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        locks.take(
+            descriptor, folder / _LOCK, limits.TEAM_TURN_SECONDS_MAX, "another round of team sync is running"
+        )
         yield
     finally:
         os.close(descriptor)

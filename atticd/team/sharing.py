@@ -61,7 +61,7 @@ def _choose(memory: Memory, joined: Membership, place: Place, meeting_name: str 
             f"{place.space} has no remote by which other machines could know it; "
             "add one, or pass the same `--as NAME` on each machine"
         )
-    return remotes[0] if remotes else _NAMED + place.space
+    return remotes[0].partition("#")[0] if remotes else _NAMED + place.space
 
 
 def start(memory: Memory, folder: Path, space: str, share: Share, remotes: list[str]) -> None:
@@ -87,11 +87,16 @@ def why_paused(memory: Memory, space: str, share: Share) -> str | None:
     else:  # nothing says which it had when it was shared, so today's count from now on
         memory.setting_set(space, _AGREED_REMOTES, json.encode(known := remotes).decode())
     if new := [each for each in remotes if each not in known]:
-        return (
-            f"it has the remote {new[-1].removeprefix(_REMOTE)}, which it did not have when it was shared, "
-            "so it is not synced until you run `atticd team share` there again"
-        )
-    return None
+        change = f"it has the remote {_shown(new[-1])}, which it did not have when it was shared"
+    elif known and not remotes:
+        change = f"it no longer has the remote {_shown(known[-1])}"
+    else:
+        return None
+    return f"{change}, so it is not synced until you run `atticd team share` there again"
+
+
+def _shown(remote: str) -> str:
+    return remote.removeprefix(_REMOTE).partition("#")[0]
 
 
 def _bindings(memory: Memory, space: str) -> list[str]:

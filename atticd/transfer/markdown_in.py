@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from atticd.agent import repository
+from atticd.agent import checkouts, repository
 from atticd.agent.repository import Repository
 from atticd.client import Memory
 from atticd.engine import limits
@@ -79,9 +79,7 @@ def edit_is_stored(memory: Memory, record: Json) -> bool:
 
 def _file_in_clone(job: Job, clone: Repository, record: Json) -> None:
     """A cloned repository may describe itself, but not plant what other projects' chats will be told."""
-    own = job.memory.space_resolve(
-        clone.name, checkout=clone.checkout, origin=clone.origin, dry_run=job.dry_run
-    )
+    own = checkouts.resolve(job.memory, clone, dry_run=job.dry_run).space
     if f"{REMOTE}{record.pop('remote', '')}" == clone.origin:
         refile(record, own)
     elif (space := space_of(record)) != own:

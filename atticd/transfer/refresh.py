@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from atticd import home
-from atticd.agent import hook, repository
+from atticd.agent import checkouts, hook, repository
 from atticd.agent.repository import Repository
 from atticd.client import Client, Memory
 from atticd.engine.errors import Refused
@@ -35,6 +35,8 @@ def choose(memory: Memory, space: str, clone: Repository, folder: Path | None) -
 def chosen(memory: Memory, cwd: str | Path) -> tuple[str, Path] | None:
     """The space and folder to refresh, for a chat there."""
     clone = repository.find(cwd, mark=False)
+    # A copy that has not been located yet still has its original's id.
+    clone = clone and checkouts.resolve(memory, clone, dry_run=True).repository
     found = memory.setting_find(_setting(clone)) if clone else []
     return (found[0]["name"], clone.root / found[0]["value"]) if clone and found else None
 

@@ -67,5 +67,11 @@ def test_a_proposal_is_redacted_and_is_not_found_by_search(cli, memory):
     memory.review_propose("user/db", "zebra postgres://app:s3cr3tpassw0rd@db.example.com/x", by="AGENTS.md")
     assert "s3cr3t" not in cli("review").out
     assert memory.search("zebra") == []
-    assert "proposed rule" in cli("forget", "--matching", "zebra", "--yes").out
-    assert memory.review_ids() == []
+
+
+@pytest.mark.parametrize("what", [("--matching", "zebra"), ("fact", "user/k"), ("space", "user")])
+def test_forget_lists_and_takes_a_proposal(cli, memory, what):
+    memory.review_propose("user/k", "zebra", by="AGENTS.md")
+    assert "--yes" in cli("forget", *what, code=1).err
+    assert "1 proposed rule" in cli("forget", *what, "--yes").out
+    assert memory.review_ids() == memory.matching("zebra") == []

@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from atticd.agent.place import locate
 from atticd.client.errors import from_reply
 from atticd.engine import limits
 from atticd.team import HubError, address, member
 from support.machines import as_everyone_sees_it, settle
 from support.postgres import documented_grants, pooler_program, running_pooler
+from support.projects import git, make_repository
 
 LARGEST = 2**63 - 1
 
@@ -119,6 +121,25 @@ def test_a_space_with_a_new_remote_is_not_synced_until_it_is_shared_again(
     assert red.sync().sent and not red.status().paused
     old_team = hub.sql("SELECT body FROM atticd.changes WHERE space = 'remote:h/team/api'")
     assert "hush" not in str(old_team)
+
+
+@pytest.mark.parametrize(
+    "change", [("set-url", "origin", "git@example.com:me/diary.git"), ("remove", "origin")]
+)
+@pytest.mark.parametrize("with_a_second_clone", [False, True])
+def test_nothing_saved_after_a_real_change_of_remote_is_sent(
+    hub, machine, tmp_path, change, with_a_second_clone
+):
+    red, remote = machine("red", space=None), "git@example.com:acme/shop.git"
+    red.share(locate(red, shop := make_repository(tmp_path / "shop", remote)).space)
+    if with_a_second_clone:
+        locate(red, make_repository(tmp_path / "again", remote))
+    red.note_add("repo/shop", "for the team")
+    red.sync()
+    git(shop, "remote", *change)
+    red.note_add(locate(red, shop).space, "hush")
+    red.syncer.round()
+    assert "for the team" in hub.dump() and "hush" not in hub.dump()
 
 
 def test_a_remote_that_changes_during_a_round_sends_nothing(hub, machine, monkeypatch):

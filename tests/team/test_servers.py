@@ -60,7 +60,7 @@ def test_from_joining_to_leaving(hub, start_server, machine, cli, tmp_path, monk
     assert "no password" in cli(server, "team", "join", bare, code=1).err
     assert "as red@example.com" in cli(server, "team", "join", bare, terminal=True).out
     monkeypatch.chdir(scratch_home)
-    assert "no repository" in cli(server, "team", "share", code=1).err
+    assert "no project" in cli(server, "team", "share", code=1).err
 
     monkeypatch.chdir(make_repository(tmp_path / "shop", "git@example.com:acme/shop.git"))
     cli(server, "fact", "set", "--key", "port", "--content", "8443")

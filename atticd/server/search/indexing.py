@@ -11,7 +11,7 @@ from atticd.engine import limits
 from atticd.engine.errors import Refused
 from atticd.engine.search import hints
 from atticd.engine.search.progress import Progress
-from atticd.engine.search.settings import INDEX_FOLDER, MODEL_OFF, SearchSettings
+from atticd.engine.search.settings import INDEX_FOLDER, MODEL_OFF, SearchSettings, missing_runtime
 from atticd.server.search.messages import Erase, Step
 from atticd.server.search.process import SearchProcess
 from atticd.server.search.worker import LOWEST_PRIORITY
@@ -42,6 +42,7 @@ class Indexing(Service):
         self._commits = 0
         self._counted = (0, self._size())  # commits and records when the last step began
         self._model_off = SearchSettings.from_environment().model == MODEL_OFF
+        self._missing_runtime = None if self._model_off else missing_runtime()
         saved = hints.load(self._folder, hints.PROGRESS, Progress)
         unchanged = saved and saved.lsn == self._catalog.lsn and (saved.model == "off") == self._model_off
         self._progress = saved if saved and unchanged else Progress(0, self._size(), self._size(), "waiting")
@@ -93,9 +94,13 @@ class Indexing(Service):
         # An edit shows only as a commit, and not every commit is one.
         unseen = min(max(self._commits - commits, self._size() - size), max(self._size(), 1))
         model, _, model_error = progress.model.partition(": ")
+        if self._missing_runtime:
+            model, model_error = "unavailable", self._missing_runtime
         return {
             "index_pending": progress.index_pending + unseen,
-            "embed_pending": 0 if self._model_off else progress.embed_pending + unseen,
+            "embed_pending": 0
+            if self._model_off or self._missing_runtime
+            else progress.embed_pending + unseen,
             "index_error": progress.problem,
             "model": "off" if self._model_off else model,
             "model_error": model_error,
