@@ -22,6 +22,7 @@ import pytest
 from atticd.agent.mcp.server import INSTRUCTIONS
 from support.mock_model import ANSWER, MockModel
 from support.projects import processes_naming
+from support.rules_files import write_files
 from support.server import wait_until
 
 pytestmark = pytest.mark.apps
@@ -223,6 +224,25 @@ def test_a_new_chat_knows_the_rule_and_saves_a_note_that_the_next_one_sees(desk,
     desk.atticd("disconnect", "--all")
     request = desk.chat(app)
     assert RULE not in request and "memory_save" not in request
+
+
+@pytest.mark.parametrize("app", CHATS)
+def test_each_imported_rule_reaches_the_model_once_whichever_files_the_app_loads(desk, app):
+    names = (
+        "AGENTS.md",
+        "GEMINI.md",
+        "docs/more.md",
+        "api/AGENTS.md",
+        ".claude/rules/a.md",
+        ".clinerules/a.md",
+    )
+    names += (".github/copilot-instructions.md", ".github/instructions/a.instructions.md")
+    texts = {name: f"Marker {number} holds." for number, name in enumerate(names)}
+    write_files(desk.repository, {**texts, "AGENTS.md": f"{texts['AGENTS.md']}\n\n@docs/more.md\n"})
+    desk.connect(app)
+    desk.atticd("import", ".", "--as", "rules")
+    request = desk.chat(app)
+    assert {name: request.count(text) for name, text in texts.items()} == dict.fromkeys(names, 1)
 
 
 def test_a_chat_in_another_app_picks_up_where_the_last_one_stopped(desk):
