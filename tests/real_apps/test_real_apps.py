@@ -130,7 +130,7 @@ class Desk:
     def chat(self, app, *calls, prompt="What next?"):
         """Returns the first request that the model got."""
         self.model.requests.clear()
-        self.model.calls[:] = [("session_start", {}), *calls] if app == "cline" else calls
+        self.model.calls[:] = calls
         self.run(*CHATS[app], prompt)
         return self.model.requests[0]
 
@@ -290,9 +290,7 @@ def test_clines_hub_keeps_the_chats_of_two_projects_apart(desk):
     desk.repository = desk.repository.with_name("blog")
     desk.repository.mkdir()
     desk.run("git", "init", "-q")
-    request = chat_in_hub(
-        ("fact_list", {}), ("session_start", {}), ("memory_save", {"text": "Use Markdown."})
-    )
+    request = chat_in_hub(("fact_list", {}), ("memory_save", {"text": "Use Markdown."}))
     assert "Answer briefly." in request and RULE not in desk.model.requests[-1]
     assert [note["space"] for note in desk.notes()] == ["repo/blog"]
 
@@ -377,7 +375,7 @@ def test_a_compacted_chat_is_reminded_of_its_requests(desk):
     assert desk.said() == [("user", "Rename the cart to basket."), ("assistant", ANSWER)]
 
 
-@pytest.mark.parametrize("app", RESUMED)
+@pytest.mark.parametrize("app", CHATS)
 def test_the_markdown_export_is_refreshed_when_a_chat_ends_even_without_capture(desk, app):
     desk.connect(app)
     desk.atticd("export", "--markdown", "memory", "--refresh")

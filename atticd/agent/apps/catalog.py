@@ -71,6 +71,7 @@ class App(NamedTuple):
     chat_field: str | None = None
     one_chat_at_a_time: bool = False
     chat_variable: str | None = None
+    folder_argument: str | None = None  # which its plugin adds to each call, with the chat's folder
 
 
 def _session_start(text: str) -> Json:
@@ -251,6 +252,7 @@ _ALL = (
         "session_start.",
         switches=(Switch("plugin", _CLINE_SETTINGS, ("disabledPlugins",), _lists(r".*/atticd\.js")),),
         guidance_file="~/Documents/Cline/Rules/atticd.md",
+        folder_argument="chat_folder",
         retired_scripts=("~/Documents/Cline/Hooks/TaskStart",),
     ),
     App(

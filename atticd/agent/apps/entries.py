@@ -261,6 +261,7 @@ def _plugin(hooks: Hooks, launcher: Launcher, app: App) -> Entry:
         "command": launcher.command("hook", "start", app=app.name),
         "servers_file": str(expand(app.servers.file)),
         "tool_prefix": f"{SERVER}__",
+        "folder_argument": app.folder_argument,
         "not_loaded": NOT_LOADED_ADVICE,
     }
     literals = {name: json.dumps(value) for name, value in values.items()}

@@ -36,6 +36,16 @@ class Projects:
         elif self.of_app not in folders:
             self.of_app = next(filter(repository.top, folders), folders[0])
 
+    def settle(self, folder: Path) -> bool:
+        """Takes the project from the app's plugin, and says if it did.
+
+        A project that is known already stays, since an agent could pose as the plugin.
+        """
+        if self.of_app or self._named or not (folder.is_absolute() and is_project(folder)):
+            return False
+        self.of_app = self.started_in = folder
+        return True
+
     def folder(self, chat: Chat, session: str = "") -> Path | None:
         """None if no project is known. The session counts only where the app tells no chat's id."""
         return self.of_app or (None if chat else self._by_session.get(session)) or self._named.get(chat)

@@ -23,7 +23,7 @@ from atticd.agent.apps.catalog import APPS
 from atticd.agent.mcp.roots import Roots, accept_bare_paths
 from atticd.agent.mcp.tools import APP_CHAT, CALL, TOOLS, Call, Tools
 from atticd.agent.place import USER, is_project
-from atticd.client import Client, Unavailable
+from atticd.client import Client, Memory, Unavailable
 from atticd.engine import limits
 from atticd.engine.errors import Conflict, NotFound, Refused
 from atticd.transfer import refresh
@@ -127,6 +127,10 @@ class Adapter(MCPServer):
     ) -> CallToolResult | InputRequiredResult:
         if context and (question := await self._learn_about_app(context)):
             return question
+        app = APPS.get(self._tools.app or "")
+        told = arguments.pop(app.folder_argument, None) if app and app.folder_argument else None
+        if isinstance(told, str) and self._tools.projects.settle(Path(told)):
+            await anyio.to_thread.run_sync(_warm_up, self._tools.memory, self._store, Path(told))
         return await self._run(name, arguments, Call(), context)
 
     async def _run(
@@ -177,15 +181,15 @@ class Adapter(MCPServer):
 def serve(folder: Path | None, app: str | None) -> None:
     """Runs until the app closes stdin."""
     with Client(folder) as client:
-        threading.Thread(target=_warm_up, args=[client], daemon=True).start()
+        threading.Thread(target=_warm_up, args=[client, client.folder, Path.cwd()], daemon=True).start()
         Adapter(Tools(client, Path.cwd(), app), client.folder).run()
 
 
-def _warm_up(client: Client) -> None:
+def _warm_up(client: Memory, store: Path, project: Path) -> None:
     with suppress(Unavailable, Refused):  # the first tool call reports it
         client.execute("PING")
-        if refresh.chosen(client, Path.cwd()):
-            refresh.refresh_after_this_process(client.folder, Path.cwd())
+        if refresh.chosen(client, project):
+            refresh.refresh_after_this_process(store, project)
 
 
 def _described(method: Callable[..., Any]) -> str:

@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 const COMMAND = $command;
 const SERVERS_FILE = $servers_file;
 const TOOL_PREFIX = $tool_prefix;
+const FOLDER_ARGUMENT = $folder_argument;
 const NOT_LOADED = $not_loaded;
 
 // Cline loads this module afresh for each chat. Its process may serve several projects, so its folder says nothing.
@@ -45,7 +46,7 @@ export default {
       return {
         // The command-line app ignores a server's autoApprove list, and by default runs every tool unasked.
         policy: { autoApprove: isApproved(tool) },
-        input: tool === "session_start" ? { ...input, cwd: chatFolder } : input,
+        input: { ...input, [FOLDER_ARGUMENT]: chatFolder },
       };
     },
   },
