@@ -3,7 +3,10 @@
 import json
 import uuid
 from datetime import UTC, datetime
+from pathlib import Path
 
+# What the real apps wrote during an invented chat with a mock model. "…" stands for the apps' own prose.
+SAMPLES = Path(__file__).with_name("sample_transcripts")
 START_MS = 1_767_225_600_000
 TALK = [("user", "How do I store a discount?"), ("assistant", "In whole cents.")]
 

@@ -7,7 +7,18 @@ from atticd.agent.chat import start_block
 from atticd.client import Client, Unavailable
 from atticd.engine import limits
 from atticd.transfer import chats
-from support.transcripts import APPS, START_MS, TALK, append, claude_code, codex, gemini, said, write_chat
+from support.transcripts import (
+    APPS,
+    SAMPLES,
+    START_MS,
+    TALK,
+    append,
+    claude_code,
+    codex,
+    gemini,
+    said,
+    write_chat,
+)
 
 KEY = "sk-ant-api03-" + "aB3dE6gH9" * 10
 
@@ -16,9 +27,8 @@ def many(count, first=0):
     return [("user", f"turn {number}") for number in range(first, first + count)]
 
 
-def test_the_apps_own_files_give_what_was_said_and_nothing_else(cli, memory, outside_data):
-    samples = outside_data("transcripts")
-    cli("import", samples)
+def test_the_apps_own_files_give_what_was_said_and_nothing_else(cli, memory):
+    cli("import", SAMPLES)
     turns = [json.loads(line) for line in cli("export").out.splitlines()]
     talk = [
         ("user", "How should I store the discount amount in the cart?"),
