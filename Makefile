@@ -5,18 +5,28 @@ BIN = $(VENV)/bin
 PY = $(BIN)/python -P
 PIP = $(PY) -m pip install --quiet --disable-pip-version-check
 SOURCE = setup.py $(shell find atticd engine protocol -name __pycache__ -prune -o -print)
-# The package as users get it, compiled, in $(VENV). Every target below makes it first.
+# The package as users get it, compiled, in $(VENV). Every target but `dev` makes it first.
 READY ?= $(VENV)/installed
+# The checkout itself, interpreted, so that an edit needs no install.
+DEV_VENV ?= .venv-dev
 
 .PHONY: run
 run: $(READY)
 	$(BIN)/atticd serve $(ARGS)
 
+# Installs the package and its tools in the target's folder, where `bench` can then be imported too.
+define install
+test -d $(@D) || $(PYTHON) -m venv $(@D)
+$(@D)/bin/python -P -m pip install --quiet --disable-pip-version-check $(1) '.[test,lint,bench]'
+$(@D)/bin/python -c 'import site, pathlib; pathlib.Path(site.getsitepackages()[0], "bench.pth").write_text("$(CURDIR)")'
+touch $@
+endef
+
 $(VENV)/installed: pyproject.toml $(SOURCE)
-	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
-	$(PIP) '.[test,lint,bench]'
-	$(PY) -c 'import site, pathlib; pathlib.Path(site.getsitepackages()[0], "bench.pth").write_text("$(CURDIR)")'
-	touch $@
+	$(call install)
+
+$(DEV_VENV)/editable: pyproject.toml setup.py
+	$(call install,--editable)
 
 build/interpreted: $(READY) $(SOURCE)
 	rm -rf $@
@@ -24,7 +34,11 @@ build/interpreted: $(READY) $(SOURCE)
 
 # Tests
 
-.PHONY: test test-interpreted
+.PHONY: dev test test-interpreted
+# The edit loop: `make dev ARGS=tests/protocol`. Workers take seconds to start, so only the whole suite gets them.
+dev: $(DEV_VENV)/editable
+	$(DEV_VENV)/bin/pytest -q $(or $(ARGS),-n logical)
+
 test: $(READY)
 	$(BIN)/pytest -q -n logical $(ARGS)
 
