@@ -15,6 +15,7 @@ TEAM_HEALTH = "team-health.json"
 LOGS = (SERVER_LOG, f"{SERVER_LOG}.1", HOOK_LOG, f"{HOOK_LOG}.1")
 TRACES = (*LOGS, TEAM_HEALTH)  # where an error message may quote stored text
 EXPORT_SETTING = "markdown:"  # starts the name of each setting that has an export refreshed
+RECORDS_LOST = ("user", "records-lost")  # the setting with when a start last found acknowledged records gone
 DEFAULT_FOLDER = "~/.atticd"
 DEFAULT_PORT = 7379
 

@@ -6,6 +6,7 @@ import mmap
 import os
 import resource
 import sys
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from atticd.engine.errors import StoreGone
 
 BLOCK_BYTES = 4096
 TEMPORARY_SUFFIX = ".partial"
+_FILE_TIME_STEP_NS = 2 * 10**9  # two changes closer than this can leave a folder the same time
 _STAGE_BYTES = 256 * limits.KIB
 _UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY, errno.ENOSYS, errno.ENOLCK)
 
@@ -63,6 +65,10 @@ class File:
 
     def size(self) -> int:
         return os.fstat(self._descriptor).st_size
+
+    def has_status(self, status: os.stat_result) -> bool:
+        """Whether the status is this very file's."""
+        return os.path.samestat(os.fstat(self._descriptor), status)
 
     def read(self, offset: int, size: int) -> bytes:
         """Fewer bytes than asked for only at the end of the file."""
@@ -131,6 +137,10 @@ class Disk:
         self.folder = Path(folder)
         self.lock_descriptor: int | None = None
         self._locked: os.stat_result | None = None
+        self._names_changed_ns = 0  # the folder's time, as last seen
+        self._in_place: tuple[File, int] | None = (
+            None  # a file, and the folder's time when it was found there
+        )
 
     def lock(self) -> None:
         """Makes the folder if need be, and becomes its one writer.
@@ -164,17 +174,26 @@ class Disk:
             return False
         self._locked = self._locked or os.fstat(self.lock_descriptor)
         try:
-            return not os.path.samestat(os.stat(self.folder), self._locked)
+            status = os.stat(self.folder)
         except (FileNotFoundError, NotADirectoryError):
             return True
+        self._names_changed_ns = status.st_ctime_ns
+        return not os.path.samestat(status, self._locked)
 
-    def check_in_place(self, name: str = ".") -> None:
+    def check_in_place(self, name: str = ".", file: File | None = None) -> None:
         """Raises StoreGone unless the locked folder, and this file in it, are where a start would look."""
         if self.displaced():
             raise StoreGone(f"{self.folder} was moved or deleted")
-        # Unlike `stat`, this does not make Linux stamp the file's next write with a new time.
-        if self.lock_descriptor is not None and not os.access(name, os.F_OK, dir_fd=self.lock_descriptor):
-            raise StoreGone(f"{self.path(name)} was moved or deleted")
+        # A `stat` makes Linux stamp the file's next write, so it is spared while no name has changed.
+        if self.lock_descriptor is None or (file and self._in_place == (file, self._names_changed_ns)):
+            return
+        with suppress(FileNotFoundError):
+            named = os.stat(name, dir_fd=self.lock_descriptor)
+            if file is None or file.has_status(named):
+                if file and time.time_ns() - self._names_changed_ns > _FILE_TIME_STEP_NS:
+                    self._in_place = file, self._names_changed_ns
+                return
+        raise StoreGone(f"{self.path(name)} was moved or deleted")
 
     def _own(self, name: str) -> Path:
         """The path of a file that is about to be changed."""

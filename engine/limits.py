@@ -89,6 +89,7 @@ COMPACT_RETRY_SECONDS = 30  # doubled after each further failure
 COMPACT_RETRY_SECONDS_MAX = 15 * 60
 RESERVE_BYTES_MIN = 1 * MIB  # on a full disk, deletes may use half of this between two compactions
 FOLLOWER_REOPEN_SECONDS = 0.05  # less than a new writer takes to start
+LOSS_TOLD_DAYS = 7  # after a start finds acknowledged records gone
 LOCK_WAIT_SECONDS = 1
 GATHER_SILENCE_SECONDS_MAX = 0.000_100  # for the next writer to join a group, or a quarter of a sync if less
 GATHER_SECONDS_MAX = 0.001  # for all of them

@@ -158,7 +158,7 @@ def _say_done(store: Path, plan: Plan, copies: "Copies", count: int) -> None:
     if count or copies.files:
         amounts = [counted(count, "record")] * bool(count)
         amounts += [f"the text in {counted(len(copies.files), 'other file')}"] * bool(copies.files)
-        say(f"Erased {' and '.join(amounts)} from {'' if remains else 'every file of '}{store}.")
+        say(f"Erased {' and '.join(amounts)} from {'every file of ' * bool(count and not remains)}{store}.")
     elif remains:
         say("No record had to go.")
     else:

@@ -163,6 +163,8 @@ def _status_rows(
         yield "warning", f"read-only: {info['read_only']}"
     if lost := int(info["records_lost"]):
         yield "warning", f"the disk had lost the last {counted(lost, 'record')} saved before this start"
+    elif date := info.get("records_lost_on"):
+        yield "warning", f"the disk lost the last records saved before the start on {date}"
     elif info["torn_tails_cut"] != "0":
         yield "warning", f"an unfinished write was cut at the last start; see {home.SERVER_LOG}"
 

@@ -144,11 +144,13 @@ def compact(folder: Dir = None, json: Json = False) -> None:
 
 def existing_store(folder: Path | None) -> Path:
     """A mistyped folder must not become an empty store, in which anything succeeds."""
+    from atticd.agent.apps.files import FOLDER
     from atticd.engine.disk import Disk
     from atticd.engine.log import manifest
 
     store = home.store_folder(folder)
-    if not store.is_dir() or manifest.load(Disk(store)) is None:
+    # Setup alone leaves the apps' backups there, which can hold a text to forget.
+    if not store.is_dir() or (manifest.load(Disk(store)) is None and not (store / FOLDER).is_dir()):
         raise NotFound(f"there is no store in {store}")
     return store
 

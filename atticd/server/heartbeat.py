@@ -4,12 +4,14 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 BEAT_SECONDS = 1
 CHILD_SILENCE_SECONDS_MAX = 20  # less than a client waits for the server
 
 SIZE_BYTES = 8  # a frame is its body's size, and then the body
 BEAT = bytes(SIZE_BYTES)
+_WAITS = 4
 
 
 class Silent(Exception):
@@ -46,10 +48,15 @@ class Heartbeat:
 
 async def next_message(reader: asyncio.StreamReader, silence_seconds: float) -> bytes:
     """The server's side: the body of the next frame that is not a beat."""
-    try:
-        while True:
-            async with asyncio.timeout(silence_seconds):
-                if size := int.from_bytes(await reader.readexactly(SIZE_BYTES)):
-                    return await reader.readexactly(size)
-    except TimeoutError:
-        raise Silent(f"gave no sign of life for {silence_seconds:g} s, so it was ended") from None
+    while not (size := int.from_bytes(await _read(reader, SIZE_BYTES, silence_seconds))):
+        pass
+    return await _read(reader, size, silence_seconds)
+
+
+async def _read(reader: asyncio.StreamReader, size: int, silence_seconds: float) -> bytes:
+    # In several waits, so that a pause of the whole machine, the server included, counts only once.
+    for _ in range(_WAITS):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(silence_seconds / _WAITS):
+                return await reader.readexactly(size)
+    raise Silent(f"gave no sign of life for {silence_seconds:g} s, so it was ended")

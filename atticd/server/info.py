@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from atticd import __version__
+from atticd import __version__, home
 from atticd.engine import limits
 from atticd.engine.keyspace.database import Database
 from atticd.protocol import requests
@@ -106,6 +106,7 @@ def _persistence(server: "Server") -> Fields:
         "read_only": log.read_only or "",
         "torn_tails_cut": len(server.store.torn_tails),
         "records_lost": server.store.lost_records,
+        "records_lost_on": server.store.memory.recent_loss(home.RECORDS_LOST),
     }
 
 

@@ -13,6 +13,7 @@ import uvloop
 from atticd import __version__, home
 from atticd.engine.disk import Disk
 from atticd.engine.errors import Refused, StoreGone, SyncFailed
+from atticd.engine.memory.names import now_ms
 from atticd.engine.store import Store
 from atticd.server import access
 from atticd.server.server import Server
@@ -55,6 +56,11 @@ def _open(settings: Settings, disk: Disk) -> Store:
         gc.enable()
     for warning in store.warnings():
         logger.warning("%s", warning)
+    if store.lost_records:  # an older rule may hold again, which must be known after a restart too
+        with suppress(Refused):
+            store.memory.set_setting(*home.RECORDS_LOST, str(now_ms()))
+            store.log.end_command()
+            store.log.commit()
     return store
 
 

@@ -161,7 +161,7 @@ class LogWriter:
                 self.supply.release_reserve()
                 file.write(group.offset, group.data)
             file.sync()
-            self._disk.check_in_place(group.segment.name)  # a deleted file takes writes and syncs as before
+            self._disk.check_in_place(group.segment.name, file)  # a deleted file takes writes as before
         except Exception as error:  # whatever it was, a later group would follow a hole
             raise self._fail(f"could not write {group.segment.path}", error) from error
 

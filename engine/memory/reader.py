@@ -1,5 +1,6 @@
 """Every way to read spaces, facts and notes. The writer and followers read through the same code."""
 
+import time
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -77,6 +78,13 @@ class MemoryReader:
     def setting(self, space_name: str, name: str) -> str | None:
         space = self.space(space_name)
         return space.settings[name][1] if space and name in space.settings else None
+
+    def recent_loss(self, setting: tuple[str, str]) -> str:
+        """The date in the setting that says when the disk lost records, for as long as that is news."""
+        at = self.setting(*setting) or ""
+        if at.isdecimal() and 0 <= names.now_ms() - int(at) < limits.LOSS_TOLD_DAYS * 86_400_000:
+            return time.strftime("%Y-%m-%d", time.localtime(int(at) // 1000))
+        return ""
 
     # Facts
 

@@ -74,7 +74,7 @@ def propose_rule(
 
     It gives None if the rule says that already, if it was rejected before, or if the rule was forgotten.
     """
-    checks.check_name("BY", by, limits.PATH_BYTES_MAX)
+    checks.check_new_name("BY", by, limits.PATH_BYTES_MAX)
     if memory.fact_forgotten(key):
         return None
     changes: list[MemoryRecord] = []

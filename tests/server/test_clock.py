@@ -38,6 +38,16 @@ def test_the_summary_written_last_is_the_last_chat(machine, shift_clock, restart
     assert '"newer"' in block.partition("Where the last chat stopped")[2].splitlines()[1]
 
 
+def test_a_summary_from_under_a_clock_that_was_far_ahead_is_not_the_last_chat(machine, shift_clock):
+    shift_clock(24 * 365)
+    machine.note_add("s", "older", kind="summary", session="one")
+    shift_clock(0)
+    machine.note_add("s", "newer", kind="summary", session="two")
+    assert (
+        '"newer"' in machine.context("s")["text"].partition("Where the last chat stopped")[2].splitlines()[1]
+    )
+
+
 def test_a_note_dated_ahead_or_a_clock_that_was_far_out_misdates_nothing(machine, shift_clock):
     now = time.time_ns() // 10**6
     machine.note_add("s", "a reminder", at=now + 5 * HOUR_MS)

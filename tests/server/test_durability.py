@@ -1,9 +1,11 @@
 """OK means on disk, in a real server whose syncs the test can hold or fail."""
 
 import json
+import os
 import select
 import shutil
 import signal
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -317,3 +319,19 @@ def test_status_tells_of_an_acknowledged_write_that_the_disk_lost(server):
     segment.write_bytes(segment.read_bytes()[:4096].ljust(segment.stat().st_size, b"\0"))
     assert "records 1 to 2 were acknowledged" in server.start().log
     assert "the disk had lost the last 2 records" in atticd("status", "--dir", server.folder).stdout
+    assert b"a rule may have an older text" in server.restart().redis().execute_command("CONTEXT", "repo/any")
+    assert "the disk lost the last records" in atticd("status", "--dir", server.folder).stdout
+
+
+@pytest.mark.parametrize("step_ns", [0, 10**10], ids=["long after a change of names", "just after one"])
+def test_no_write_is_acknowledged_once_a_copy_has_replaced_the_log(start_server, step_ns):
+    server = start_server(prelude=f"from atticd.engine import disk; disk._FILE_TIME_STEP_NS = {step_ns}")
+    (writer,) = connected(server, 1)
+    for _ in range(3):
+        writer.call("SET", "key", "before")
+    time.sleep(0.02)  # past one tick of the file system's clock
+    for path in [*server.folder.glob("log-*")]:
+        os.replace(shutil.copy(path, server.folder / "copy"), path)
+    with pytest.raises(EOFError):
+        writer.call("SET", "key", "lost")
+    assert server.process.wait(60) == 1

@@ -1,9 +1,11 @@
 """A child that is frozen holds nothing up for good, and whatever waits for a lock names its holder."""
 
+import asyncio
 import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -14,6 +16,7 @@ from atticd import Client
 from atticd.client import Unavailable
 from atticd.engine import locks
 from atticd.engine.errors import Refused
+from atticd.server import heartbeat
 from support.decoding import files_holding
 from support.searching import prelude
 from support.server import atticd, wait_until
@@ -187,3 +190,13 @@ def test_an_indexer_that_an_earlier_server_left_does_not_hold_up_an_erasure(star
         memory.forget_note(note)
         memory.compact()
     assert files_holding(server.folder, "zebrafish") == []
+
+
+async def test_a_pause_of_the_server_itself_is_not_held_against_a_child():
+    reader = asyncio.StreamReader()
+    reading = asyncio.ensure_future(heartbeat.next_message(reader, 2))
+    await asyncio.sleep(0)
+    time.sleep(2.1)
+    await asyncio.sleep(0.01)
+    reader.feed_data((2).to_bytes(heartbeat.SIZE_BYTES) + b"ok")
+    assert await reading == b"ok"

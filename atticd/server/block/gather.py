@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
+from atticd import home
 from atticd.engine import limits
 from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
 from atticd.engine.memory.names import now_ms
@@ -54,6 +55,7 @@ class Gatherer:
         if stack is None:
             stack = self._memory.setting(self._space, "stack") or ""
         history = [
+            self._loss(),
             self._deletions_in_conflict(),
             *self._requests(session),
             self._relevant(relevant),
@@ -91,6 +93,11 @@ class Gatherer:
         who = f"teammate {lost.author[:_CONFLICT_CHARACTERS]}" if lost.author else "another edit"
         did = "deleted it" if lost.text is None else f"had: {lost.text[:_CONFLICT_CHARACTERS]}"
         return f"conflict until set again; {who} {did}" + "…" * (len(lost.text or "") > _CONFLICT_CHARACTERS)
+
+    def _loss(self) -> Section:
+        date = self._memory.recent_loss(home.RECORDS_LOST)
+        line = f"The disk lost the last changes before {date}, so a rule may have an older text. Tell the person."
+        return Section("loss", "A fault of the disk", 0.1, plain=[line] * bool(date))
 
     def _deletions_in_conflict(self) -> Section:
         """These have no line among the rules to carry the warning."""
@@ -179,6 +186,8 @@ class Gatherer:
                 ends.setdefault(note.session or note.id, note)
                 if len(ends) == limits.BLOCK_CHATS_MAX:
                     break
+        if any(end.at > now_ms() for end in ends.values()):  # a clock was wrong, so only arrival tells
+            return sorted(ends.values(), key=lambda end: place(end)[1], reverse=True), theirs
         return list(ends.values()), theirs
 
     def _ending(self, end: NoteEntry) -> list[NoteEntry]:
