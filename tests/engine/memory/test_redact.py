@@ -261,12 +261,15 @@ def test_time_grows_no_faster_than_hostile_text(unit):
     assert cpu_seconds(unit, 96_000) < 64 * cpu_seconds(unit, 6_000) + 0.05  # quadratic would be 256 times
 
 
-def test_time_stays_linear_up_to_the_longest_text():
+@pytest.mark.parametrize(
+    "longest", [limits.TEXT_BYTES_MAX // 8, pytest.param(limits.TEXT_BYTES_MAX, marks=pytest.mark.soak)]
+)
+def test_time_stays_linear_for_a_long_mix_of_hostile_texts(longest):
     def seconds(size):
         text = "".join(unit * (size // len(HOSTILE) // len(unit)) + "\n" for unit in HOSTILE)
         return cpu_seconds(text, len(text))
 
-    assert seconds(limits.TEXT_BYTES_MAX) < 4 * 64 * seconds(limits.TEXT_BYTES_MAX // 64)
+    assert seconds(longest) < 4 * 64 * seconds(longest // 64)
 
 
 @pytest.mark.soak
