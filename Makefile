@@ -34,6 +34,9 @@ build/interpreted: $(READY) $(SOURCE)
 
 # Tests
 
+# Without bytecode files, each test run and each server that it starts would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: dev test test-interpreted
 # The edit loop: `make dev ARGS=tests/protocol`. Workers take seconds to start, so only the whole suite gets them.
 dev: $(DEV_VENV)/editable
