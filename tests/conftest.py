@@ -3,7 +3,7 @@ import json
 import os
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 from atticd import Client
 from atticd.cli import run
 from atticd.client.stop import stop
+from support.forker import Forker
 from support.projects import make_repository
 from support.server import Server, running
 
@@ -56,9 +57,15 @@ def start_server(store_folder):
         )
 
 
+@pytest.fixture(scope="session")
+def forker():
+    with closing(Forker()) as forker:
+        yield forker
+
+
 @pytest.fixture
-def server(start_server):
-    return start_server()
+def server(start_server, forker):
+    return start_server(forker=forker)
 
 
 @pytest.fixture

@@ -63,26 +63,30 @@ class Raw:
 class Server:
     """`prelude` is Python that runs in the server first, to lower a limit or to break the disk.
 
-    `tcp=None` leaves the port to the server.
+    `tcp=None` leaves the port to the server. A `forker` makes the first start quicker.
     """
 
-    def __init__(self, folder, *options, tcp=False, prelude=""):
+    def __init__(self, folder, *options, tcp=False, prelude="", forker=None):
         self.folder = folder
         self.options = options
         self.port = None if tcp is None else free_port() if tcp else 0
         self.prelude = prelude
         self.process = None
+        self._forker = forker
         self._log = folder.with_name(folder.name + ".log")
         self._opened = []
 
     def start(self):
         program = f"{self.prelude}\nfrom atticd.__main__ import main\nmain()"
         port = [] if self.port is None else ["--port", self.port]
-        arguments = ["serve", "--dir", self.folder, *port, *self.options]
+        arguments = list(map(str, ["serve", "--dir", self.folder, *port, *self.options]))
         with self._log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program, *map(str, arguments)], stdout=log, stderr=log
-            )
+            if self._forker and not self.process and not self.prelude:
+                self.process = self._forker.start(arguments, self._log)
+            else:
+                self.process = subprocess.Popen(
+                    [sys.executable, "-P", "-c", program, *arguments], stdout=log, stderr=log
+                )
         wait_until(self._answers, 60)
         return self
 
