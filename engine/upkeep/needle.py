@@ -32,6 +32,8 @@ _ESCAPE = re.compile(
     re.VERBOSE,
 )
 _FORM_VALUE = re.compile(r"=(?<=\w=)[^\s&=+]*\+[^\s&=]*")  # where a plus sign stands for a space
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{12,}")
+_BASE64_WRAP = re.compile(r"\n(?<=[\w+/-]{60}\n)[ \t]*(?=[\w+/-])")  # at 60, 64 or 76 columns
 
 
 def fold(text: str) -> str:
@@ -107,6 +109,26 @@ def _decoded_once(text: str) -> Iterator[str]:
     if "&" in text:
         with suppress(ValueError):  # a number of thousands of digits
             yield html.unescape(text)
+    yield (unwrapped := _BASE64_WRAP.sub("", text.replace("\r\n", "\n")))
+    # A line of its own may be a whole value as well.
+    yield from filter(None, (" ".join(_texts_in_base64(each)) for each in dict.fromkeys((unwrapped, text))))
+
+
+def _texts_in_base64(text: str) -> Iterator[str]:
+    """Any long word decodes to something, so only UTF-8 and compressed data count."""
+    room = INFLATED_BYTES_MAX
+    for digits in _BASE64.findall(text):
+        with suppress(ValueError, zlib.error):
+            data = base64.b64decode(digits.translate(_URL_SAFE) + "==")
+            if room > 0 and data.startswith(_COMPRESSED_STARTS):
+                room -= len(data := _inflated(data, room))
+                yield from _texts_in_bytes(data)
+            else:
+                yield data.decode()
+
+
+def _inflated(data: bytes, bytes_max: int) -> bytes:
+    return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(data, bytes_max)  # takes either header
 
 
 def _unescaped(escape: re.Match[str]) -> str:
@@ -132,8 +154,7 @@ def _texts(value: Any) -> Iterator[str]:
         yield from _texts_in_bytes(value)
         if value.startswith(_COMPRESSED_STARTS):
             with suppress(zlib.error):
-                inflate = zlib.decompressobj(32 + zlib.MAX_WBITS).decompress  # takes either header
-                yield from _texts_in_bytes(inflate(value, INFLATED_BYTES_MAX))
+                yield from _texts_in_bytes(_inflated(value, INFLATED_BYTES_MAX))
     elif isinstance(value, dict):
         yield from _texts([*value, *value.values()])
     elif isinstance(value, list | tuple):

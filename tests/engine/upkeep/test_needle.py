@@ -30,6 +30,15 @@ ENCODINGS = {
     "hex": lambda text: text.encode().hex().upper(),
     "base64": lambda text: base64.b64encode(text.encode()),
     "base64 for URLs": lambda text: base64.urlsafe_b64encode(text.encode()).rstrip(b"="),
+    "JSON in base64": lambda text: base64.b64encode(json.dumps({"n": text}).encode()),
+    "gzip in base64": lambda text: base64.b64encode(gzip.compress(text.encode())),
+    "JSON in zlib in base64 in JSON": lambda text: json.dumps(
+        {"body": base64.urlsafe_b64encode(zlib.compress(json.dumps(text).encode())).decode().rstrip("=")}
+    ),
+    "wrapped base64": lambda text: base64.encodebytes(b"\xff" * 52 + text.encode()),
+    "wrapped base64 of JSON, in JSON, with CRLF": lambda text: json.dumps(
+        base64.encodebytes(json.dumps("x" * 52 + text).encode()).decode().replace("\n", "\r\n")
+    ),
     "UTF-16": lambda text: text.encode("utf-16"),
     "UTF-16 BE": lambda text: text.encode("utf-16-be"),
     "pickle": pickle.dumps,
