@@ -2,8 +2,8 @@
 
 from atticd.engine import limits
 from atticd.engine.memory.redact.scan import secrets
+from atticd.engine.memory.redact.values import MARK as MARK
 
-MARK = "[REDACTED]"
 _PASSES_MAX = 8
 
 

@@ -104,7 +104,10 @@ _PHRASES = {
         "cret": r"""printf (?:["']?%s["']? )?(?=\S{6,512} ?\|[^\n|]{0,120}?secrets? )""",
         "curestring": r"(?i:ConvertTo-SecureString (?:-String )?)",
         "uth": r"AUTH (?:[a-z]{1,20} )?(?=\S{8,128}[ \t]{0,4}(?:\r?\n|\Z))" + rf"|auth[\"']?{_USER_THEN}",
-        "gin": rf"vault login |(?i:login){_USER_THEN}",
+        "gin": rf"(?:vault|wandb) login |login (?=[A-Za-z\d]{{24,128}}(?!\S))(?=\w*[A-Z])(?=\w*\d)"
+        rf"|(?i:login){_USER_THEN}",
+        # A capital after "with" starts a provider's name, as in "sign in with Google / …".
+        **{stem: rf"(?i:{stem})(?! with [A-Z]){_USER_THEN}" for stem in ("g in", "gged in", "gn in")},
         "cred": rf"(?i:credentials|creds){_USER_THEN}",
     }.items()
 }

@@ -4,6 +4,7 @@ from typing import Any
 
 from atticd.engine.memory.redact import mark_for, redact
 from atticd.engine.memory.redact.labels import Label, Place, label_of
+from atticd.engine.memory.redact.looks import Look, look
 
 _VALUE_CHARACTERS_MAX = 4096  # a longer one is a text about the secret
 _NAME_FIELDS = frozenset(["name", "key", "parameterkey", "header", "label", "field", "variable"])
@@ -15,9 +16,18 @@ _SCHEMES = ("bearer ", "basic ", "token ")
 def redact_named(name: str, text: str, bytes_max: int) -> str:
     """For a rule or a setting, such as `repo/shop/db/password`, whose whole text may be the secret."""
     is_word = len(text) <= _VALUE_CHARACTERS_MAX and " " not in text
-    if is_word and (label := label_of(name.rpartition("/")[2])) and label.is_met_by_word(text.strip()):
+    if is_word and _is_the_secret(name, text.strip()):
         return mark_for(text, may_grow=True)
     return redact(text, bytes_max)
+
+
+def _is_the_secret(name: str, word: str) -> bool:
+    """The label may be a folder, as in `api-key/prod` or `password/grafana`."""
+    folder, _, last = name.rpartition("/")
+    label = label_of(last) or label_of(name)
+    if label is Label.DOUBTFUL and look(word) in (Look.SPICED, Look.RANDOM):
+        label = label_of(folder) or label
+    return label is not None and label.is_met_by_word(word)
 
 
 def redact_json(value: Any, may_grow: bool = True) -> Any:
@@ -51,6 +61,7 @@ class _Walk:
 
     def _list(self, items: list[Any], label: Label | None) -> list[Any]:
         """An item may be the name of the next, as in a command's arguments or a list of headers."""
+        items = self._arguments("", items)
         names = (
             _label_of_field(each) if isinstance(each, str) and " " not in each else None for each in items
         )
@@ -58,6 +69,17 @@ class _Walk:
             self.clean(item, label or named, Place.LOOSE)
             for item, named in zip(items, [None, *names], strict=False)
         ]
+
+    def _arguments(self, program: str, items: list[Any]) -> list[Any]:
+        """Reads a list that has an option in it as a command line, where the program says what `-p` means."""
+        words = [each if isinstance(each, str) and " " not in each else "_" for each in items]
+        if not any(word.startswith("-") for word in words):
+            return items
+        line = self._string(" ".join([program.rpartition(" ")[2], *words]), None, Place.STRING)
+        cleaned = line.split(" ")[1:]
+        if len(cleaned) != len(items):  # a match ran across items, so each is left to be judged alone
+            return items
+        return [item if new == word else new for item, word, new in zip(items, words, cleaned, strict=True)]
 
     def _object(self, fields: dict[str, Any], outer: Label | None, has_labels: bool = True) -> dict[str, Any]:
         names = (
@@ -67,6 +89,8 @@ class _Walk:
         cleaned: dict[str, Any] = {}
         for number, (key, value) in enumerate(fields.items()):
             field = key.lower()
+            if field == "args" and isinstance(value, list) and isinstance(fields.get("command"), str):
+                value = self._arguments(fields["command"], value)
             if field.endswith(_DIGESTS) and isinstance(value, dict):
                 value = self._object(value, None, has_labels=False)  # its keys are the names of files
             elif field.endswith("cookie") and isinstance(value, str) and "=" in value:

@@ -2,8 +2,18 @@
 
 import re
 from enum import Enum
+from functools import lru_cache
 
-from atticd.engine.memory.redact.looks import JUDGED_CHARACTERS_MAX, Look, is_code, is_generated, look
+from atticd.engine.memory.redact.looks import (
+    JUDGED_CHARACTERS_MAX,
+    VERDICTS_MAX,
+    Look,
+    is_code,
+    is_generated,
+    is_lookalike,
+    is_made_of_words,
+    look,
+)
 
 NAME_CHARACTERS_MAX = 64
 
@@ -25,27 +35,38 @@ class Label(Enum):
     DOUBTFUL = (Look.RANDOM, Look.RANDOM, Look.RANDOM)  # key, session, token_for_bob
 
     def is_met_by(self, value: str, place: Place) -> bool:
-        seen = look(value)
-        if seen < self.value[place.value]:
-            return False
         if self is Label.DOUBTFUL:
             return len(value) >= 16 and is_generated(value)
-        if self is Label.PASSWORD and seen > Look.WORDS:
-            return place is not Place.LOOSE or (len(value) >= 7 and not _QUANTITY.fullmatch(value))
-        if self is Label.KEY and seen is Look.NUMBERED and not value.isalnum():
+        if self is not Label.PASSWORD and len(value) < 12:
             return False
-        return len(value) >= (8 if self is Label.PASSWORD and place is Place.SETTING else 12)
+        seen, judged = look(value), value[:JUDGED_CHARACTERS_MAX]
+        if seen < self.value[place.value]:
+            is_chosen = is_made_of_words if place is Place.LOOSE else is_lookalike
+            return self is Label.PASSWORD and is_chosen(judged)
+        if place is Place.LOOSE and _QUANTITY.fullmatch(value):
+            return False
+        if self is Label.PASSWORD:
+            if seen > Look.WORDS:
+                return place is not Place.LOOSE or len(value) >= 7
+            return len(value) >= (8 if place is Place.SETTING else 12)
+        if self is Label.KEY and seen is Look.NUMBERED:
+            return value.isalnum()
+        return place is not Place.LOOSE or not _SNAKE_CASE.fullmatch(value)
 
     def is_met_by_word(self, value: str) -> bool:
         """For a value that may as well be a piece of code or prose."""
-        return self.is_met_by(value, Place.LOOSE) and not is_code(value[:JUDGED_CHARACTERS_MAX])
+        judged = value[:JUDGED_CHARACTERS_MAX]
+        return self.is_met_by(value, Place.LOOSE) and (not is_code(judged) or is_made_of_words(judged))
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_QUANTITY = re.compile(r"\d{1,4}[+-]?[a-z-]+")
+_QUANTITY = re.compile(
+    r"\d{1,4}[+-]?[a-z-]+|[a-z_-]{1,60}\d{1,6}[_-](?:bit|byte|char|second|minute|hour|day)s?"
+)
+_SNAKE_CASE = re.compile(r"(?:[a-z]{2,12}_){1,4}\d{1,4}(?:_[a-z]{2,12}){1,4}")
 
 _WORD = re.compile(r"[A-Z]?[a-zñ]+|[A-Z]+(?![a-z])|[^\W\da-zA-Z_]+")
 _PASSWORD = re.compile(
@@ -67,7 +88,7 @@ _PUBLIC = _words(
     "lookup map hash hashed host gpg pgp ssh page next continuation cancellation pagination sync lock "
     "routing dedup request starting change update creation sequence action websocket socket resource "
     "debug storage translation project issue field registry hot short first second last render compiler "
-    "by device import export product unit tag blob"
+    "by device import export product unit tag blob design color theme"
 )
 _OWNERS = _words("ssh gpg pgp registry project storage site host cache device product")  # but only of a key
 # After the word, these only say which one it is, or how it is written.
@@ -80,7 +101,8 @@ _WHICH = _words(
 _ABOUT = _words(
     "md id ids name names file path dir url uri arn ref hash hashed digest sha fingerprint checksum type "
     "kind length len size prefix pattern regex re chars characters alphabet format field header version "
-    "env var endpoint label policy encrypted enc public pub identifier error code map"
+    "env var endpoint label policy encrypted enc public pub identifier error code map column flag selector input "
+    "variable algorithm"
 )
 
 
@@ -115,5 +137,11 @@ def _label_of_word(word: str, before: str) -> Label | None:
     return Label.DOUBTFUL if _DOUBTFUL.fullmatch(word) else None
 
 
+def is_about_a_secret(words: str) -> bool:
+    """Whether these words, after a secret's name, make it that of something else, as in "password field"."""
+    return not _ABOUT.isdisjoint(words.lower().split()[:1])
+
+
+@lru_cache(VERDICTS_MAX)
 def label_of(name: str) -> Label | None:
     return _label_of_words(tuple(map(str.lower, _WORD.findall(name[-NAME_CHARACTERS_MAX:]))))

@@ -2,9 +2,11 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 VALUE_CHARACTERS_MIN = 6
 JUDGED_CHARACTERS_MAX = 80  # of a value; the rest shares its fate
+VERDICTS_MAX = 1024  # remembered, since a log repeats its names and values on every line
 
 
 class Look(IntEnum):
@@ -47,7 +49,7 @@ _PLACEHOLDER = re.compile(
 )
 # Numbers, options, releases, markup, formats and regular expressions.
 _NOTATION = re.compile(
-    r"\A(?:0x[\da-fA-F]{1,16}U?L*\Z|(?:\d:)?\d+\.\d+(?:\Z|[.|+-])|--[a-z][a-z-]+(?:=|\Z)|:?(?:[a-z]+:)+`|<[a-z]+:"
+    r"\A(?:0x[\da-fA-F]{1,16}U?L*\Z|(?:\d:)?\d+\.\d+(?:\Z|[.|+-])|--[a-z][a-z\d-]+(?:=|\Z)|:?(?:[a-z]+:)+`|<[a-z]+:"
     r"|<[\w.]+@|\(?CVE-|\*[\w-]+\*\Z)|\[[^\]]*(?:a-z|A-Z|0-9)|\\x[\da-f]{2}|&#?\w{2,4};&|\(\?[:i]|/\*/"
     r"|(?:\A|[_.-])%[sd](?:\Z|[_.-]|[A-Z][a-z]{3})|\A\{\d?\}|\A-{4}|ABCDEFGHIJKLMNOPQRSTUVWXYZabc|[a-z]@[\^~v]?\d+(?:\.\d|\.x)"
 )
@@ -63,15 +65,16 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _SECRET_WORD = r"(?:pass(?:w(?:or)?d|phrase)?|pwd?|secret|token|key|credential|auth)s?"
 _NAME_OF_A_SECRET = re.compile(
     rf"(?i:(?:[a-z]+[_.:/ -]){{0,2}}[a-z]{{0,8}}{_SECRET_WORD}\d?|(?:[a-z]+_)+{_SECRET_WORD}(?:_[a-z]+)*\d?"
-    rf"|{_SECRET_WORD}[_.-][a-z_.-]+)|(?:V\d)?Secret(?:[A-Z][a-z]+)+|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+"
+    rf"|{_SECRET_WORD}[_.-][a-z_.-]+)|(?:V\d)?Secret(?:[A-Z][a-z]+)+"
 )
+_CONSTANT = re.compile(r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+")
 _TYPE_NAME = re.compile(r"\w*(?:[a-z\d](?:Key|Secret|Token|Password)|_(?i:key|secret|token|password))s?")
 _ADDRESS = re.compile(
     r"[a-z][a-z\d+.-]{1,20}://|(?:arn|urn|vault|env|file|ssm|keyring|secretsmanager|sha\d{1,3}|md5):"
     r"|\$(?:2[abxy]|argon2\w{1,2}|[156y]|apr1|pbkdf2[\w-]*|scrypt)\$|pbkdf2_sha|\{S?SHA\}|SCRAM-SHA-\d+\$"
     r"|pk_(?:live|test)_|ssh-(?:rsa|ed25519) |-----BEGIN|\d{4}-\d\d-\d\d(?:T|\Z)|[v^~>=]*\d+(?:\.\d+){2}"
     r"|[\w.+-]+@(?:[a-z\d-]+\.)+[a-z]{2,6}\Z|(?:~|\.\.?|\$[A-Z_]+)/[\w./-]*\Z|[A-Za-z]:\\"
-    r"|/(?:etc|run|var|home|usr|opt|tmp|mnt|srv|root|dev|Users|path)/"
+    r"|/(?:etc|run|var|home|usr|opt|tmp|mnt|srv|root|dev|Users|Volumes|path)/"
     r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|p12|pfx|crt|env|pub|gpg|jks|[ct]?sv|py|[jt]s|md|html|conf)\Z"
 )
 _PATH = re.compile(r"/?(?:[\w.-]+/)+[\w.-]*|/[a-z_.-]+")
@@ -86,19 +89,36 @@ _GRAMMAR = re.compile(
 _OPERAND = r"[-!&*@$:(\[{<\\]*+[A-Za-z_$][\w$]*+"
 _ATTRIBUTE = r"[?!]?(?:\.|->|::)[A-Za-z_#][\w$]*+"
 _CALL = re.compile(rf"{_OPERAND}(?:{_ATTRIBUTE})*+!?(?:::)?[(\[<{{]")
+_NUMBER_AFTER_BRACKETS = re.compile(r"[A-Za-z\d]+[(\[][A-Za-z\d]+[)\]][A-Za-z]*\d\d+[!#$]?")
 _PLAIN_CALL = re.compile(r"[\w.,:+*()\[\]-]+[)\]]")
 _WORD = re.compile(r"[a-z]{4}|[A-Z]{3}_")
 _CODE_INSIDE = re.compile(
     r"""[a-z_]{4}\(|\)\.[a-z]{3}|[a-z]{2}->[a-z_{$]|[a-z]["']\)|\$[a-z]{3,}\$[a-z]{3}"""
     r"""|\A\*(?:[>)(]|[A-Z]\w+\Z(?<=[a-z]{3})|\w{8,}\()|\A[A-Z]+_\w+\("""
-    r"""|\A(?:[a-z_.]{5,}|[A-Z]+_[A-Z_]+)=(?!=)|\A(?:qr)?/[\[^]"""
+    r"""|\A(?:[a-z_.]{5,}|[A-Z]+_[A-Z_]+|[A-Z]{6,})=(?!=)|\A(?:qr)?/[\[^]"""
 )
 _OPERATION = re.compile(
     rf"""{_OPERAND}(?:(?:{_ATTRIBUTE})++(?<!\d\d)[!?]?(?![@#$%^!\d])"""
     rf"""|[,;)\]}}|]|&&|[+=!-]=|[+=][A-Za-z_'"]|(?<!\d)[!?*]\Z)"""
 )
 
+# What shows that words stand for a secret, or are its type: they say so, or are those of programs.
+_TELLING_WORD = re.compile(
+    rf"(?<![a-z])(?:{_SECRET_WORD}|creds?|env|environ|process|self|this|settings?|config|cfg|conf|options?|opts"
+    r"|args?|params?|props|req|request|form|data|vars?|vault|get|read|str|string|text|bytes?|buffer|type|optional"
+    r"|field|input|value|ref|source|schema|provider|callback|manager|hash|hashed|none|null|empty|error|required"
+    r"|not|widget|handler)(?![a-z])|passw|secret"
+    r"|\A[a-z]+_[a-z]{2,}(?:ator|izer|[st]ion|ity|[a-z]{2}ing)\Z"  # two words that end as a term does
+)
+_CAPITALISED_WORDS = re.compile(r"[A-Z][a-z]{2,}+(?:[_.-]?[A-Z][a-z]+\d{0,4}+)+")
+_JOINED_WORDS = re.compile(r"[a-z]{2,}+(?:(?:[_.-][a-z]|[A-Z])[a-z]++\d{0,4}+){2,}")
+_LOOKALIKE = re.compile(
+    rf"(?=.*\d.*\d)(?:{_CONSTANT.pattern}|(?=.*[a-z])(?=.*[A-Z])(?:/[\w/]+|<[A-Za-z\d]+>))"
+)
+_WHOLE_CALL = re.compile(r""".*(?:[(\[{<][^)\]}>]*\Z|[)\]}]\Z|["'`]|->|::)|[^A-Za-z]""")
 
+
+@lru_cache(VERDICTS_MAX)
 def look(value: str) -> Look:
     value = value[:JUDGED_CHARACTERS_MAX]
     if len(value) < VALUE_CHARACTERS_MIN or DEFAULTS.fullmatch(value):
@@ -120,7 +140,8 @@ def look(value: str) -> Look:
 
 def _look_of_words(value: str) -> Look:
     plain = _without_terms(value)
-    if _NAME_OF_A_SECRET.fullmatch(plain) or _PATH.fullmatch(value) or len(set(value)) < 4:
+    is_name = _NAME_OF_A_SECRET.fullmatch(plain) or _CONSTANT.fullmatch(value)
+    if is_name or _PATH.fullmatch(value) or len(set(value)) < 4:
         return Look.HARMLESS
     digits, pieces = len(_DIGIT.findall(plain)), len(_PIECE.findall(plain))
     # One digit among many words is a name's, as in eu-west-1-a.
@@ -141,6 +162,31 @@ def _look_of_phrase(value: str) -> Look:
     return Look.HARMLESS if is_label else Look.WORDS
 
 
+def _is_unexplained(value: str) -> bool:
+    """Whether it is long enough to count, and nothing in it shows it to be code, a name or an address."""
+    words = _WORD_START.sub("_", value).lower()
+    return len(value) >= 12 and not (
+        _TELLING_WORD.search(words) or _STAND_IN.search(words) or _ADDRESS.match(value)
+    )
+
+
+def is_made_of_words(value: str, any_case: bool = False) -> bool:
+    """Whether it is words run together, as in MapleOtterHarbor, with no sign of being a type or a variable."""
+    if any_case and _JOINED_WORDS.fullmatch(value):
+        return not _GRAMMAR.search(value.replace("_", " ")) and _is_unexplained(value)
+    return bool(_CAPITALISED_WORDS.fullmatch(value)) and _is_unexplained(value)
+
+
+def is_lookalike(value: str) -> bool:
+    """Whether it has the shape of a constant, a path or a placeholder, and no other sign of being one."""
+    return bool(_LOOKALIKE.fullmatch(value)) and _is_unexplained(value)
+
+
+def is_surely_code(value: str) -> bool:
+    """For a file of settings, where a dot or a bracket alone is as likely to be part of a password."""
+    return is_code(value) and (bool(_WHOLE_CALL.match(value)) or not _is_unexplained(value))
+
+
 def is_random(value: str) -> bool:
     """Whether it breaks into more scraps, and has more odd pairs of letters, than words would."""
     pieces = _PIECE.findall(_without_terms(value))
@@ -158,8 +204,11 @@ def is_generated(value: str) -> bool:
     return bool(_BOTH_CASES.fullmatch(value[:JUDGED_CHARACTERS_MAX])) and look(value) is Look.RANDOM
 
 
+@lru_cache(VERDICTS_MAX)
 def is_code(value: str) -> bool:
     """Whether a value without quotes could be an expression."""
+    if _NUMBER_AFTER_BRACKETS.fullmatch(value):
+        return False
     if _CODE_INSIDE.search(value):
         return True
     call = _CALL.match(value)

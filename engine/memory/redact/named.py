@@ -5,17 +5,20 @@ import string
 from bisect import bisect_left
 
 from atticd.engine.memory.redact import values
-from atticd.engine.memory.redact.labels import Label, Place, label_of
+from atticd.engine.memory.redact.labels import Label, Place, is_about_a_secret, label_of
 from atticd.engine.memory.redact.looks import (
     JUDGED_CHARACTERS_MAX,
     VALUE_CHARACTERS_MIN,
     Look,
     is_code,
     is_generated,
+    is_lookalike,
+    is_made_of_words,
     is_random,
+    is_surely_code,
     look,
 )
-from atticd.engine.memory.redact.values import Spans, Value
+from atticd.engine.memory.redact.values import MARK, Spans, Value
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _LINE_CHARACTERS_MAX = 120  # looked at before a name
@@ -92,6 +95,13 @@ _CHOSEN = re.compile(
 _NOT_ITS_SUBJECT = re.compile(
     r"\b(?:commit|id|hash|sha|name[ds]?|file|path|version|called|stored|format|type|fingerprint|digest|etag|public)\b"
 )
+# A hash after a preposition says where something happened. In "the token fix", the subject is the fix.
+_WHERE = re.compile(r"\b(?:in|by|from|at|since|after|before|until|see|of|on|with|via)\W+\Z")
+_ANOTHER_NOUN = re.compile(rf"(?!{_SUBJECT}\b| (?:value|and|now|below)\b) [A-Za-z]{{2,12}}\b")
+_COMMIT_CHARACTERS = 40
+_SHORT_HASH = re.compile(r"[\da-f]+")
+_POINTED_AT = re.compile(r"\b(?i:this|my|our|your) \Z")
+_CODE_AFTER = re.compile(r"[,;](?:\r?\n|\Z| \w+:)| ?[=|)\]}({]")
 _CHANGED = re.compile(r"(?i:set|chang|updat|rotat|switch|default)")
 _VERB = re.compile(r"(?:\A|[a-z](?=P))(?:[pP]ass|PASS)\Z")
 _SETTING_NAME = re.compile(r"[A-Z\d_]+|--?[\w.-]+")
@@ -125,7 +135,12 @@ def named(text: str, stems: list[tuple[int, int]]) -> Spans:
         span, is_prose = None, _PROSE.match(text, stem_end)
         if not is_prose and (link := _LINK.match(text, stem_end)):
             done, value = link.end("rest"), values.read(text, link.end())
-            if value.end - value.start >= VALUE_CHARACTERS_MIN and not _is_run_of_names(value, stems, index):
+            is_long = value.end - value.start >= VALUE_CHARACTERS_MIN
+            if (
+                is_long
+                and text[value.start : value.end] != MARK
+                and not _is_run_of_names(value, stems, index)
+            ):
                 span = _after_link(text, *_split_name(text, stem_start, done), link, value)
         if not span and not is_prose and not _is_crowded(stems, index):
             span = _nearby(text, stem_start, stem_end)
@@ -174,12 +189,17 @@ def _nearby(text: str, stem_start: int, stem_end: int) -> tuple[int, int] | None
     ):
         return None
     seen = look(written)
-    if seen is Look.HEX:
-        is_sure = label is not Label.DOUBTFUL and len(written) >= 32
+    if seen is Look.HEX or (_SHORT_HASH.fullmatch(written) and _WHERE.search(near["between"])):
+        is_commit = len(written) == _COMMIT_CHARACTERS and _ANOTHER_NOUN.match(near["between"])
+        is_hash = is_commit or _WHERE.search(near["between"])
+        is_sure = label is not Label.DOUBTFUL and len(written) >= 32 and not is_hash
+    elif seen < Look.RANDOM and is_about_a_secret(near["between"]):
+        is_sure = False
     elif label is Label.PASSWORD:
         is_sure = seen >= Look.NUMBERED and bool(_CHOSEN.match(written) or is_generated(written))
     else:
-        is_sure = label is not Label.DOUBTFUL and len(written) >= 16 and is_generated(written)
+        is_named = label is not Label.DOUBTFUL or (name == "key" and bool(_POINTED_AT.search(before)))
+        is_sure = is_named and len(written) >= 16 and is_generated(written)
     if not is_sure or is_code(written):
         return None
     return values.whole(text, Value(near.start("value"), near.start("value") + len(written), False))
@@ -200,7 +220,10 @@ def _before_name(text: str, stem_start: int, stem_end: int) -> tuple[int, int] |
     if not (first := _VALUE_FIRST.search(before)) or not (label := _label(before, name)):
         return None
     value = values.read(text, name_end - len(name) - len(before) + first.end())
-    return (value.start, value.end) if label.is_met_by_word(text[value.start : value.end]) else None
+    written = text[value.start : value.end]
+    if look(written) in (Look.WORDS, Look.HEX) and _ANOTHER_NOUN.match(text, name_end):
+        return None
+    return (value.start, value.end) if label.is_met_by_word(written) else None
 
 
 def _label(before: str, name: str) -> Label | None:
@@ -243,11 +266,12 @@ def _is_secret(
     if link["call"] is not None:
         return bool(_CALLED.fullmatch(name)) and label.is_met_by(written, Place.LOOSE)
     if link["listed"] is not None:  # a default or a setter's argument, or else only the next name in a list
-        return len(written) >= 10 and label.is_met_by(written, Place.LOOSE)
+        is_a_name = is_made_of_words(written) and name[0].isupper() and not name.isupper()
+        return len(written) >= 10 and not is_a_name and label.is_met_by(written, Place.LOOSE)
     if _VERB.search(name) and link["cell"] is None and look(written) < Look.SPICED:
         return " is " in link[0] and label.is_met_by_word(written)
     if link["said"] is not None:
-        if _NOT_ITS_SUBJECT.search(link["said"]):
+        if _NOT_ITS_SUBJECT.search(link["said"]) or is_about_a_secret(link["said"]):
             return False
         if link["said"].endswith(" to ") and not _CHANGED.search(before + link["said"]):
             return False
@@ -258,6 +282,8 @@ def _is_secret(
         if is_option and written[0] != "-" and (value.quoted or not is_code(written)):
             return label.is_met_by(written, Place.STRING if value.quoted else Place.LOOSE)
         if len(written) < 10 or link["spaced"].endswith(", ") or (name.isupper() and "#define" in before):
+            return False
+        if is_made_of_words(written):  # as in a struct's field and its type
             return False
     return label.is_met_by_word(written)
 
@@ -275,9 +301,18 @@ def _is_bare_secret(
     is_tight = link["assigned"] in ("=", ":-")
     if is_tight and (_SETTING_NAME.fullmatch(name) or before.endswith((";", "; ", "?", "&"))):
         label = Label.KEY if name.lower() == "key" else label
-        is_variable = written.isidentifier() and text.startswith((",", ")"), value.end)
-        if not (is_variable and not _NUMBERED_WORD.fullmatch(written)) and not is_code(written):
+        is_argument = text.startswith((",", ")"), value.end)
+        is_variable = is_argument and written.isidentifier() and not _NUMBERED_WORD.fullmatch(written)
+        is_sure = label is Label.PASSWORD and name.isupper() and not is_argument
+        if not is_variable and not (is_surely_code if is_sure else is_code)(written):
             return label.is_met_by(written, Place.SETTING)
+    if label is Label.PASSWORD and (is_made_of_words(written, any_case=True) or is_lookalike(written)):
+        if _CODE_AFTER.match(text, value.end) or name.lower() == "pass":
+            return look(written) >= Look.NUMBERED and label.is_met_by_word(written)
+        if (
+            link["sign"] == ":" and ends_line and not name.endswith(("secret", "Secret"))
+        ):  # which may name one
+            return True
     if ends_line and not before.strip(" \t-") and _PLAIN_SCALAR.fullmatch(written):
         return label.is_met_by(written, Place.STRING)
     if _BRACKET.search(written) and before.endswith(("{", ",", ";", "(", ")", "&", "|")) and not ends_line:

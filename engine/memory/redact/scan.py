@@ -8,6 +8,8 @@ import re
 import string
 
 from atticd.engine.memory.redact import addresses, commands, forms, tables
+from atticd.engine.memory.redact.labels import label_of
+from atticd.engine.memory.redact.looks import is_code, look
 from atticd.engine.memory.redact.named import named
 
 _WORD_CHARACTERS = (string.ascii_letters + string.digits + "_-+/.").encode()
@@ -27,7 +29,7 @@ _STEMS = [
         rb"p(?:asswd -(?<=htpasswd -)|ass(?!e[sd]|ing|ive)|w|sk|hrase|do\()",
         rb"c(?:re[td]|ho(?<=echo) |tl |urestring| alias|onnect(?:ion)?\(|(?<=mnemonic))",
         rb"uth(?<=auth)(?!or[^i]|enticat(?:ion |ed))",
-        rb"g(?:in(?<=login)|n_?in\(|n\((?<=jwt\.sign\())",
+        rb"g(?:in(?<=login)| in(?<=log in)|ged in(?<=logged in)|n in(?<=sign in)|n_?in\(|n\((?<=jwt\.sign\())",
         rb"fied(?<=identified) ",
         rb"bearer",
     )
@@ -104,4 +106,7 @@ def secrets(text: str) -> list[tuple[int, int]]:
         spans += commands.in_switches(text)
     if "-" in text and commands.OPTION.search(text):
         spans += commands.in_options(text)
+    if stems or spans:  # so that the verdicts keep no piece of this text in memory
+        for judge in (label_of, look, is_code):
+            judge.cache_clear()
     return spans

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from atticd.engine.memory.redact.looks import JUDGED_CHARACTERS_MAX
 
+MARK = "[REDACTED]"
 Spans = Iterator[tuple[int, int]]  # where secrets start and end
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from atticd.engine import limits
 from atticd.engine.memory.redact import MARK, redact
+from atticd.engine.memory.redact.fields import redact_json, redact_named
 
 secrets_forms = SimpleNamespace(**runpy.run_path(Path(__file__).parents[3] / "bench" / "secrets_forms.py"))
 
@@ -103,6 +104,27 @@ IN_CONTEXT = [
     ("(the password is {}).", "Tr0ub4dor&3xyz"),
     ("API key:\n\n```\n{}\n```", noise(32, HEX)),
     ("https://hooks.slack.com/services/{}", "T" + "0" * 8 + "/B" + "1" * 8 + "/" + noise(24)),
+    ("POSTGRES_PASSWORD: {}", "MapleOtterHarbor"),
+    ("db:\n  password: {}\n  port: 1", "MapleOtterHarbor"),
+    ("my password is {}.", "MapleOtterHarbor"),
+    ("| Password | {} |", "MapleOtterHarbor"),
+    ("password: {}", "Maple_Otter_Harbor"),
+    ("password: {}", "maple.otter.harbor9"),
+    ("DB_PASSWORD={}", "/Harbor9k/Maple2031xQ"),
+    ("DB_PASSWORD={}", "Maple.Harbor.Otter"),
+    ("DB_PASSWORD={}", "MyDogRex.Barks"),
+    ("export DB_PASSWORD={}", "Harbor(Maple)2031"),
+    ('DB_PASSWORD="{}"', "HARBOR_MAPLE_2031"),
+    ("DB_PASSWORD={}", "<k9Zq2Lm8Xw4Rt>"),
+    ("password: {}", "HARBOR_MAPLE_2031"),
+    ("Server=db;Password={};", "Harbor(Maple)2031"),
+    ("I logged in as admin / {}", "OtterHarbor11!x"),
+    ("log in with admin / {}", "OtterHarbor11!x"),
+    ("Sign in as ann / {}", "OtterHarbor11!x"),
+    ("use this key for the sandbox {}", noise(32)),
+    ("wandb login {}", noise(40, HEX)),
+    ("shopctl login {}", noise(32)),
+    ("The token for the bot {}", noise(40, HEX)),
     ("Pasted: {}\nand then it was cut off", private_key().rsplit("\n", 2)[0]),
 ]
 
@@ -116,6 +138,19 @@ HARMLESS = [
     "def sign(private_key: MLDSA44Ed25519PrivateKey)",
     "arn:aws:secretsmanager:us-west-2:123456789012:secret:shop-database-login-d4e5f6",
     "Fixed in commit " + noise(40, HEX),
+    *(
+        note.format(noise(40, HEX))
+        for note in (
+            "The token leak was fixed by {}",
+            "Reverted the password change in {}",
+            "The auth token regression came from {}",
+            "Removed the API key in `{}`",
+            "The token fix is {}",
+            "Password reset: {}",
+            "{} is the token fix",
+            "Fixed login {}",
+        )
+    ),
     "cache key: " + noise(64, HEX),
     "integrity sha512-" + noise(86, ALNUM + "+/") + "==",
     "id 123e4567-e89b-12d3-a456-426614174000",
@@ -184,6 +219,25 @@ curl -u "$USER:$TOKEN" https://ci.shop.test
 git push -u origin feature/login:feature/login2
 arn:aws:logs:*:*:log-group:/aws/lambda/shop2* fe80::8939:7684:d84b:a5a4%251
 | Password | Required |
+The secret is STRIPE_WEBHOOK_SECRET_V2 in Doppler.
+Design token: --color-primary-500
+The session token is 256-bit-random, stored hashed.
+The password field is input#login-password2
+Token: expires_after_3600_seconds is the flag name
+Reverted the password change in 3f9c41d07a22
+The password input is #login-password2
+The token is valid-for-3600-seconds
+The secret to speed is ConnectionPooling
+Users sign in with Google / Microsoft365
+RESET_PASSWORD = "RESET_REQUESTED"
+FIELDS = ('MasterUserPassword', 'StorageEncrypted')
+password: SecretStr
+password: ProtectedString
+def connect(password: SealedEnvelope, user: str)
+password: form.cleaned.first
+Password: case-sensitive
+secret: shop-tls-wildcard
+DB_PASSWORD=settings.database.main DB_PASS=generate(32) DB_PWD="DB_PASSWORD_V2" SECRET=/app/shop/db2031
 """.strip().splitlines(),
 ]
 
@@ -211,6 +265,26 @@ def test_only_the_secret_is_replaced(form):
     for secret in [*secrets, "Harbor#Maple2031!"] if "§" in form else secrets:
         expected = form.replace("§", MARK).replace("¤", MARK)
         assert redact(form.replace("§", secret).replace("¤", secret)) == expected
+
+
+@pytest.mark.parametrize("name", ["api-key/prod", "db/password/staging", "password/grafana"])
+def test_a_folder_in_a_rules_name_labels_its_text(name):
+    assert redact_named(name, "Zq8#mK2vLp9xWt4R", 100) == MARK
+    assert redact_named(name, "Doppler", 100) == "Doppler"
+    assert redact_named("password/algorithm", "bcrypt12rounds", 100) == "bcrypt12rounds"
+
+
+@pytest.mark.parametrize(
+    "fill",
+    [
+        lambda secret: {"args": ["mysql", f"-p{secret}", "-e", "select 1", 2]},
+        lambda secret: {"command": "redis-cli", "args": ["-a", secret]},
+        lambda secret: ["curl", "-u", f"admin:{secret}", "https://shop.test"],
+    ],
+)
+def test_a_list_of_arguments_is_read_as_a_command_line(fill):
+    assert redact_json(fill("Zq8#mK2vLp9xWt4R")) == fill(MARK)
+    assert redact_json(fill("$DB_PASSWORD")) == fill("$DB_PASSWORD")
 
 
 def test_a_text_at_its_limit_does_not_grow():
