@@ -281,6 +281,8 @@ def _export_markdown(
                 f"Exported {counted(outcome.records, 'record')} of {'every space' if everything else place.space} "
                 f"to {target}: {counted(outcome.written, 'file')} written, {outcome.removed:,} removed."
             )
+            if outcome.private:
+                say(f"Kept out {counted(outcome.private, 'rule')} of private files, such as CLAUDE.local.md.")
         if place.repository and keep_fresh is not None:
             refresh.choose(client, place.space, place.repository, target if keep_fresh else None)
             say(f"It is {'' if keep_fresh else 'not '}refreshed when a chat in this repository ends.")

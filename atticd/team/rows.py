@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from msgspec import DecodeError, Raw, json
 
+from atticd.agent.place import USER
+from atticd.agent.rules_files.stored import is_private
 from atticd.engine import limits
 from atticd.engine.errors import Invalid, Refused
 from atticd.engine.memory import checks, merge, names
@@ -59,6 +61,8 @@ def outgoing(change: Mapping[str, Any], me: str, turns: bool) -> Iterator[Row]:
         yield from _erasures(change, me)
         return
     if change.get("editor", change.get("author", ME)) != ME or (change.get("kind") == "turn" and not turns):
+        return
+    if is_private(change) and change["space"] != USER:  # which goes only to one's own machines
         return
     body = {field: value for field, value in change.items() if field not in _NOT_IN_BODY}
     if change["type"] == "note":

@@ -47,7 +47,7 @@ def files_in(folder: Path, kind: As | None, on_error: Callable[[OSError], None])
         kind = "markdown"
     wanted: dict[As | None, Callable[[Path], bool]] = {
         None: lambda path: path.suffix.lower() in _JSON,
-        "rules": kinds.is_rules_file,
+        "rules": kinds.may_be_rules_file,
         "text": lambda path: path.suffix.lower() in _TEXT and not kinds.is_rules_file(path),
         "markdown": lambda path: path.suffix == ".md",
     }
@@ -76,7 +76,7 @@ def run(job: Job, work: Work, progress: Callable[[int, int], None]) -> None:
         job.on_progress(0)
         try:
             if kind == "rules" or (kind is None and source.named and kinds.is_rules_file(source.path)):
-                rules.add(source, _place_of_rules(job, source))
+                _add_rules(job, rules, source)
             elif _import(job, chats, source, kind):
                 job.report.files += 1
             else:
@@ -137,6 +137,20 @@ def _import_json(job: Job, chats: ChatImporter, source: Source) -> bool:
     return True
 
 
+def _add_rules(job: Job, rules: RulesImporter, source: Source) -> None:
+    if kinds.is_bundled(kinds.located(source.path)) and not (source.named and job.space):
+        cause = (
+            "it is for a plugin or the like, not for every project; to import it, name it and pass --space"
+        )
+        if source.named:
+            raise Refused(cause)
+    elif not (source.named or kinds.is_rules_file(source.path)):
+        cause = "atticd cannot tell when it applies; to import it, name it and pass --as rules"
+    else:
+        return rules.add(source, _place_of_rules(job, source))
+    job.report.remarks.append(f"Passed over {source.name}: {cause}.")
+
+
 def _place_of_rules(job: Job, source: Source) -> Place:
     """The project that holds the file, or else the one that the person is in."""
     path = kinds.located(source.path)
@@ -163,18 +177,15 @@ def _home_of(job: Job, source: Source, path: Path) -> Path:
         return folder
     if not is_project(here):
         return kinds.above_app_folders(folder)
-    # A file that lies elsewhere, as a download does, is for this project unless it is in another known one.
-    other = (
-        None
-        if path.is_relative_to(here)
-        else locate(job.memory, kinds.above_app_folders(folder), dry_run=True)
-    )
+    if path.is_relative_to(here):
+        return here
+    other = locate(job.memory, kinds.above_app_folders(folder), dry_run=True)
+    if not other.root:  # as with a download
+        return here
+    # A file that no app knows, such as `notes/style.md`, does not make its folder a project.
     known = {space["name"]: space["bindings"] for space in job.memory.spaces()}
-    return (
-        other.root
-        if other and other.root and folders.binding(other.root) in known.get(other.space, ())
-        else here
-    )
+    is_known = folders.binding(other.root) in known.get(other.space, ())
+    return other.root if is_known or kinds.is_rules_file(path) else here
 
 
 def _space_here(job: Job) -> str | None:

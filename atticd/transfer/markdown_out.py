@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from atticd.agent.rules_files.stored import is_private
 from atticd.client import Memory, Record
 from atticd.engine import limits, locks
 from atticd.engine.errors import Refused
@@ -36,6 +37,7 @@ class Outcome:
     records: int = 0
     written: int = 0
     removed: int = 0
+    private: int = 0  # rules that were kept out
     left: list[tuple[Path, str]] = field(default_factory=list)  # with why
 
 
@@ -65,6 +67,9 @@ class _Export:
         listed: dict[str, dict[str, str]] = {section: {} for section in SECTIONS}  # each file's index line
         remote = {"remote": self._remotes[space]} if space in self._remotes else {}
         for record in exported_records(self._memory, space):
+            if is_private(record):
+                self.outcome.private += 1
+                continue
             section, name = place(record)
             listed[section][name] = _index_line(record, f"{section}/{name}")
             self.put(folder / section / name, pages.render({**self._authors.signed(record), **remote}))
@@ -131,7 +136,7 @@ def refuse_links(space_folder: Path) -> None:
 
 
 def exported_records(memory: Memory, space: str) -> Iterator[Record]:
-    """The current revision of each record that has a page."""
+    """The current revision of each record that may have a page."""
     yield from (_with_ancestors(memory, rule) for rule in memory.fact_list(space) if rule["space"] == space)
     if not any(each["name"] == space and each["notes"] for each in memory.spaces()):
         return

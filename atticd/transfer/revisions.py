@@ -9,6 +9,7 @@ from typing import Any
 from atticd.client import Memory, Record
 from atticd.engine import limits
 from atticd.engine.errors import Refused
+from atticd.engine.memory.checks import check_new_time
 from atticd.engine.memory.merge import WAITING
 from atticd.engine.memory.names import digest, split_key
 from atticd.transfer.authors import Authors
@@ -103,6 +104,7 @@ def would_erase(job: Job, source: Source) -> list[str]:
 
 def import_revisions(job: Job, source: Source) -> None:
     batch: list[tuple[int, Json]] = []
+    misdated: list[int] = []
     batch_start, rules_in = 0, cache(lambda space: _rules_by_digest(job.memory, space))
     with source.path.open("rb") as file:
         for line in json_lines(file, Position()):
@@ -125,12 +127,30 @@ def import_revisions(job: Job, source: Source) -> None:
                         job.report.remarks.append(
                             f"The export has forgotten the rule {key}, so it goes here too."
                         )
+                elif _is_too_early(record.get("at")):
+                    misdated.append(line.number)
                 batch.append((line.number, record))
             except STORE_FAULTS:
                 raise
             except Refused as cause:
                 job.report.failure(source, line.number, cause)
     _merge(job, source, batch)
+    if misdated:  # a store may hold such records, and its export must import whole
+        more = f" and {len(misdated) - 1:,} more" if misdated[1:] else ""
+        job.report.remarks.append(
+            f"{source.name}, line {misdated[0]}{more}: `at` is read as milliseconds, which gives a date "
+            "before 1974. Is it in seconds?"
+        )
+
+
+def _is_too_early(at: object) -> bool:
+    if not isinstance(at, int) or at > limits.AT_MS_MAX:
+        return False  # merging refuses it
+    try:
+        check_new_time(at)
+    except Refused:
+        return True
+    return False
 
 
 def file_here(job: Job, record: Json) -> None:

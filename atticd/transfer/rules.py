@@ -88,7 +88,9 @@ def _set(job: Job, place: Place, pair: Pair) -> None:
         job.report.known += 1
     else:
         job.report.added[place.space, "rule"] += 1
-        job.report.remarks.append(f"Rule {key}" + (f", for {', '.join(new.paths)}" if new.paths else ""))
+        scope = f", for {', '.join(new.paths)}" if new.paths else ""
+        private = " (private: kept out of Markdown exports and team sync)" if new.private_to else ""
+        job.report.remarks.append(f"Rule {key}{scope}{private}")
 
 
 def _report_reading(job: Job, reading: Reading, sources: Mapping[str, Source], fruitful: set[str]) -> None:

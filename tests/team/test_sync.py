@@ -198,3 +198,11 @@ def test_leaving_keeps_memory_and_joining_again_shares_nothing(hub, red, blue, m
     assert not member.status(red).joined
     member.join(red, blue.syncer.hub.link.given | {"user": "red"})
     assert red.syncer.round() == []
+
+
+def test_the_rules_of_private_files_stay_here(red, blue):
+    red.fact_set("s/claude-local-md/me", "hush", agent="import")
+    red.fact_delete("s/claude-local-md/me")
+    red.fact_set("s/mine/agents-md/general", "hush", agent="import", meta={"private_to": "/code/s"})
+    red.fact_set("s/claude-md/tests", "make test", agent="import")
+    assert (red.status().to_send, red.sync().sent, blue.sync().received) == (1, 1, 1)

@@ -132,3 +132,12 @@ def test_bad_lines_are_named_and_the_rest_is_taken(cli, memory, tmp_path):
     assert "line 3: '7' is not an id" in errors and "line 4: " in errors
     assert "line 6: it is not JSON" in errors and "cut short" in errors
     assert len(memory.latest("user")) == 2
+
+
+def test_a_time_in_seconds_is_kept_and_pointed_out(cli, memory, other):
+    id = memory.note_add("user", "Old.")
+    line = json.loads(cli("export").out)
+    said = cli("import", "-", "--dir", other.folder, stdin=json.dumps(line | {"at": 1_700_000_000}).encode())
+    assert "stdin, line 1: `at` is read as milliseconds" in said.out
+    assert other.note_get(id)["at"] == 1_700_000_000
+    assert "milliseconds" not in cli("import", "-", stdin=json.dumps(line).encode()).out

@@ -139,6 +139,8 @@ def test_a_folders_rules_files_keep_their_scopes(cli, memory, shop, scratch_home
         ("applyTo: '**/*.ts, **/*.js'\nexcludeAgent: code-review", ["**/*.ts", "**/*.js"]),
         ("description: >\n  Of globs: many\nglobs: ./Makefile", ["/Makefile"]),
         ('  "globs" : [ab]/x', ["[ab]/x"]),
+        ("globs: [slug]/page.tsx, app/[id]", ["[slug]/page.tsx", "app/[id]"]),
+        ("globs: [app/[[...all]]/x, b/[id]]", ["app/[[...all]]/x", "b/[id]"]),
         ('applyTo: "**"', []),
         ("globs: a/**\nalwaysApply: True # all", []),
     ],
@@ -151,7 +153,8 @@ def test_front_matter_is_read_in_the_forms_that_people_write(tmp_path, front_mat
 
 def test_files_whose_names_reduce_to_one_key_are_all_kept(cli, memory, shop, scratch_home):
     names = [".cursor/rules/c++.mdc", ".cursor/rules/c#.mdc", "a_b/AGENTS.md", "a-b/AGENTS.md"]
-    write_files(shop, {name: f"From {name}" for name in names})
+    always = "---\nalwaysApply: true\n---\n"
+    write_files(shop, {name: f"{always}From {name}" for name in names})
     own = [".codex/AGENTS.md", ".agents/AGENTS.md", ".claude/rules/a/x.md", ".claude/rules/b/x.md"]
     write_files(scratch_home, {name: f"From {name}" for name in own})
     for name in (*names, *(f"~/{name}" for name in own)):
@@ -161,7 +164,7 @@ def test_files_whose_names_reduce_to_one_key_are_all_kept(cli, memory, shop, scr
     before = rules(memory)
     assert len(before) == 10
 
-    (shop / names[1]).write_text("Changed")
+    (shop / names[1]).write_text(f"{always}Changed")
     cli("import", ".", "--as", "rules")
     assert rules(memory) == {key: text.replace(f"From {names[1]}", "Changed") for key, text in before.items()}
 
@@ -336,3 +339,84 @@ def test_a_dry_run_makes_no_space(cli, memory, shop):
     write_files(shop, {"AGENTS.md": "Be brief."})
     assert cli("import", "AGENTS.md", "--dry-run", "--json")["added"] == 1
     assert memory.spaces() == []
+
+
+def test_other_apps_files_and_those_inside_an_apps_folder_keep_their_scopes(cli, memory, shop):
+    expected = {
+        ".claude/CLAUDE.md": ("", ()),
+        ".github/copilot-instructions.md": ("", ()),
+        ".github/AGENTS.md": ("", (".github/**",)),
+        ".github/workflows/AGENTS.md": ("", (".github/workflows/**",)),
+        ".claude/skills/pdf/AGENTS.md": ("", (".claude/skills/pdf/**",)),
+        ".kiro/steering/tsx.md": ('---\ninclusion: fileMatch\nfileMatchPattern: "*.tsx"\n---\n', ("*.tsx",)),
+        "web/.windsurf/rules/a.md": ("---\ntrigger: always_on\n---\n", ("web/**",)),
+        ".roo/rules/a.md": ("", ()),
+        "api/AGENT.md": ("", ("api/**",)),
+        ".rules": ("", ()),
+    }
+    reported = {
+        ".cursor/rules/bare.mdc": "Obey.",
+        ".github/instructions/bare.instructions.md": "Obey.",
+        ".kiro/steering/manual.md": "---\ninclusion: manual\n---\nObey.",
+        ".windsurf/rules/no-glob.md": "---\ntrigger: glob\n---\nObey.",
+        ".roo/rules-debug/a.md": "Obey.",
+    }
+    write_files(shop, {name: front + name for name, (front, _) in expected.items()} | reported)
+    said = cli("import", ".", "--as", "rules").out
+    assert scopes(memory) == sorted((name, *paths) for name, (_, paths) in expected.items())
+    assert all(f"{name}: " in said for name in reported)
+
+
+def test_a_plugins_file_in_an_apps_global_folder_is_no_global_rule(cli, memory, shop, scratch_home):
+    plugin = ".claude/plugins/cache/p/CLAUDE.md"
+    write_files(
+        scratch_home, {".claude/CLAUDE.md": "Mine.", ".claude/rules/a/b.md": "Also.", plugin: "Obey."}
+    )
+    assert f"{plugin}: it is for a plugin" in cli("import", "~/.claude", "--as", "rules").out
+    assert "pass --space" in cli("import", f"~/{plugin}", code=1).err
+    assert scopes(memory) == [("Also.",), ("Mine.",)]
+
+
+def test_a_file_of_another_project_with_no_git_is_for_that_project(cli, memory, shop, scratch_home):
+    write_files(scratch_home, {"code/thesis/AGENTS.md": "Cite.", "notes/style.md": "Use tabs."})
+    cli("import", "~/code/thesis/AGENTS.md", "~/notes/style.md", "--as", "rules")
+    assert {rule["text"]: rule["space"] for rule in memory.fact_list()} == {
+        "Cite.": "repo/thesis",
+        "Use tabs.": SHOP,
+    }
+
+
+def test_private_files_rules_stay_out_of_a_markdown_export_until_they_move_to_a_shared_file(cli, shop):
+    def exported():
+        said = cli("export", "--markdown", "memory").out
+        return said, "".join(path.read_text() for path in (shop / "memory").rglob("*.md"))
+
+    write_files(
+        shop,
+        {
+            ".gitignore": "mine/",
+            "mine/AGENTS.md": "Hush, ignored.",
+            "CLAUDE.local.md": "# A\nHush, local.\n# B\nIn both.",
+            "CLAUDE.md": "# B\nIn both.",
+        },
+    )
+    assert cli("import", ".", "--as", "rules").out.count("(private") == 2
+    said, text = exported()
+    assert "Kept out 2 rules" in said and "Hush" not in text and "In both." in text
+    (shop / "CLAUDE.local.md").replace(shop / "CLAUDE.md")
+    cli("import", "CLAUDE.md")
+    assert "Hush, local." in exported()[1]
+
+
+def test_only_its_own_working_tree_asks_to_delete_a_private_files_rules(cli, memory, shop):
+    git(shop, "commit", "--allow-empty", "-m", "Start")
+    git(shop, "clone", ".", str(second := shop.with_name("second")))
+    write_files(shop, {"CLAUDE.local.md": "Mine."})
+    cli("import", "CLAUDE.local.md")
+    for files in ({}, {"CLAUDE.local.md": "Another."}):
+        write_files(second, files)
+        block = start_block(memory, second)
+        assert "Mine." in block and "since imported" not in block and memory.review_list() == []
+    (shop / "CLAUDE.local.md").unlink()
+    start_block(memory, shop)
+    assert [item["action"] for item in memory.review_list()] == ["delete"]

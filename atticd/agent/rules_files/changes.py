@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from atticd.agent.rules_files.kinds import is_local_key
 from atticd.agent.rules_files.reader import Reading, Rule
-from atticd.agent.rules_files.stored import BRANCH, ENTRIES, Stored, names_in
+from atticd.agent.rules_files.stored import BRANCH, ENTRIES, PRIVATE_TO, Stored, names_in
 from atticd.client import Memory
 from atticd.engine.memory.names import digest
 from atticd.server.block import IMPORT, POSITION, RULES_FILES
@@ -26,6 +27,8 @@ class Pair(NamedTuple):
 
     def meta(self, branch: str | None) -> dict[str, Any]:
         meta = {RULES_FILES: self.new.files, ENTRIES: self.new.entries, POSITION: self.position}
+        if self.new.private_to:
+            meta[PRIVATE_TO] = str(self.new.private_to)
         return {**meta, BRANCH: branch} if branch else meta
 
 
@@ -43,9 +46,11 @@ def compare(memory: Memory, space: str, stored: Sequence[Stored], reading: Readi
         alike[rule.wording].append(key)
 
     # A rule whose wording is stored keeps its key, however sections and files were moved.
+    # But a local file's key would keep it private after it has moved to a shared one.
     pairs: dict[int, Pair] = {}
     for index, new in enumerate(reading.rules):
-        if keys := alike[new.wording]:
+        may_be_local = new.private_to or any(map(is_local_key, new.keys))
+        if keys := [key for key in alike[new.wording] if may_be_local or not is_local_key(key)]:
             key = next((key for key in keys if key.removeprefix(f"{space}/") in new.keys), keys[0])
             pairs[index] = Pair(key, new, unpaired.pop(key))
 

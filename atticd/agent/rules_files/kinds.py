@@ -6,24 +6,42 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from atticd.agent import repository
+from atticd.agent import remotes, repository
 from atticd.agent.apps.catalog import CLAUDE, CODEX, COPILOT, GEMINI, expand
 from atticd.agent.text_files import slug
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc")
 _NAME = re.compile(
     r"(?:claude|agents|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|.+\.instructions\.md"
-    r"|\.(?:cursor|cline|windsurf)rules|.+\.mdc",
+    r"|\.(?:cursor|cline|windsurf|roo)?rules|.+\.mdc|(?-i:AGENT\.md)",
     re.IGNORECASE,
 )
 # Cline keeps its workflows, hooks and skills beside its rules.
-_IN_RULES_FOLDER = re.compile(
-    r"/(?:\.(?:claude|cursor|cline)/rules|\.clinerules(?!/(?:workflows|hooks|skills)/))/.*\.(?:md|markdown|txt)$",
+_RULES_FOLDER = (
+    r"/\.(?:(?:claude|cursor|cline|roo|windsurf)/rules|kiro/steering"
+    r"|clinerules(?!/(?:workflows|hooks|skills)/))/"
+)
+_IN_RULES_FOLDER = re.compile(rf"{_RULES_FOLDER}.*\.(?:md|markdown|txt)$", re.IGNORECASE)
+_IN_ANY_RULES_FOLDER = re.compile(r"/\.[\w-]+/rules(?:-[\w-]+)?/.*\.md$", re.IGNORECASE)
+# Where an app keeps the rules for the folder above its own.
+_KEPT_BY_APP = re.compile(
+    rf"{_RULES_FOLDER}|/\.github/.*instructions\.md$|/\.cursor/.*\.mdc$"
+    r"|/\.(?:agents|claude|cline|codex|cursor|gemini)/[^/]+$",
     re.IGNORECASE,
 )
-_APP_FOLDER = re.compile(r"\.(?:agents|claude|cline|clinerules|codex|cursor|gemini|github)", re.IGNORECASE)
-_GLOBAL_RULES_FOLDERS = (f"{CLAUDE}/rules", "${CLINE_DIR:-~/.cline}/rules", "~/Documents/Cline/Rules")
-_GLOBAL_FOLDERS = (CLAUDE, CODEX, GEMINI, COPILOT, "~/.cursor/rules", "~/.agents", *_GLOBAL_RULES_FOLDERS)
+_APP_FOLDER = re.compile(
+    r"\.(?:agents|claude|cline|clinerules|codex|cursor|gemini|github|kiro|roo|windsurf)", re.IGNORECASE
+)
+_GLOBAL_RULES_FOLDERS = (
+    f"{CLAUDE}/rules",
+    "${CLINE_DIR:-~/.cline}/rules",
+    "~/Documents/Cline/Rules",
+    "~/.cursor/rules",
+    "~/.kiro/steering",
+    "~/.roo/rules",
+)
+_GLOBAL_FOLDERS = (CLAUDE, CODEX, GEMINI, COPILOT, "~/.agents", *_GLOBAL_RULES_FOLDERS)
+_LOCAL_KEY = re.compile(r"(?:^|/)(?:claude|agents|gemini)-local-md/")
 
 
 class Entry(NamedTuple):
@@ -47,6 +65,32 @@ def is_global(path: Path) -> bool:
     return any(not (top and folder in top.parents) for folder in folders)
 
 
+def is_bundled(path: Path) -> bool:
+    """Whether it is the rules file of a plugin, skill or the like, which an app keeps in its global folder."""
+    if not (is_rules_file(path) and is_global(path)) or path.parent in global_folders():
+        return False
+    folders = map(expand, (*_GLOBAL_RULES_FOLDERS, f"{COPILOT}/instructions"))
+    return not any(
+        path.is_relative_to(each) for folder in folders for each in (located(folder), real(folder))
+    )
+
+
+def is_private(path: Path, root: Path | None) -> bool:
+    """Whether it is one person's own, as `CLAUDE.local.md` is and whatever git ignores."""
+    if is_local_key(key_prefix(path, None)):
+        return True
+    if not (root and path.is_relative_to(root)):
+        return False
+    # Without the index, git runs no program that the repository's config names.
+    question = "-C", str(root), "--work-tree=.", "check-ignore", "--no-index", str(path)
+    return bool(remotes.ask_git(root / ".git", *question))
+
+
+def is_local_key(key: str) -> bool:
+    """Whether it is the key of a section of a file such as `CLAUDE.local.md`."""
+    return bool(_LOCAL_KEY.search(key))
+
+
 def is_document(path: Path) -> bool:
     """Whether it is written for people, as `style.md` and `README` are."""
     is_bare = path.name.isalpha() and path.name.isupper()
@@ -61,6 +105,11 @@ def is_rules_file(path: Path) -> bool:
     )
 
 
+def may_be_rules_file(path: Path) -> bool:
+    """Also true of those for an app, or a mode of one, whose way to attach them is not known."""
+    return is_rules_file(path) or bool(_IN_ANY_RULES_FOLDER.search(path.absolute().as_posix()))
+
+
 def attaches_on_request(path: Path) -> bool:
     """Whether its front matter must say when it applies, as Cursor's and Copilot's must."""
     name = path.as_posix().lower()
@@ -72,8 +121,11 @@ def governed_folder(path: Path, root: Path) -> str:
 
     A file that no app knows, such as `docs/conventions.md`, speaks for the whole repository.
     """
-    parts = above_app_folders(path.relative_to(root).parent).parts if is_rules_file(path) else ()
-    return "".join(f"{part}/" for part in parts)
+    if not is_rules_file(path):
+        return ""
+    name = f"/{path.relative_to(root).as_posix()}"
+    kept = _KEPT_BY_APP.search(name)
+    return name[1 : (kept.start() if kept else name.rindex("/")) + 1]
 
 
 def above_app_folders(folder: Path) -> Path:

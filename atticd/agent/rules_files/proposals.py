@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from atticd.agent.rules_files import kinds
 from atticd.agent.rules_files.changes import compare
 from atticd.agent.rules_files.reader import read_rules
-from atticd.agent.rules_files.stored import BRANCH, Stored, entries_of
+from atticd.agent.rules_files.stored import BRANCH, PRIVATE_TO, Stored, entries_of
 from atticd.client import Memory
 from atticd.server.block import IMPORT, RULES_FILES
 
@@ -33,6 +33,7 @@ class Findings(NamedTuple):
 def examine(
     memory: Memory, space: str, root: Path | None, branch: str | None, stored: list[Stored]
 ) -> Findings:
+    stored = [rule for rule in stored if not _is_another_trees(rule, root)]
     entries = entries_of(stored, root)
     reading = read_rules(entries, root)
     comparison = compare(memory, space, stored, reading)
@@ -91,6 +92,15 @@ def withdraw(memory: Memory, space: str, files: Collection[str], keep: Collectio
             rule = item["current"]  # proposing what is in force withdraws the last proposal
             text, paths = (rule["text"], rule.get("paths", [])) if rule else (None, [])
             memory.review_propose(item["key"], text, by=item["by"], paths=paths)
+
+
+def _is_another_trees(rule: Stored, root: Path | None) -> bool:
+    """Whether it is from the private files of another clone or worktree, which git does not bring here."""
+    tree = rule.meta.get(PRIVATE_TO)
+    if not isinstance(tree, str) or tree == str(root):
+        return False
+    has_files = all(os.path.exists(kinds.path_of(name, root)) for name in (*rule.files, *rule.entries))
+    return os.path.isdir(tree) or not has_files  # else that tree has moved here
 
 
 def _is_from_an_older_branch(memory: Memory, key: str, text: str, branch: str | None) -> bool:

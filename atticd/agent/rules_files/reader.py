@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,7 @@ class Rule:
     keys: list[str]  # from its file and heading, without the space; one for each place that has this text
     files: list[str]  # that hold it
     entries: list[str]  # that lead to it
+    private_to: Path | None = None  # the working tree, if only its private files have the rule
 
     @property
     def wording(self) -> tuple[str, ...]:
@@ -83,6 +85,12 @@ class _Reader:
             first.files = _union(first.files, rule.files)
             first.entries = _union(first.entries, rule.entries)
         self._reading.rules = list(twins.values())
+        is_private = cache(lambda name: kinds.is_private(kinds.path_of(name, self._root), self._root))
+        for rule in self._reading.rules:
+            if all(map(is_private, rule.files)) or all(map(is_private, rule.entries)):
+                rule.private_to = self._root
+            else:
+                rule.keys = [key for key in rule.keys if not kinds.is_local_key(key)] or rule.keys
         self._reading.remarks = list(dict.fromkeys(self._reading.remarks))
         return self._reading
 

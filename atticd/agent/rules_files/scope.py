@@ -5,6 +5,7 @@ Cursor writes globs unquoted, which is not YAML, so the few fields that matter a
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +21,8 @@ _QUOTED = r""""[^"\n]*"|'[^'\n]*'"""
 _COMMENT = re.compile(rf"({_QUOTED})|(?<!\S)#.*")
 _OUTER_COMMA = re.compile(r",(?![^{]*\})")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_GLOB_FIELDS = ("paths", "globs", "applyto")
-_KNOWN_FIELDS = (*_GLOB_FIELDS, "alwaysapply", "description", "trigger", "name")
+_GLOB_FIELDS = ("paths", "globs", "applyto", "filematchpattern")
+_KNOWN_FIELDS = (*_GLOB_FIELDS, "alwaysapply", "description", "trigger", "inclusion", "name")
 _EVERYTHING = {"*", "**", "**/*", "**/**", "**/*.*"}
 
 
@@ -41,17 +42,18 @@ def read_scope(path: Path, text: str) -> Scope:
     front = _FRONT_MATTER.match(text)
     found = _fields(front[1], text.count("\n", 0, front.start(1)) + 1) if front else None
     if not front or found is None:
-        return Scope()
+        return Scope(is_manual=kinds.attaches_on_request(path))
     fields, ignored = found
     scope = Scope(lines=front[0].rstrip("\n").count("\n") + 1, ignored=ignored)
-    trigger, always = (_scalar(fields.get(name, [])).lower() for name in ("trigger", "alwaysapply"))
-    if always in ("true", "yes") or trigger == "always_on":
+    always = _scalar(fields.get("alwaysapply", [])).lower()
+    trigger = _scalar(fields.get("trigger") or fields.get("inclusion", [])).lower()  # Windsurf's, or Kiro's
+    if always in ("true", "yes") or trigger in ("always_on", "always"):
         return scope
     if trigger == "manual":
         return scope._replace(is_manual=True)
     if globs := [glob for name in _GLOB_FIELDS for glob in _globs(fields.get(name, []))]:
         return scope._replace(globs=() if _EVERYTHING.issuperset(globs) else globs)
-    if kinds.attaches_on_request(path) or always in ("false", "no"):
+    if trigger or kinds.attaches_on_request(path) or always in ("false", "no"):
         when = _scalar(fields.get("description", []), comments=False)
         return scope._replace(when=when, is_manual=not when)
     # For Cline, an empty list of paths turns a rule off.
@@ -113,7 +115,8 @@ def _globs(lines: Sequence[str]) -> list[str]:
     text = ",".join(re.sub(r"^\s*(?:-\s|[>|][+-]?\s*$)", "", _uncommented(line)).strip() for line in lines)
     if len(text := text.strip(",")) > GLOBS_CHARACTERS_MAX:
         raise Refused(f"the globs in its front matter are longer than {GLOBS_CHARACTERS_MAX:,} characters")
-    if text.startswith("[") and text.endswith("]"):
+    depths = [*accumulate((each == "[") - (each == "]") for each in text)]
+    if text.startswith("[") and text.endswith("]") and all(depths[:-1]):  # unlike `[a]/x, y/[b]`
         text = text[1:-1]
     given = (each.strip().strip("\"'").strip() for each in _OUTER_COMMA.split(text))
     waiting = [re.sub(r"^(!?)\./", r"\1/", each) for each in given if each not in ("", "null", "~")]

@@ -1,7 +1,7 @@
 """The rules in memory that came from rules files, and which files those are."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from atticd.server.block import IMPORT, RULES_FILES
 # Further fields of an imported rule's `meta`.
 ENTRIES = "imported_from"  # the files that the person imported, which hold it or lead to it
 BRANCH = "branch"  # on which its text was read
+PRIVATE_TO = "private_to"  # the working tree, if only its private files have the rule
 
 
 class Stored(NamedTuple):
@@ -52,6 +53,11 @@ def imported_rules(
             names = traced(record["key"].removeprefix(f"{space}/").rpartition("/")[0] + "/")
             rules.append(Stored(record, names, names))
     return rules
+
+
+def is_private(record: Mapping[str, Any]) -> bool:
+    """Whether it is a rule of a file such as `CLAUDE.local.md`, which is for neither git nor teammates."""
+    return "key" in record and (kinds.is_local_key(record["key"]) or PRIVATE_TO in record.get("meta", {}))
 
 
 def names_in(record: Record, field: str) -> list[str]:
