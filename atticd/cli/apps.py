@@ -68,7 +68,7 @@ def setup(
             "this copy runs from a cache, where apps would lose it; use `uv tool install` or `pipx install`"
         )
     store = home.store_folder(folder)
-    connections = [each for each in _connections(names or APPS, store) if names or each.is_installed()]
+    connections = [each for each in _connections(names or APPS, store) if names or each.is_present()]
     if not connections:
         raise Refused(f"no coding app was found; name one with --app: {_NAMES}")
 

@@ -73,7 +73,7 @@ class Client(Memory):
         except BaseException:
             wire.close()  # a late reply must never answer the next request
             raise
-        if _is_older(wire.server_version):
+        if is_older(wire.server_version):
             _blame_version(replies, wire.server_version)
         self._idle.append(wire)
         return replies
@@ -102,7 +102,7 @@ class Client(Memory):
                 f"cannot reach {self.folder / home.SOCKET}: {error.strerror or error}"
             ) from error
         # Only ever towards the newer version, and once, so that two versions cannot take turns.
-        if self._may_upgrade and _is_older(wire.server_version):
+        if self._may_upgrade and is_older(wire.server_version):
             self._may_upgrade = False
             wire.close()
             wire = self._launch(replacing=wire.server_version)
@@ -114,7 +114,7 @@ class Client(Memory):
         return launch(self.folder, self._start_timeout, replacing)
 
 
-def _is_older(version: str) -> bool:
+def is_older(version: str) -> bool:
     return version != atticd.__version__ and _release(version) < _release(atticd.__version__)
 
 

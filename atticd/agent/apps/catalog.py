@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from atticd.engine import limits
 
 SERVER = "atticd"  # its name in every app
+PROJECT = "{project}"
 
 Json = dict[str, Any]
 
@@ -50,8 +51,9 @@ class Switch(NamedTuple):
 
     of: Literal["server", "hooks", "start", "capture", "plugin"]
     file: str
-    path: tuple[str, ...]
-    is_off: Callable[[Any], bool]  # given the value there, or None
+    path: tuple[str, ...]  # in which PROJECT stands for the project's folder
+    is_off: Callable[[Any], bool]  # given the value there
+    project_files: tuple[str, ...] = ()  # that may have it too; a later flag overrides, and lists add up
 
 
 class App(NamedTuple):
@@ -90,10 +92,15 @@ def _allows_only_others(value: Any) -> bool:
     return bool(value) and not _lists(SERVER)(value)
 
 
+_denies_every_tool = _lists(rf"mcp__{SERVER}(__)?\*?|(mcp__)?\*")
+
 CLAUDE = "${CLAUDE_CONFIG_DIR:-~/.claude}"
+_CLAUDE_STATE = "${CLAUDE_CONFIG_DIR:-~}/.claude.json"
+_CLAUDE_PROJECT = (".claude/settings.json", ".claude/settings.local.json")
 CODEX = "${CODEX_HOME:-~/.codex}"
 GEMINI = "${GEMINI_CLI_HOME:-~}/.gemini"
 _GEMINI_SETTINGS = f"{GEMINI}/settings.json"
+_GEMINI_PROJECT = (".gemini/settings.json",)
 COPILOT = "${COPILOT_HOME:-~/.copilot}"
 _CLINE = "${CLINE_DIR:-~/.cline}"
 _CLINE_SERVERS = f"{_CLINE}/data/settings/cline_mcp_settings.json"
@@ -116,9 +123,7 @@ _ALL = (
         "Claude Code",
         "claude",
         CLAUDE,
-        Servers(
-            "${CLAUDE_CONFIG_DIR:-~}/.claude.json", extras={"type": "stdio", "alwaysLoad": True}, locked=True
-        ),
+        Servers(_CLAUDE_STATE, extras={"type": "stdio", "alwaysLoad": True}, locked=True),
         Hooks(
             f"{CLAUDE}/settings.json",
             "grouped",
@@ -127,7 +132,17 @@ _ALL = (
             _session_start,
         ),
         Approval(f"{CLAUDE}/settings.json", "listed", ("permissions", "allow"), "mcp__atticd__{tool}"),
-        switches=(Switch("hooks", f"{CLAUDE}/settings.json", ("disableAllHooks",), bool),),
+        switches=(
+            Switch("hooks", f"{CLAUDE}/settings.json", ("disableAllHooks",), bool, _CLAUDE_PROJECT),
+            Switch(
+                "server",
+                f"{CLAUDE}/settings.json",
+                ("permissions", "deny"),
+                _denies_every_tool,
+                _CLAUDE_PROJECT,
+            ),
+            Switch("server", _CLAUDE_STATE, ("projects", PROJECT, "disabledMcpServers"), _lists(SERVER)),
+        ),
         one_chat_at_a_time=True,
         chat_variable="CLAUDE_CODE_SESSION_ID",
     ),
@@ -157,7 +172,11 @@ _ALL = (
             ("mcp_servers", SERVER, "tools", "{tool}", "approval_mode"),
             "approve",
         ),
-        switches=(Switch("hooks", f"{CODEX}/config.toml", ("features", "hooks"), _is_false),),
+        switches=(
+            Switch(
+                "hooks", f"{CODEX}/config.toml", ("features", "hooks"), _is_false, (".codex/config.toml",)
+            ),
+        ),
         chat_field="threadId",
     ),
     App(
@@ -182,13 +201,23 @@ _ALL = (
         ),
         next_step="It uses memory only in folders that you have trusted.",
         switches=(
-            Switch("hooks", _GEMINI_SETTINGS, ("hooksConfig", "enabled"), _is_false),
-            Switch("start", _GEMINI_SETTINGS, ("hooksConfig", "disabled"), _lists(".*atticd'? hook start.*")),
+            Switch("hooks", _GEMINI_SETTINGS, ("hooksConfig", "enabled"), _is_false, _GEMINI_PROJECT),
             Switch(
-                "capture", _GEMINI_SETTINGS, ("hooksConfig", "disabled"), _lists(".*atticd'? hook capture.*")
+                "start",
+                _GEMINI_SETTINGS,
+                ("hooksConfig", "disabled"),
+                _lists(".*atticd'? hook start.*"),
+                _GEMINI_PROJECT,
             ),
-            Switch("server", _GEMINI_SETTINGS, ("mcp", "excluded"), _lists(SERVER)),
-            Switch("server", _GEMINI_SETTINGS, ("mcp", "allowed"), _allows_only_others),
+            Switch(
+                "capture",
+                _GEMINI_SETTINGS,
+                ("hooksConfig", "disabled"),
+                _lists(".*atticd'? hook capture.*"),
+                _GEMINI_PROJECT,
+            ),
+            Switch("server", _GEMINI_SETTINGS, ("mcp", "excluded"), _lists(SERVER), _GEMINI_PROJECT),
+            Switch("server", _GEMINI_SETTINGS, ("mcp", "allowed"), _allows_only_others, _GEMINI_PROJECT),
             Switch("server", f"{GEMINI}/mcp-server-enablement.json", (SERVER, "enabled"), _is_false),
         ),
         one_chat_at_a_time=True,

@@ -46,6 +46,10 @@ class Connection:
     def is_connected(self) -> bool:
         return self.has("server")
 
+    def is_present(self) -> bool:
+        """An app that was connected by name may leave no sign that it is installed."""
+        return self.is_installed() or self.is_connected()
+
     def has(self, feature: Feature) -> bool:
         with suppress(Refused, OSError):
             return any(

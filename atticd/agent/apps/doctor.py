@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from atticd import __version__
 from atticd.agent import chat, hook
 from atticd.agent.apps import location, probes
 from atticd.agent.apps.catalog import APPS
@@ -19,6 +20,7 @@ from atticd.agent.apps.launcher import default_store, find_launcher
 from atticd.agent.apps.obstacles import obstacles
 from atticd.agent.place import locate
 from atticd.client import Client
+from atticd.client.connection import is_older
 from atticd.client.memory.finding import undelivered_rules
 from atticd.engine import limits
 from atticd.engine.errors import Refused
@@ -54,6 +56,12 @@ def check_server(store: Path) -> Results:
     except (Refused, OSError) as error:
         yield Result("fail", "server", str(error), "Deal with that cause, then run `atticd doctor` again.")
         return
+    if is_older(version := str(info["atticd_version"])):  # one that atticd started has been replaced by now
+        problem = f"atticd {version} is running (process {info['process_id']}), and this is {__version__}"
+        yield Result(
+            "fail", "server", problem, "Hooks and tools fail against it. Restart it with this version."
+        )
+        return
     yield Result("ok", "server", f"atticd {info['atticd_version']} answers (process {info['process_id']})")
     if info["model"] == "off":
         yield Result("ok", "search", "finds by words only, as ATTICD_MODEL=off asks")
@@ -78,13 +86,16 @@ def check_server(store: Path) -> Results:
 
 def check_rules(store: Path) -> Results:
     """Whether a chat in this folder gets every rule whole."""
-    patience = limits.DOCTOR_SILENCE_SECONDS_MAX
-    # `check_server` reports a server that does not answer.
-    with suppress(Refused, OSError), Client(store, start=False, timeout=patience) as client:
-        place = locate(client, Path.cwd(), dry_run=True)
-        if shortfall := undelivered_rules(chat.preview(client, place)):
-            fix = "Shorten or delete some rules; `atticd context` shows which fit."
-            yield Result("warn", "rules", f"in {place.space}, {shortfall}", fix)
+    try:
+        with Client(store, start=False, timeout=limits.DOCTOR_SILENCE_SECONDS_MAX) as client:
+            place = locate(client, Path.cwd(), dry_run=True)
+            shortfall = undelivered_rules(chat.preview(client, place))
+    except (Refused, OSError) as error:
+        yield Result("fail", "rules", f"a chat here would get none: {error}", "Deal with that cause.")
+        return
+    if shortfall:
+        fix = "Shorten or delete some rules; `atticd context` shows which fit."
+        yield Result("warn", "rules", f"in {place.space}, {shortfall}", fix)
 
 
 def check_store(store: Path) -> Results:
@@ -122,7 +133,7 @@ def check_hook_log(store: Path) -> Results:
 def check_apps(store: Path) -> Results:
     launcher = find_launcher(store)
     connections = [Connection(app, launcher) for app in APPS.values()]
-    present = [each for each in connections if each.is_installed() or each.is_connected()]
+    present = [each for each in connections if each.is_present()]
     if not present:
         yield Result("warn", "apps", "no coding app was found", "Install one, then run `atticd setup`.")
     with ThreadPoolExecutor(2) as pool:

@@ -4,9 +4,11 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from atticd.agent.apps.catalog import expand
+from atticd.agent import repository
+from atticd.agent.apps.catalog import PROJECT, Switch, expand
 from atticd.agent.apps.connect import Connection, open_document
 from atticd.agent.apps.document import Document
 from atticd.agent.apps.entries import Feature, Hook, Server
@@ -30,19 +32,53 @@ class Obstacle(NamedTuple):
 def obstacles(connection: Connection) -> Iterator[Obstacle]:
     """Raises `Refused` if one of the app's files does not parse."""
     for switch in connection.app.switches:
-        file = expand(switch.file)
-        if switch.is_off(open_document(file).get(switch.path)):
+        for file, path in _turning_off(switch):
             problem, features = _SWITCHED_OFF[switch.of]
-            yield Obstacle(features, problem, f"Change {'.'.join(switch.path)} in {file}.")
+            yield Obstacle(features, problem, f"Change {'.'.join(path)} in {file}.")
     for entry in connection.entries:
         if isinstance(entry, Server):
             document = open_document(entry.file)
             if document.get((*entry.keys, "disabled")) or document.get((*entry.keys, "enabled")) is False:
                 yield Obstacle(("server",), "the MCP server is turned off", f"Turn it on in {entry.file}.")
-        elif isinstance(entry, Hook) and entry.hooks.trust_file:
-            document = open_document(entry.file)
-            if entry.is_in(document):
+        elif isinstance(entry, Hook) and entry.is_in(document := open_document(entry.file)):
+            if entry.feature == "start" and entry.hooks.layout == "grouped":
+                yield from _unmatched(entry, document)
+            if entry.hooks.trust_file:
                 yield from _distrust(entry, document, open_document(expand(entry.hooks.trust_file)))
+
+
+def _turning_off(switch: Switch) -> list[tuple[Path, tuple[str, ...]]]:
+    """The settings that turn it off for a chat in this folder."""
+    folders = [repository.top(Path.cwd()) or Path.cwd(), Path.cwd()]
+    files = [expand(switch.file), *(folder / name for name in switch.project_files for folder in folders)]
+    paths = {tuple(str(folder) if key == PROJECT else key for key in switch.path) for folder in folders}
+    found: list[tuple[Path, tuple[str, ...]]] = []
+    for document in map(open_document, dict.fromkeys(files)):
+        for path in sorted(paths):
+            if isinstance(value := document.get(path), bool):
+                found.clear()
+            if switch.is_off(value):
+                found.append((document.path, path))
+    return found
+
+
+def _unmatched(entry: Hook, document: Document) -> Iterator[Obstacle]:
+    matchers = [str(document.get((*place[:-2], "matcher")) or "*") for place in entry.places(document)]
+    fix = f"Remove its matcher in {entry.file}."
+    if not any(_matches(matcher, "startup") for matcher in matchers):
+        yield Obstacle(("start",), "the start hook's matcher leaves out new chats", fix)
+    elif not any(_matches(matcher, "clear") for matcher in matchers):
+        yield Obstacle((), "the start hook's matcher leaves out cleared chats", fix)
+
+
+def _matches(matcher: str, source: str) -> bool:
+    """A matcher is `*`, a list of names, or else a regular expression."""
+    if re.fullmatch(r"[\w|, -]+", matcher):
+        return source in re.split(r"[|, ]+", matcher)
+    try:
+        return matcher == "*" or bool(re.search(matcher, source))
+    except re.error:
+        return False
 
 
 def _distrust(entry: Hook, document: Document, settings: Document) -> Iterator[Obstacle]:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -163,3 +164,57 @@ def test_a_cloud_synced_store_is_noticed_through_a_link(tmp_path, name):
     (tmp_path / "link").symlink_to(tmp_path / name / "store")
     assert any("cloud-synced" in result.message for result in doctor.check_store(tmp_path / "link"))
     assert location.sync_service(tmp_path) is None
+
+
+@pytest.mark.parametrize(
+    ("file", "setting", "problem"),
+    [
+        ("~/.claude/settings.json", {"permissions": {"deny": ["mcp__atticd"]}}, "the MCP server is"),
+        (".claude/settings.json", {"permissions": {"deny": ["mcp__atticd__*"]}}, "the MCP server is"),
+        ("~/.claude.json", {"projects": {"HERE": {"disabledMcpServers": ["atticd"]}}}, "the MCP server is"),
+        (".claude/settings.local.json", {"disableAllHooks": True}, "all hooks are"),
+    ],
+)
+def test_what_claude_code_skips_in_this_project_is_not_reported_as_working(
+    connect, capsys, monkeypatch, scratch_home, file, setting, problem
+):
+    (project := scratch_home.resolve() / "shop").mkdir()
+    monkeypatch.chdir(project)
+    Path(file).expanduser().parent.mkdir(exist_ok=True)
+    Path(file).expanduser().write_text(json.dumps(setting).replace("HERE", str(project)))
+    connect("--app", "claude-code")
+    _, results = examine(capsys)
+    assert f"warn claude-code: {problem} turned off" in results
+    (working,) = (result for result in results if result.startswith("ok claude-code"))
+    assert ("MCP server" in working) != ("MCP server" in problem)
+
+
+@pytest.mark.parametrize(
+    ("matcher", "missed"),
+    [("resume", "new"), ("start", "new"), ("^start", "cleared"), ("startup|clear", None), ("*", None)],
+)
+def test_a_matcher_that_leaves_chats_out_is_named(connect, capsys, scratch_home, matcher, missed):
+    connect("--app", "claude-code")
+    settings = json.loads((file := scratch_home / ".claude/settings.json").read_text())
+    settings["hooks"]["SessionStart"][0]["matcher"] = matcher
+    file.write_text(json.dumps(settings))
+    capsys.readouterr()
+    connect("--app", "claude-code")
+    assert re.findall(r"matcher leaves out (\w+) chats", capsys.readouterr().out) == [missed] * bool(missed)
+
+
+def test_an_older_server_that_was_started_by_hand_fails(server, monkeypatch):
+    monkeypatch.setattr("atticd.__version__", "999.0")
+    (result,) = doctor.check_server(server.folder)
+    assert result.status == "fail" and "Restart it" in result.fix
+
+
+def test_a_block_that_cannot_be_had_fails(store_folder):
+    (result,) = doctor.check_rules(store_folder)
+    assert result.status == "fail" and "no server is running" in result.message
+
+
+def test_plain_setup_mends_an_app_that_is_connected_but_not_detected(connect, scratch_home):
+    connect("--app", "copilot")
+    (hooks := scratch_home / ".copilot/hooks/atticd.json").unlink()
+    assert connect() == 0 and hooks.exists()
