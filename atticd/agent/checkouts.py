@@ -25,6 +25,14 @@ _SETTLE = "If it is the same project, the person can run `atticd spaces --use {}
 _COPY = f"This checkout looks like a copy of another, so it has a memory of its own. {_SETTLE}"
 _PARTED = f"This checkout's remote changed, so it no longer uses the memory that it had. {_SETTLE}"
 _APART = f"Another checkout of this remote has a different memory, and the two are kept apart. {_SETTLE}"
+_REPLACED = f"This folder has a new repository, so it no longer uses the memory that it had. {_SETTLE}"
+_FORMER = (
+    f"An earlier checkout of this remote became another project, and its memory is kept apart. {_SETTLE}"
+)
+_JOINED = (
+    "This checkout shares its memory with checkouts of other remotes. "
+    "If they are other projects, the person can run `atticd spaces --new` here."
+)
 _KEPT = (
     "This checkout's remote changed, and it kept its memory. "
     "If it is now another project, the person can run `atticd spaces --new` here."
@@ -73,8 +81,7 @@ def resolve(memory: Memory, found: Repository, *, dry_run: bool = False) -> Reso
 
     if seen and origin == found.written == seen.written:
         origin = seen.origin  # nothing was edited: git could not be asked, or a local source has moved
-    if not before and origin and not dry_run:
-        _check_other_clones(memory, origin)
+    former = _check_other_clones(memory, origin) if not before and origin and not dry_run else None
     space = memory.space_resolve(
         found.name,
         checkout=found.checkout,
@@ -88,6 +95,8 @@ def resolve(memory: Memory, found: Repository, *, dry_run: bool = False) -> Reso
     now = _sighting(found, seen)._replace(origin=origin)
     if not seen or (space, origin) != (before, seen.origin):
         notice = _notice(memory, space, before, is_copy, seen, origin)
+        if not notice and not seen:
+            notice = _first_notice(memory, found, space, former)
         now = now._replace(notice=notice, notice_ms=now_ms())
     if (space, now) != (before, seen) and not dry_run:
         with suppress(DiskFull, ReadOnly):  # reading must go on
@@ -141,16 +150,53 @@ def _marks_near(*git_folders: Path) -> Iterator[Mark]:
                     yield mark
 
 
-def _check_other_clones(memory: Memory, origin: str) -> None:
-    """A clone of a template may have become a project of its own since it was last seen."""
+def _check_other_clones(memory: Memory, origin: str) -> str | None:
+    """A clone of a template may have become a project of its own since it was last seen.
+
+    If each has had its `.git` replaced, their space loses the remote and is returned.
+    """
     space = _space_bound_to(memory, origin)
     clones = [each for each in _bindings(memory, space) if each.startswith("checkout:")]
+    replaced = []
     for checkout in clones[-CLONES_CHECKED_MAX:]:
         seen = _last_seen(memory, checkout)[1]
         folder = Path(seen.git).parent if seen else last_folder(memory, space or "")
         clone = repository.find(folder, mark=False) if folder else None
         if clone and clone.checkout == checkout and clone.origin != origin and not clone.source:
             resolve(memory, clone)
+        elif folder and (not clone or clone.origin != origin) and _is_replaced(checkout, folder, seen):
+            replaced.append(checkout)
+    if not replaced or replaced != [each for each in _bindings(memory, space) if each in clones]:
+        return None
+    with suppress(DiskFull, ReadOnly):
+        return memory.space_assign("replaced", replaced[0], to=space, replacing=origin)
+    return None
+
+
+def _is_replaced(checkout: str, folder: Path, seen: _Sighting | None) -> bool:
+    """Whether the checkout's folder is still in use, and its git folder is gone."""
+    if seen and Path(seen.git).name != ".git":  # a submodule's is not in its folder
+        return False
+    with suppress(OSError):
+        marks = (repository.read_mark(folder / ".git"), *_marks_near(folder / ".git"))
+        return any(folder.iterdir()) and all(mark.checkout != checkout for mark in marks if mark)
+    return False
+
+
+def _first_notice(memory: Memory, found: Repository, space: str, former: str | None) -> str:
+    """The doubts about a checkout that is seen for the first time."""
+    spaces = {each["name"]: each for each in memory.spaces()}
+    kinds = [each.partition(":")[0] for each in spaces[space]["bindings"]] if space in spaces else []
+    if kinds.count("remote") > 1 and kinds.count("checkout") > 1:
+        return _JOINED
+    if former and (spaces[former]["notes"] or spaces[former]["facts"]):
+        return _FORMER.format(_quoted(former))
+    namesake = spaces.get(f"repo/{found.name}")
+    if namesake and namesake["name"] != space and (namesake["notes"] or namesake["facts"]):
+        sightings = (_last_seen(memory, each)[1] for each in namesake["bindings"][-CLONES_CHECKED_MAX:])
+        if any(seen and seen.git == str(found.git) for seen in sightings):
+            return _REPLACED.format(_quoted(namesake["name"]))
+    return ""
 
 
 def _notice(

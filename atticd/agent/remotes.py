@@ -17,6 +17,8 @@ _LOGIN = re.compile(r"^(?:[^/]*:.*|[^/]*)@")
 _PLAIN_HOST = re.compile(r"\w[\w.-]*", re.ASCII)
 _TUNNEL = re.compile(r"localhost|127\.[\d.]+|::1")
 _ADDRESS = re.compile(r"[\d.]+|.*:.*")
+_USUAL_PORTS = ("", "22", "80", "443", "9418")
+_STARTING_POINTS = ("upstream", "template")  # names for the remote that a project began from
 _SSH_GATEWAYS = {
     "ssh.dev.azure.com": "dev.azure.com",
     "ssh.github.com": "github.com",
@@ -27,7 +29,7 @@ _OTHER_REPOSITORY = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_CONFIG")
 
 
 def urls(git: Path, common: Path) -> tuple[str | None, str | None]:
-    """The URL of `origin`, or else of the first remote: as git uses it, and as its config spells it.
+    """The URL of `origin`, or else of the first remote of its own: as git uses it, and as its config spells it.
 
     The two are the same where git is missing, or too old for the repository.
     """
@@ -42,10 +44,7 @@ def urls(git: Path, common: Path) -> tuple[str | None, str | None]:
     used = written
     if _may_rewrite(config):
         used = written | dict(_LISTED.findall(ask_git(git, "remote", "--verbose")))
-    first_used, first_written = (
-        each.get("origin") or next(iter(each.values()), None) for each in (used, written)
-    )
-    return first_used, first_written
+    return _own_url(used), _own_url(written)
 
 
 def ask_git(git: Path, *arguments: str) -> str:
@@ -57,6 +56,7 @@ def ask_git(git: Path, *arguments: str) -> str:
 def normalise(url: str, *, ask_ssh: bool = False) -> str | None:
     """`host/path`, the same for each way to spell a remote, with no credentials. None for a local path."""
     url = re.sub(r"^[\w+.-]+::", "", url)  # a remote helper's prefix
+    port = ""
     if scp := _SCP_LIKE.fullmatch(url):
         scheme, host, path = "ssh", scp[1].strip("[]"), scp[2]
     else:
@@ -65,10 +65,14 @@ def normalise(url: str, *, ask_ssh: bool = False) -> str | None:
             return None
         # Not urlsplit: a password may hold an unescaped "/" or "#", and would then land in the path.
         host, _, path = re.split(r"[?#]", _LOGIN.sub("", rest))[0].partition("/")
-        host = re.sub(r":\d*$", "", host).strip("[]")
+        if numbered := re.fullmatch(r"(.*):(\d*)", host):
+            host, port = numbered.groups()
+        host = host.strip("[]")
     if ask_ssh and "ssh" in scheme.lower():
         host = _behind_alias(host)
     host = _SSH_GATEWAYS.get(host.lower(), host.lower())
+    if _TUNNEL.fullmatch(host) and port not in _USUAL_PORTS:  # each port leads to another server
+        host = f"{host}:{port}"
     path = unquote(path).lower().strip("/").removesuffix(".git")
     if host == "dev.azure.com":  # its SSH and HTTPS paths differ
         path = path.removeprefix("v3/").replace("/_git/", "/")
@@ -85,6 +89,11 @@ def read(path: Path) -> str:
         return path.read_text("utf-8-sig", errors="replace").strip() if path.is_file() else ""
     except OSError:
         return ""
+
+
+def _own_url(by_name: dict[str, str]) -> str | None:
+    name = min(by_name, key=lambda name: (name != "origin", name.lower() in _STARTING_POINTS), default="")
+    return by_name.get(name)
 
 
 def _may_rewrite(config: str) -> bool:

@@ -20,6 +20,8 @@ from atticd.engine.memory.entries import SpaceState
 from atticd.engine.memory.writer import Memory
 
 _PARTED_FROM = "parted-from"  # a setting: the id of the space whose memory this one's checkout left behind
+_JOINED = "joined:"  # a setting, by checkout: the space's last write when that checkout joined it
+_MIXED = "mixed"  # a setting: a checkout that may have written here has left
 _CHECKOUTS = ("checkout:", "folder:")
 
 
@@ -47,16 +49,23 @@ def resolve(memory: Memory, project: Project, dry_run: bool) -> str:
         if own and own.name != name:
             if not _is_empty(memory, own):
                 memory.set_setting(name, _PARTED_FROM, own.id)
-            _unbind(memory, own, [project.checkout])
+                if project.checkout in _writers(memory, own):
+                    memory.set_setting(own.name, _MIXED, "yes")
+            # The last one takes the old remote away, or a template's next clone would get this memory.
+            is_last = _checkouts(own.bindings) == [project.checkout]
+            _unbind(memory, own, own.bindings if is_last else [project.checkout])
         elif own and changed:
             if shared and _is_renamed(memory, project, own, shared):
                 followers = _checkouts(shared.bindings)
                 _unbind(memory, shared, shared.bindings)
                 memory.set_setting(shared.name, _PARTED_FROM, None)
                 memory.bind_space(name, [*_checkouts(own.bindings), *followers])
-            elif _checkouts(own.bindings) == [project.checkout]:
-                # No known clone has the old remote now, and it may be a template that others start from.
-                memory.bind_space(name, _checkouts(own.bindings))
+            elif project.checkout and not _is_first_remote(own, project):
+                # The old remote may be a template. Its other clones wrote nothing here, and start afresh.
+                memory.bind_space(name, [project.checkout])
+        elif not own and shared and shared.name == name and project.checkout:
+            joined = _JOINED + project.checkout
+            memory.set_setting(name, joined, memory.setting(name, joined) or _last_write(memory, shared))
         _bind(memory, name, project)
     return name
 
@@ -67,7 +76,8 @@ def assign(memory: Memory, project: Project, name: str | None, replacing: str | 
     name = name or _free_name(memory, project.name, adopt=False)
     if own and own.name != name:
         alone = _checkouts(own.bindings) == [project.checkout]
-        remote = _spellings(project.origin, own.name) if alone else []
+        is_joined = sum(binding.startswith("remote:") for binding in own.bindings) > 1
+        remote = _spellings(project.origin, own.name) if alone or is_joined else []
         _unbind(memory, own, [project.checkout, *remote])
         if (chosen := memory.space(name)) and own.name in _parted_from(memory, chosen):
             memory.set_setting(own.name, _PARTED_FROM, None)
@@ -91,12 +101,30 @@ def _choose(memory: Memory, project: Project, own: SpaceState | None, shared: Sp
         return _free_name(memory, project.name, adopt=not project.copy_of)
     if shared and _is_empty(memory, own):
         return shared.name  # it has nothing to lose
-    is_first_remote = not project.former and _checkouts(own.bindings) == own.bindings
-    is_only_user = _checkouts(own.bindings) == [project.checkout] and not _parted_from(memory, own)
-    if is_first_remote or is_only_user or (shared and _is_renamed(memory, project, own, shared)):
+    is_only_user = [project.checkout] in (_checkouts(own.bindings), _writers(memory, own))
+    is_mixed = memory.setting(own.name, _MIXED) and _parted_from(memory, own)
+    if _is_first_remote(own, project) or (is_only_user and not is_mixed):
+        return own.name
+    if shared and _is_renamed(memory, project, own, shared):
         return own.name
     # Other checkouts have saved here too, as when each began as a clone of one template.
     return shared.name if shared else _free_name(memory, project.name, adopt=False)
+
+
+def _is_first_remote(own: SpaceState, project: Project) -> bool:
+    return not project.former and _checkouts(own.bindings) == own.bindings
+
+
+def _writers(memory: Memory, space: SpaceState) -> list[str]:
+    """The checkouts that may have written to the space: all but those that joined after its last write."""
+    last = _last_write(memory, space)
+    return [each for each in _checkouts(space.bindings) if memory.setting(space.name, _JOINED + each) != last]
+
+
+def _last_write(memory: Memory, space: SpaceState) -> str:
+    timelines = memory.timelines(space.name)
+    notes = max((note.lsn for note in timelines.all), default=0) if timelines else 0
+    return str(max([notes, *(fact.lsn for fact in space.facts.values() if fact.lsns)]))
 
 
 def _is_renamed(memory: Memory, project: Project, own: SpaceState, shared: SpaceState) -> bool:

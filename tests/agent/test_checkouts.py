@@ -194,3 +194,75 @@ def test_a_dry_run_tells_a_copy_and_writes_nothing(shop, tmp_path, memory, used)
     assert locate(memory, blog, dry_run=True).space == "repo/blog"
     assert memory.info()["durable_lsn"] == before
     assert repository.find(blog).checkout == repository.find(shop).checkout
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("has_other_written", [False, True])
+def test_a_templates_only_writer_keeps_its_memory_and_the_next_clone_gets_none(
+    tmp_path, memory, used, order, has_other_written
+):
+    used(blog := make_repository(tmp_path / "blog", SHOP))
+    locate(memory, wiki := make_repository(tmp_path / "wiki", SHOP))
+    if has_other_written:
+        used(wiki)
+    for folder, url in ((blog, BLOG), (wiki, WIKI))[::order]:
+        point(folder, url)
+        locate(memory, folder)
+    assert used(blog) == ("repo/blog-2" if has_other_written else "repo/blog")
+    assert (used(wiki), used(make_repository(tmp_path / "third", SHOP))) == ("repo/wiki", "repo/third")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_clone_that_wrote_nothing_follows_a_renamed_remote_too(tmp_path, memory, used, order):
+    used(shop := make_repository(tmp_path / "shop", SHOP))
+    locate(memory, second := make_repository(tmp_path / "second", SHOP))
+    for clone in (shop, second)[::order]:
+        point(clone, BLOG)
+        locate(memory, clone)
+    assert used(shop) == used(second) == "repo/shop"
+
+
+@pytest.mark.parametrize("is_seen_again", [False, True])
+def test_the_next_clone_of_a_template_joins_no_project_that_replaced_its_git(
+    tmp_path, memory, used, is_seen_again
+):
+    used(blog := make_repository(tmp_path / "blog", SHOP))
+    shutil.rmtree(blog / ".git")
+    git(blog, "init")
+    point(blog, BLOG)
+    if is_seen_again:
+        assert "--use repo/blog`" in locate(memory, blog).notice
+    place = locate(memory, make_repository(tmp_path / "wiki", SHOP))
+    assert place.space == "repo/wiki" and "--use repo/blog`" in place.notice
+
+
+def test_a_new_clone_gets_the_memory_of_a_deleted_one(tmp_path, used):
+    used(shop := make_repository(tmp_path / "shop", SHOP))
+    for name in ("shop", "again"):
+        shutil.rmtree(shop)
+        assert used(make_repository(tmp_path / name, SHOP)) == "repo/shop"
+
+
+def test_projects_that_were_joined_earlier_are_told_and_can_be_parted(tmp_path, memory, used):
+    blog, wiki = make_repository(tmp_path / "blog", BLOG), make_repository(tmp_path / "wiki", WIKI)
+    space = None
+    for found in map(repository.find, (blog, wiki)):
+        space = memory.space_assign(found.name, found.checkout, origin=found.origin, to=space)
+    assert all("spaces --new" in locate(memory, each).notice for each in (blog, wiki))
+    assert assign(memory, wiki, None) == used(make_repository(tmp_path / "clone", WIKI)) == "repo/wiki"
+
+
+@pytest.mark.parametrize("name", ["upstream", "template"])
+def test_a_projects_own_remote_counts_before_the_one_it_began_from(tmp_path, used, name):
+    for project, url in (("blog", BLOG), ("wiki", WIKI)):
+        used(folder := make_repository(tmp_path / project, SHOP))
+        git(folder, "remote", "rename", "origin", name)
+        git(folder, "remote", "add", "mine", url)
+        assert used(folder) == f"repo/{project}"
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "[::1]"])
+def test_each_port_of_this_machine_is_another_server(tmp_path, used, host):
+    ports = {"a": ":2222", "b": ":2223", "c": ":22", "d": ""}
+    folders = [make_repository(tmp_path / name, f"ssh://git@{host}{ports[name]}/o/app") for name in ports]
+    assert [used(each) for each in folders] == ["repo/a", "repo/b", "repo/c", "repo/c"]
