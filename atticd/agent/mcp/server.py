@@ -170,8 +170,7 @@ class Adapter(MCPServer):
         if app:
             APP_CHAT.set(running_chat.current(self._store, app, context.request_context.meta or {}))
         # A terminal app starts the adapter in its project. An editor may start it anywhere.
-        is_terminal = app and (app.chat_field or app.one_chat_at_a_time)
-        is_settled = is_terminal and is_project(tools.projects.started_in)
+        is_settled = tools.tells_chats_apart and is_project(tools.projects.started_in)
         answer = await self._roots.ask(context, may_retry=not is_settled)
         if isinstance(answer, list):
             tools.projects.follow(answer)

@@ -165,3 +165,36 @@ async def test_the_agent_is_told_that_a_copy_is_kept_apart(connect, memory, shop
     async with connect(shutil.copytree(shop, tmp_path / "blog")) as agent:
         saved = await agent("memory_save", text="x")
     assert saved["space"] == "repo/blog" and "looks like a copy" in saved["warning"]
+
+
+async def test_a_new_chat_that_names_no_project_does_not_get_the_last_ones(
+    connect, scratch_home, shop, vault
+):
+    async with connect(scratch_home, app="claude-desktop") as agent:
+        first = (await agent("session_start", cwd=str(shop)))["session"]
+        assert (await agent("session_start"))["space"] == "user"
+        assert "no project is known" in await agent.error("memory_save", text="x")
+        assert (await agent("memory_save", text="x", session=first))["space"] == "repo/shop"
+        await agent("session_start", cwd=str(shop))
+        assert (await agent("memory_save", text="x"))["space"] == "repo/shop"
+        await agent("session_start")
+        assert "other_project" in await agent.error("session_start", cwd=str(vault))
+
+
+async def test_a_save_meant_for_a_second_root_does_not_land_in_the_first(connect, scratch_home, shop, vault):
+    async def roots(context):
+        return ListRootsResult(roots=[Root(uri=folder.as_uri()) for folder in (shop, vault)])
+
+    async with connect(scratch_home, app="vscode", list_roots_callback=roots) as agent:
+        session = (await agent("session_start"))["session"]
+        await agent.error("session_start", cwd=str(vault))
+        assert "other_project" in await agent.error("memory_save", text="x")
+        assert (await agent("memory_save", text="x", session=session))["space"] == "repo/shop"
+
+
+@pytest.mark.parametrize("start", [".config/Claude", "/usr/share"])
+async def test_an_apps_own_or_a_system_folder_is_no_project(connect, scratch_home, shop, start):
+    (scratch_home / ".config/Claude").mkdir(parents=True)
+    async with connect(scratch_home / start, app="claude-desktop") as agent:
+        assert "no project is known" in await agent.error("memory_save", text="x")
+        assert (await agent("session_start", cwd=str(shop)))["space"] == "repo/shop"

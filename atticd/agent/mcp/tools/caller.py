@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
+from atticd.agent.apps.catalog import APPS
 from atticd.agent.mcp import results
 from atticd.agent.mcp.projects import Projects
 from atticd.agent.mcp.read_rules import ReadRules
@@ -43,11 +44,17 @@ class Caller:
 
     def __init__(self, memory: Memory, folder: Path, app: str | None) -> None:
         self.memory = memory
-        self.projects = Projects(folder)
         self.app = app
+        self.projects = Projects(folder, by_person=self.tells_chats_apart)
         self._own_session = new_session()  # for an app that does not tell its own
         self._joined: dict[str | None, str] = {}  # the session that one of the app's chats asked to join
         self._read_rules: defaultdict[str | None, ReadRules] = defaultdict(ReadRules)  # by the app's chat
+
+    @property
+    def tells_chats_apart(self) -> bool:
+        """True of the apps that run in a terminal."""
+        app = APPS.get(self.app or "")
+        return bool(app and (app.chat_field or app.one_chat_at_a_time))
 
     @property
     def _session(self) -> str:
@@ -97,7 +104,7 @@ class Caller:
     def _require_clear_project(self, session: str) -> None:
         if not CALL.get().elsewhere and self.projects.is_unclear(APP_CHAT.get(), session):
             raise Refused(
-                "this app's chats are in several projects, and it does not say which one is calling. "
+                "this app's chats may be in several projects, and it does not say which one is calling. "
                 f"Pass the session that session_start gave this chat. {_OTHER_PROJECT}"
             )
 

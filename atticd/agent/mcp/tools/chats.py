@@ -27,6 +27,8 @@ class ChatTools(Caller):
     ) -> Annotated[CallToolResult, Started]:
         """Load this project's rules, open tasks, decisions and where the last chat stopped. Call it first,
         unless an atticd-memory block is already in the chat."""
+        if not (cwd or about or session or CALL.get().elsewhere or APP_CHAT.get() or self.tells_chats_apart):
+            self.projects.drift(None)
         place, folder = self._opened(cwd, session)
         if CALL.get().elsewhere and (self.projects.of_app or not folder or about):
             return self._started(place, about)  # a look at another project, from this chat
@@ -42,6 +44,7 @@ class ChatTools(Caller):
     def _opened(self, cwd: str, session: str) -> tuple[Place, Path | None]:
         """The place that session_start is about, and the folder that is the chat's from now on."""
         known, app_chat = self.projects.folder(APP_CHAT.get(), session), APP_CHAT.get()
+        current, known = known, known or self.projects.last_named(app_chat)
         if CALL.get().elsewhere:
             place = self._place()
             if place.root and known and not self.projects.of_app:
@@ -51,7 +54,7 @@ class ChatTools(Caller):
                     self.projects.contest(app_chat)
             return place, self.folder() if place.root else None
         if not cwd:
-            return self._place(session=session), known
+            return self._place(session=session), current
         folder = (known or self.projects.started_in) / os.path.expanduser(cwd)
         if not os.path.isdir(folder):
             raise Refused(f"{cwd[:200]} is not a folder. Pass the project's absolute path, or leave cwd out")
@@ -60,17 +63,17 @@ class ChatTools(Caller):
         own, asked = locate(self.memory, known), locate(self.memory, folder, dry_run=True)
         if asked.space == own.space:
             return self._located(folder), known
+        if asked.is_nowhere and not current:
+            return asked, None
         if asked.is_nowhere:
             CALL.get().warnings.append(f"{cwd[:200]} is no project's folder, so this is {own.space}.")
             return self._located(known), known
-        app = APPS.get(self.app or "")
-        if app and not (app.chat_field or app.one_chat_at_a_time):
-            self.projects.contest(
-                app_chat
-            )  # this may be a new chat, whose saves must not land in the old one
+        if self.app in APPS and not self.tells_chats_apart:
+            self.projects.contest(app_chat)  # it may be a new chat, whose saves must not land in the old one
         raise Refused(
             f"this chat's project is {own.space}, and {cwd[:200]} is another. To work there, call "
-            "other_project with that folder as project, which the person approves"
+            "other_project with that folder as project, which the person approves. "
+            "Nothing else saves there"
         )
 
     def _started(self, place: Place, about: str) -> CallToolResult:
