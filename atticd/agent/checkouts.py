@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from atticd.agent import folders, repository, settings
+from atticd.agent.remotes import quoted
 from atticd.agent.repository import Mark, Repository
 from atticd.client import Memory
 from atticd.engine.errors import DiskFull, ReadOnly
@@ -190,12 +190,12 @@ def _first_notice(memory: Memory, found: Repository, space: str, former: str | N
     if kinds.count("remote") > 1 and kinds.count("checkout") > 1:
         return _JOINED
     if former and (spaces[former]["notes"] or spaces[former]["facts"]):
-        return _FORMER.format(_quoted(former))
+        return _FORMER.format(quoted(former))
     namesake = spaces.get(f"repo/{found.name}")
     if namesake and namesake["name"] != space and (namesake["notes"] or namesake["facts"]):
         sightings = (_last_seen(memory, each)[1] for each in namesake["bindings"][-CLONES_CHECKED_MAX:])
         if any(seen and seen.git == str(found.git) for seen in sightings):
-            return _REPLACED.format(_quoted(namesake["name"]))
+            return _REPLACED.format(quoted(namesake["name"]))
     return ""
 
 
@@ -205,18 +205,13 @@ def _notice(
     spaces = {each["name"]: each for each in memory.spaces()}
     left = spaces.get(before or "")
     if left and before != space and (is_copy or left["notes"] or left["facts"]):
-        return (_COPY if is_copy else _PARTED).format(_quoted(left["name"]))
+        return (_COPY if is_copy else _PARTED).format(quoted(left["name"]))
     for name, other in spaces.items():
         if name != space and origin in other["bindings"]:
-            return _APART.format(_quoted(name))
+            return _APART.format(quoted(name))
     own = spaces.get(space)
     has_changed = seen and seen.origin and origin and origin != seen.origin
     return _KEPT if has_changed and before == space and own and (own["notes"] or own["facts"]) else ""
-
-
-def _quoted(space: str) -> str:
-    """A folder's name reaches the chat this way, so it must not be able to close the block."""
-    return shlex.quote(re.sub(r"[<>`]", "?", space[:120]))
 
 
 def _sighting(found: Repository, seen: _Sighting | None) -> _Sighting:

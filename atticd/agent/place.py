@@ -55,7 +55,7 @@ def locate(
         own, found, notice = checkouts.resolve(memory, found, dry_run=dry_run)
         place = Place(own, found, notice=notice)
     elif plain := folders.resolve(memory, Path(os.path.realpath(folder)), dry_run=dry_run or bool(space)):
-        place = Place(plain[0], folder=plain[1])
+        place = Place(plain[0], folder=plain[1], notice=plain[2])
     else:
         return Place(space or USER, is_nowhere=not space)
     return place if not space or space == place.space else Place(space)

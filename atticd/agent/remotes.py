@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -81,6 +82,11 @@ def normalise(url: str, *, ask_ssh: bool = False) -> str | None:
 
 def printable(name: str) -> str:
     return "".join(character if character.isprintable() else "_" for character in name)
+
+
+def quoted(space: str) -> str:
+    """A folder's name reaches the chat this way, so it must not be able to close the block."""
+    return shlex.quote(re.sub(r"[<>`]", "?", space[:120]))
 
 
 def read(path: Path) -> str:

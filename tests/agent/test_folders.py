@@ -83,3 +83,43 @@ def test_the_person_can_part_a_subfolder(thesis, space, memory):
 def test_a_known_folder_is_found_without_a_write(thesis, space, memory):
     before = memory.info()["durable_lsn"]
     assert (space("code/thesis"), memory.info()["durable_lsn"]) == ("repo/thesis", before)
+
+
+def test_a_chat_in_a_folder_does_not_claim_its_subfolders(space, memory, scratch_home):
+    memory.note_add(space("clients"), "we talked", kind="summary")
+    assert (space("clients/acme"), space("clients/globex")) == ("repo/acme", "repo/globex")
+    assert "--use repo/clients" in locate(memory, scratch_home / "clients/acme").notice
+
+
+def test_a_subfolder_that_is_joined_in_doubt_is_told_until_that_is_settled(space, memory, scratch_home):
+    memory.fact_set(f"{space('book')}/style", "short")
+    assert space("book/one") == "repo/book"
+    one = scratch_home / "book/one"
+    assert "spaces --new" in locate(memory, one).notice
+    assign(memory, one, "repo/book")
+    assert (locate(memory, one).notice, space("book/two")) == ("", "repo/book")
+
+
+def test_a_repository_that_is_added_to_a_project_splits_nothing_off(thesis, space):
+    make_repository(thesis / "lib")
+    assert space("code/thesis") == space("code/thesis/figures") == "repo/thesis"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("target", "file"), [("code/thesis-old", "main.tex"), ("thesis-old", "other")])
+def test_a_new_folder_at_a_moved_ones_path_starts_afresh(
+    thesis, space, memory, scratch_home, order, target, file
+):
+    thesis.rename(scratch_home / target)
+    thesis.mkdir()
+    (thesis / file).write_text("new")
+    assert locate(memory, thesis, dry_run=True).space == "repo/thesis-2"
+    expected = [("code/thesis", "repo/thesis-2"), (target, "repo/thesis")][::order] * 2
+    assert [(path, space(path)) for path, _ in expected] == expected
+
+
+def test_a_folder_that_is_restored_in_place_keeps_its_space(thesis, space, scratch_home):
+    backup = shutil.copytree(thesis, scratch_home / "backup")
+    shutil.rmtree(thesis)
+    backup.rename(thesis)
+    assert space("code/thesis") == "repo/thesis"

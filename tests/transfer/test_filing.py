@@ -67,7 +67,9 @@ def test_a_chat_in_no_project_is_unfiled(filed, scratch_home):
 
 def test_a_chat_in_a_folder_with_no_git_is_filed_where_its_notes_are(filed, memory, tmp_path):
     (tmp_path / "thesis/chapters").mkdir(parents=True)
-    assert filed(tmp_path / "thesis") == filed(tmp_path / "thesis/chapters") == ["repo/thesis"]
+    assert filed(tmp_path / "thesis") == ["repo/thesis"]
+    memory.note_add("repo/thesis", "this makes its subfolders part of it")
+    assert filed(tmp_path / "thesis/chapters") == ["repo/thesis"]
     assert locate(memory, tmp_path / "thesis").space == "repo/thesis"
     shutil.rmtree(tmp_path / "thesis")
     assert filed(tmp_path / "thesis") == ["repo/thesis"]
