@@ -153,23 +153,27 @@ def _marks_near(*git_folders: Path) -> Iterator[Mark]:
 def _check_other_clones(memory: Memory, origin: str) -> str | None:
     """A clone of a template may have become a project of its own since it was last seen.
 
-    If each has had its `.git` replaced, their space loses the remote and is returned.
+    If all have another remote or another `.git` by now, their space loses this remote and is returned.
     """
     space = _space_bound_to(memory, origin)
     clones = [each for each in _bindings(memory, space) if each.startswith("checkout:")]
-    replaced = []
+    left = []
     for checkout in clones[-CLONES_CHECKED_MAX:]:
         seen = _last_seen(memory, checkout)[1]
         folder = Path(seen.git).parent if seen else last_folder(memory, space or "")
         clone = repository.find(folder, mark=False) if folder else None
         if clone and clone.checkout == checkout and clone.origin != origin and not clone.source:
             resolve(memory, clone)
+            if origin.startswith("remote:") and clone.written != origin:
+                left.append(checkout)
         elif folder and (not clone or clone.origin != origin) and _is_replaced(checkout, folder, seen):
-            replaced.append(checkout)
-    if not replaced or replaced != [each for each in _bindings(memory, space) if each in clones]:
+            left.append(checkout)
+    bindings = _bindings(memory, space)
+    staying = [each for each in clones if each in bindings]
+    if origin not in bindings or not staying or not {*staying} <= {*left}:
         return None
     with suppress(DiskFull, ReadOnly):
-        return memory.space_assign("replaced", replaced[0], to=space, replacing=origin)
+        return memory.space_assign("left", staying[0], to=space, replacing=origin)
     return None
 
 

@@ -266,3 +266,10 @@ def test_each_port_of_this_machine_is_another_server(tmp_path, used, host):
     ports = {"a": ":2222", "b": ":2223", "c": ":22", "d": ""}
     folders = [make_repository(tmp_path / name, f"ssh://git@{host}{ports[name]}/o/app") for name in ports]
     assert [used(each) for each in folders] == ["repo/a", "repo/b", "repo/c", "repo/c"]
+
+
+def test_a_remote_that_no_checkout_has_any_more_brings_in_no_clone(tmp_path, memory, used):
+    found = repository.find(make_repository(tmp_path / "blog", BLOG))
+    space = memory.space_assign("blog", found.checkout, origin="remote:example.com/acme/shop")
+    memory.space_assign("blog", found.checkout, origin=found.origin, to=space)
+    assert (used(found.root), used(make_repository(tmp_path / "wiki", SHOP))) == ("repo/blog", "repo/wiki")
