@@ -64,7 +64,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 _QUANTITY = re.compile(
-    r"\d{1,4}[+-]?[a-z-]+|[a-z_-]{1,60}\d{1,6}[_-](?:bit|byte|char|second|minute|hour|day)s?"
+    r"\d{1,4}[+-]?[a-z]{1,12}(?:-[a-z]{1,12})*|[a-z_-]{1,60}\d{1,6}[_-](?:bit|byte|char|second|minute|hour|day)s?"
 )
 _SNAKE_CASE = re.compile(r"(?:[a-z]{2,12}_){1,4}\d{1,4}(?:_[a-z]{2,12}){1,4}")
 

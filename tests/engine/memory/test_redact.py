@@ -119,6 +119,7 @@ IN_CONTEXT = [
     ("password: {}", "HARBOR_MAPLE_2031"),
     ("Server=db;Password={};", "Harbor(Maple)2031"),
     ("I logged in as admin / {}", "OtterHarbor11!x"),
+    ("token={}&hint=1", "45qhzukldjwhdnhzdbuz"),
     ("log in with admin / {}", "OtterHarbor11!x"),
     ("Sign in as ann / {}", "OtterHarbor11!x"),
     ("use this key for the sandbox {}", noise(32)),
