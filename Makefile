@@ -101,7 +101,7 @@ test-clients: $(READY)
 
 .PHONY: docs
 docs: $(READY)
-	$(PY) -m atticd.server.reference > docs/commands.md
+	$(PY) -m atticd.server.dispatch.reference > docs/commands.md
 
 # Measurements
 

@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from atticd.client import Record as Record
     from atticd.client import Unavailable as Unavailable
     from atticd.embedded import open as open
-    from atticd.engine.errors import Conflict as Conflict
-    from atticd.engine.errors import NotFound as NotFound
-    from atticd.engine.errors import Refused as Refused
+    from atticd.engine.base.errors import Conflict as Conflict
+    from atticd.engine.base.errors import NotFound as NotFound
+    from atticd.engine.base.errors import Refused as Refused
 
 __version__ = "0.2.0"
 
@@ -22,9 +22,9 @@ _EXPORTS = {
     "Record": "atticd.client",
     "Unavailable": "atticd.client",
     "open": "atticd.embedded",
-    "Conflict": "atticd.engine.errors",
-    "NotFound": "atticd.engine.errors",
-    "Refused": "atticd.engine.errors",
+    "Conflict": "atticd.engine.base.errors",
+    "NotFound": "atticd.engine.base.errors",
+    "Refused": "atticd.engine.base.errors",
 }
 
 

@@ -7,7 +7,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"]:
         # A chat waits for its hook, which therefore skips the cost of loading the other verbs.
-        from atticd.agent import hook
+        from atticd.hooks import hook
 
         sys.exit(hook.main(arguments[1:]))
 

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from atticd.engine.search import model
-from atticd.engine.search.settings import SearchSettings
+from atticd.engine.base import model_files
+from atticd.engine.base.search_settings import SearchSettings
+from atticd.engine.search.vectors import model
 from bench import corpus
 
 NOTES = 500_000
@@ -31,10 +32,10 @@ def cache_folder() -> Path:
 def real_model() -> model.Model:
     settings = SearchSettings.from_environment()
     try:
-        return model.Model(model.locate(settings))
-    except model.NotFetched:
-        model.fetch()
-        return model.Model(model.locate(settings))
+        return model.Model(model_files.locate(settings))
+    except model_files.NotFetched:
+        model_files.fetch()
+        return model.Model(model_files.locate(settings))
 
 
 def texts() -> tuple[list[str], list[str]]:

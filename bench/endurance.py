@@ -25,7 +25,7 @@ import psutil
 import redis.asyncio
 import redis.exceptions
 
-from atticd import home
+from atticd.engine.base import home
 from bench import corpus
 from bench.peers import scratch_folder
 

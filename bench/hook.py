@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from atticd.agent.hook import NOT_LOADED
+from atticd.apps.guidance import NOT_LOADED
 from atticd.client import Client
 from atticd.client.stop import stop
 from bench import corpus

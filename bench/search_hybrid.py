@@ -10,8 +10,8 @@ import numpy as np
 from atticd.client import Client
 from atticd.engine.disk import Disk
 from atticd.engine.follower import Follower
-from atticd.engine.search.indexer import Indexer
-from atticd.engine.search.model import Model, Vectors
+from atticd.engine.search.indexing.indexer import Indexer
+from atticd.engine.search.vectors.model import Model, Vectors
 from bench import embeddings, search_rig
 from bench.search_rig import SPACE, timed, verdict
 

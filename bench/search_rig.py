@@ -15,14 +15,14 @@ import numpy as np
 import psutil
 
 from atticd.client import Client, NotRunning
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.names import now_ms
+from atticd.engine.base.search_settings import INDEX_FOLDER, MODEL_OFF, SearchSettings
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Refused
 from atticd.engine.follower import Follower
-from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.records import Note
-from atticd.engine.search import hints
-from atticd.engine.search.indexer import Indexer
-from atticd.engine.search.settings import INDEX_FOLDER, MODEL_OFF, SearchSettings
+from atticd.engine.search.indexing import hints
+from atticd.engine.search.indexing.indexer import Indexer
 from atticd.engine.store import Store
 from bench.embeddings import cache_folder
 

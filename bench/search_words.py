@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from atticd.engine.search import words
+from atticd.engine.search.words import analyser
 from bench import corpus, embeddings, search_rig
 from bench.search_rig import MIB, SPACE, timed, verdict
 
@@ -28,7 +28,7 @@ def fts5(path: Path, count: int) -> sqlite3.Connection:
 def fts5_query(sentence: str) -> str:
     """Any word, less the common ones that atticd also leaves out."""
     every = re.findall(r"\w+", sentence)
-    telling = [word for word in every if not all(part.common for part in words.query_words(word))]
+    telling = [word for word in every if not all(part.common for part in analyser.query_words(word))]
     return " OR ".join(f'"{word}"' for word in telling or every)
 
 

@@ -7,8 +7,8 @@ altered line, so that they can be judged.
 import argparse
 import time
 
-from atticd.engine.memory.redact import redact
-from atticd.engine.memory.redact.scan import secrets
+from atticd.engine.base.redact import redact
+from atticd.engine.base.redact.scan import secrets
 from bench import corpus, secrets_forms
 
 SEEDS = 20

@@ -16,15 +16,16 @@ from pathlib import Path
 import psutil
 
 from atticd.client import Client, NotRunning
-from atticd.engine import limits
+from atticd.engine.base import limits
+from atticd.engine.base.search_settings import MODEL_OFF, SearchSettings
+from atticd.engine.base.sizes import MIB
 from atticd.engine.disk import Disk
 from atticd.engine.follower import Follower
-from atticd.engine.search.indexer import Indexer
-from atticd.engine.search.settings import MODEL_OFF, SearchSettings
+from atticd.engine.search.indexing.indexer import Indexer
 from bench import corpus, store_reads
 from bench.peers import scratch_folder
 
-MIB = limits.MIB
+MIB = MIB
 SPACES = 100
 CHAT_NOTES = 40
 NOTES_PER_RULE = 40

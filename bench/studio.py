@@ -16,10 +16,10 @@ from urllib.parse import quote_plus
 from urllib.request import urlopen
 
 from atticd.client import Client
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.names import now_ms
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Refused
 from atticd.engine.follower import Follower
-from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.records import Note
 from bench import corpus, embeddings, search_rig
 from bench.search_hybrid import add_vectors

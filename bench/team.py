@@ -15,8 +15,7 @@ from pathlib import Path
 import psutil
 
 from atticd.client import Client
-from atticd.engine import limits
-from atticd.team import address, membership, rows
+from atticd.team import address, limits, membership, rows
 from atticd.team.cursor import Point
 from atticd.team.hub import Hub
 from atticd.team.sync import Syncer

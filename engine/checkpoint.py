@@ -5,8 +5,8 @@ import secrets
 from msgspec import DecodeError, Struct, msgpack
 from zstandard import ZstdCompressor, ZstdDecompressor
 
+from atticd.engine.base.errors import Damaged, UnknownFormat
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Damaged, UnknownFormat
 from atticd.engine.log import envelope
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.segments import Tables

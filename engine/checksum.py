@@ -2,7 +2,7 @@
 
 from xxhash import xxh3_64_digest
 
-from atticd.engine.errors import Corrupt
+from atticd.engine.base.errors import Corrupt
 
 SEAL_BYTES = _SEAL_BYTES = 8
 

@@ -10,37 +10,22 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from atticd.engine import limits, locks
-from atticd.engine.errors import StoreGone
+from atticd.engine import limits
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base import locks
+from atticd.engine.base.errors import StoreGone
+from atticd.engine.base.files import TEMPORARY_SUFFIX, sync, sync_folder
+from atticd.engine.base.sizes import KIB
 
 BLOCK_BYTES = 4096
-TEMPORARY_SUFFIX = ".partial"
 _FILE_TIME_STEP_NS = 2 * 10**9  # two changes closer than this can leave a folder the same time
-_STAGE_BYTES = 256 * limits.KIB
-_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY, errno.ENOSYS, errno.ENOLCK)
+_STAGE_BYTES = 256 * KIB
 
 Bytes = bytes | bytearray | memoryview
 
 
 def is_full(error: OSError) -> bool:
     return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
-def is_unsupported(error: OSError) -> bool:
-    """Whether the file system has no such call, as a network share may not. Nothing was attempted then."""
-    return error.errno in _UNSUPPORTED
-
-
-def _sync(descriptor: int) -> None:
-    if sys.platform == "darwin":
-        try:
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # fsync there leaves data in the drive's cache
-        except OSError as error:
-            if not is_unsupported(error):
-                raise
-            os.fsync(descriptor)  # the most that a share offers
-    else:
-        os.fdatasync(descriptor)
 
 
 def _open(path: Path, flags: int) -> int:
@@ -80,7 +65,7 @@ class File:
             done += os.pwrite(self._descriptor, memoryview(data)[done:], offset + done)
 
     def sync(self) -> None:
-        _sync(self._descriptor)
+        sync(self._descriptor)
 
     def allocate(self, size: int) -> None:
         """Makes the file take up exactly `size` bytes of the disk."""
@@ -155,7 +140,7 @@ class Disk:
         descriptor = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
             problem = f"another atticd is already using {self.folder}"
-            locks.take(descriptor, self.folder, limits.LOCK_WAIT_SECONDS, problem)
+            locks.take(descriptor, self.folder, base_limits.LOCK_WAIT_SECONDS, problem)
         except BaseException:
             os.close(descriptor)
             raise
@@ -228,17 +213,7 @@ class Disk:
         self._own(name).unlink(missing_ok=True)
 
     def sync_folder(self) -> None:
-        descriptor = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            if sys.platform == "darwin":
-                _sync(descriptor)
-            else:
-                os.fsync(descriptor)
-        except OSError as error:
-            if not is_unsupported(error):  # a share's own server keeps its names
-                raise
-        finally:
-            os.close(descriptor)
+        sync_folder(self.folder)
 
     def free_bytes(self) -> int:
         usage = os.statvfs(self.folder)

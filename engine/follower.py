@@ -6,9 +6,9 @@ from time import monotonic
 from typing import TypeVar
 
 from atticd.engine import limits
+from atticd.engine.base.errors import Damaged, NotFound
 from atticd.engine.disk import Disk, File
-from atticd.engine.errors import Damaged, NotFound
-from atticd.engine.log import beacon, manifest, recovery
+from atticd.engine.log import durable_mark, manifest, recovery
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import MemoryRecord
@@ -45,7 +45,7 @@ class Follower:
         seen = self._read_beacon()
         if seen == self._seen:
             return False
-        published, self._seen = beacon.decode(seen), None
+        published, self._seen = durable_mark.decode(seen), None
         interrupted, self._interrupted = self._interrupted, True
         if interrupted or not self._follow(published):
             replaced = self.segments
@@ -101,10 +101,10 @@ class Follower:
             self._close_beacon()
             self._reopen_at, self._reopened = monotonic() + limits.FOLLOWER_REOPEN_SECONDS, True
             try:
-                self._beacon = self._disk.open(beacon.NAME)
+                self._beacon = self._disk.open(durable_mark.NAME)
             except FileNotFoundError:
                 return b""
-        return self._beacon.read(0, beacon.SIZE)
+        return self._beacon.read(0, durable_mark.SIZE)
 
     def _close_beacon(self) -> None:
         file, self._beacon = self._beacon, None

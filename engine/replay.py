@@ -5,10 +5,10 @@ from collections.abc import Callable
 from msgspec import DecodeError
 
 from atticd.engine import checkpoint
+from atticd.engine.base.errors import UnknownFormat
 from atticd.engine.disk import Disk
-from atticd.engine.errors import UnknownFormat
 from atticd.engine.log import frames
-from atticd.engine.log.cursor import Cursor
+from atticd.engine.log.group_reader import Cursor
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.segments import Segments
 from atticd.engine.memory import records

@@ -7,29 +7,33 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from atticd.engine import checkpoint, compaction, heap, limits
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import DiskFull, Refused, SyncFailed
+from atticd.engine.base.names import now_ms
+from atticd.engine.base.search_settings import INDEX_FOLDER
 from atticd.engine.compaction import Job, Outcome
 from atticd.engine.disk import Disk, is_full
-from atticd.engine.errors import DiskFull, Refused, SyncFailed
 from atticd.engine.keyspace.keyspace import Keyspace
-from atticd.engine.log import beacon, manifest, recovery
-from atticd.engine.log.cursor import Cursor
+from atticd.engine.log import durable_mark, manifest, recovery
+from atticd.engine.log.disk_space import DiskSpace
+from atticd.engine.log.group_reader import Cursor
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.recovery import TornTail
 from atticd.engine.log.reserve import RESERVE
 from atticd.engine.log.segment import HEADER_BYTES
-from atticd.engine.log.supply import Supply
 from atticd.engine.log.writer import LogWriter
-from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.writer import Memory
 from atticd.engine.replay import Replay
-from atticd.engine.search.settings import INDEX_FOLDER
 
 
 class Store:
     """Changes show at once, and are durable after `log.commit()`. Not for two threads at once."""
 
     def __init__(
-        self, disk: Disk, maxmemory: int = limits.MAXMEMORY_BYTES_DEFAULT, background: Executor | None = None
+        self,
+        disk: Disk,
+        maxmemory: int = base_limits.MAXMEMORY_BYTES_DEFAULT,
+        background: Executor | None = None,
     ) -> None:
         self.disk = disk
         self._background = background or ThreadPoolExecutor(1, "atticd-supply")
@@ -50,7 +54,7 @@ class Store:
 
     def _create(self) -> Manifest:
         # They are someone else's files, or all that is left of a store.
-        if taken := sorted({beacon.NAME, RESERVE, INDEX_FOLDER}.intersection(self.disk.names())):
+        if taken := sorted({durable_mark.NAME, RESERVE, INDEX_FOLDER}.intersection(self.disk.names())):
             raise Refused(
                 f"{self.disk.folder} has no store, but has {', '.join(taken)}, which a new store would "
                 "overwrite; move that away, or name another folder"
@@ -69,11 +73,11 @@ class Store:
         tails = recovery.find_torn_tails(cursor, segments.manifest)
         self.torn_tails: list[TornTail] = []  # those that were cut
         # Only a failing disk loses these. They count as a torn tail all the same, but never a silent one.
-        published_lsn = beacon.published_lsn(self.disk, segments.manifest.generation)
+        published_lsn = durable_mark.published_lsn(self.disk, segments.manifest.generation)
         self._lost_lsns = range(cursor.lsn + 1, published_lsn + 1)
 
         offset = HEADER_BYTES if cursor.later_segments() else cursor.offset
-        self.log = LogWriter(segments, Supply(self.disk, self._background), cursor.lsn, offset)
+        self.log = LogWriter(segments, DiskSpace(self.disk, self._background), cursor.lsn, offset)
         self.log.supply.erased_lsn = segments.manifest.erased_lsn  # a start removes what is unlisted
         self.keyspace.attach(self.log)
         self.memory = Memory(segments, replay.catalog, self.log)

@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from atticd.client import Client
-from atticd.engine.search.settings import NO_RUNTIME
+from atticd.engine.base.search_settings import NO_RUNTIME
 from support.server import atticd, wait_until
 
 ROOT = Path(__file__).parents[1]

@@ -1,1 +1,1 @@
-"""What coding agents see: the MCP adapter, hooks, and the apps' configuration."""
+"""Memory as seen from a project's folder: its space, keys, saving, search scope and plans to forget."""

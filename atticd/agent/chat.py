@@ -6,14 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from atticd.agent import checkouts, files, folders, repository, scan
+from atticd.agent import files, scan
 from atticd.agent.place import Place, locate
+from atticd.agent.projects import checkouts, folders, repository
+from atticd.agent.projects.settings import LAST_FOLDER
 from atticd.agent.rules_files import Asker
-from atticd.agent.settings import LAST_FOLDER
 from atticd.client import Memory
 from atticd.client.records import Block
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base import limits
+from atticd.engine.base.errors import Refused
 
 
 def start_block(

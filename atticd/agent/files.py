@@ -7,10 +7,10 @@ from pathlib import Path
 
 import xxhash
 
+from atticd.agent import limits
 from atticd.agent.place import Place
 from atticd.client import Record
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 
 DIGESTS = "file_digests"  # the field of `meta` that holds them
 _ABSENT = "absent"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 
 _SPECIAL = re.compile(r"[*?\[\]\\]")
 

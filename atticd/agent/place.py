@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from atticd.agent import checkouts, folders, repository
-from atticd.agent.repository import Repository
+from atticd.agent.projects import checkouts, folders, repository
+from atticd.agent.projects.repository import Repository
 from atticd.client import Memory
-from atticd.engine.errors import Refused
-
-USER = "user"
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.spaces import USER
 
 
 class Place(NamedTuple):

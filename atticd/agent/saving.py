@@ -6,14 +6,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
+from atticd.agent import limits
 from atticd.agent.files import digests
 from atticd.agent.globs import from_top
-from atticd.agent.place import USER, Place
+from atticd.agent.place import Place
 from atticd.client import Memory, Record, Unavailable
 from atticd.client.records import NoteOptions
-from atticd.engine import limits
-from atticd.engine.errors import Conflict, NotFound, Refused
-from atticd.engine.memory.names import split_key
+from atticd.engine.base.errors import Conflict, NotFound, Refused
+from atticd.engine.base.names import split_key
+from atticd.engine.base.spaces import USER
 
 NOTHING_TO_CHANGE = "there is nothing to change: give a text, a state, an importance or tags"
 

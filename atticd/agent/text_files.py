@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.agent import limits
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.sizes import MIB
 
 NOT_UTF8 = "it is not UTF-8; save the file as UTF-8"
 
@@ -18,7 +19,7 @@ class BadLine(Refused):
 def read_text(path: Path, bytes_max: int = limits.IMPORT_DOCUMENT_BYTES_MAX) -> str:
     """With no BOM, and `\\n` for each kind of line end."""
     if path.stat().st_size > bytes_max:
-        raise Refused(f"it is larger than {bytes_max // limits.MIB} MiB")
+        raise Refused(f"it is larger than {bytes_max // MIB} MiB")
     if not path.is_file():  # reading a pipe could take for ever
         raise Refused("it is not a file")
     try:

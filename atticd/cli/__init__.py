@@ -13,10 +13,10 @@ from typing import Annotated
 import typer
 
 from atticd import __version__
-from atticd.cli.options import Dir, examples
-from atticd.cli.output import warn
+from atticd.cli.common.options import Dir, examples
+from atticd.cli.common.output import warn
 from atticd.client.errors import Unavailable
-from atticd.engine.errors import Conflict, NotFound, Refused, SyncFailed
+from atticd.engine.base.errors import Conflict, NotFound, Refused, SyncFailed
 
 # The first match counts. A usage error exits with 2.
 EXIT_CODES = {Unavailable: 3, NotFound: 4, Conflict: 5, Refused: 1, SyncFailed: 1, OSError: 1}

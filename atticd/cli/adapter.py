@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from atticd.cli.options import Dir, examples, family
+from atticd.cli.common.options import Dir, examples, family
 
 app = family("Coding apps")
 
@@ -18,6 +18,6 @@ def mcp(
     folder: Dir = None,
 ) -> None:
     """Serve the memory tools over MCP on stdin and stdout. Coding apps run this."""
-    from atticd.agent.mcp.server import serve
+    from atticd.mcp.server import serve
 
     serve(folder, app)

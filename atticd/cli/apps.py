@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from atticd import home
-from atticd.agent.apps.catalog import APPS, App
-from atticd.cli.options import Dir, Json, examples, family
-from atticd.cli.output import confirm, say, say_json, warn
-from atticd.engine.errors import Refused
+from atticd.apps.catalog import APPS, App
+from atticd.cli.common.options import Dir, Json, examples, family
+from atticd.cli.common.output import confirm, say, say_json, warn
+from atticd.engine.base import home
+from atticd.engine.base.errors import Refused
 
 if TYPE_CHECKING:
-    from atticd.agent.apps.connect import Change, Connection
-    from atticd.agent.apps.entries import Feature
+    from atticd.setup.connect import Change, Connection
+    from atticd.setup.entries import Feature
 
 app = family("Coding apps")
 
@@ -59,8 +59,8 @@ def setup(
     folder: Dir = None,
 ) -> None:
     """Connect your coding apps to memory. It is safe to run again."""
-    from atticd.agent.apps.launcher import is_temporary
-    from atticd.engine.search.settings import SearchSettings
+    from atticd.engine.base.search_settings import SearchSettings
+    from atticd.setup.launcher import is_temporary
 
     SearchSettings.from_environment()  # a bad one, once kept, would stop every server from starting
     if is_temporary():
@@ -125,7 +125,7 @@ def disconnect(
 @app.command(epilog=examples("atticd doctor", "atticd doctor --json"))
 def doctor(folder: Dir = None, json: Json = False) -> None:
     """Check the store, and really run each app's hook and handshake. It exits 1 if one fails."""
-    from atticd.agent.apps.doctor import CHECKS
+    from atticd.setup.doctor import CHECKS
 
     results = []
     for check in CHECKS:
@@ -147,14 +147,14 @@ def doctor(folder: Dir = None, json: Json = False) -> None:
 )
 def hook(context: typer.Context) -> None:
     """Give a chat its memory (`start`) or store it (`capture`). Coding apps run this."""
-    from atticd.agent.hook import main
+    from atticd.hooks.hook import main
 
     main(context.args)
 
 
 def _connections(names: Sequence[str] | dict[str, App], store: Path) -> list["Connection"]:
-    from atticd.agent.apps.connect import Connection
-    from atticd.agent.apps.launcher import find_launcher
+    from atticd.setup.connect import Connection
+    from atticd.setup.launcher import find_launcher
 
     for name in names:
         if name.lower() not in APPS:
@@ -178,7 +178,7 @@ def _any_has(connections: list["Connection"], feature: "Feature") -> bool:
 
 def _connect(connection: "Connection", choices: dict["Feature", bool | None], dry_run: bool) -> bool:
     """Returns whether it worked."""
-    from atticd.agent.apps.entries import ALWAYS
+    from atticd.setup.entries import ALWAYS
 
     wanted = set(ALWAYS)
     for feature, choice in choices.items():
@@ -196,8 +196,8 @@ def _connect(connection: "Connection", choices: dict["Feature", bool | None], dr
 
 
 def _keep_settings(store: Path) -> None:
-    from atticd.agent.apps import files
     from atticd.client import environment
+    from atticd.setup import files
 
     if settings := environment.settings():
         with files.one_at_a_time(store):
@@ -208,7 +208,7 @@ def _keep_settings(store: Path) -> None:
 
 
 def _advise(connection: "Connection", wanted: set["Feature"], changes: list["Change"]) -> None:
-    from atticd.agent.apps.obstacles import obstacles
+    from atticd.setup.obstacles import obstacles
 
     if any(change.before is not None for change in changes):
         say(f"  Backups are in {connection.backups}", dim=True)
@@ -241,7 +241,7 @@ def _report(target: App, outcome: str, unchanged: str, changes: list["Change"], 
 
 def _stop_and_say_what_remains(store: Path) -> None:
     from atticd.cli.server import stop
-    from atticd.engine.search.model import NoModel, downloaded
+    from atticd.engine.base.model_files import NoModel, downloaded
 
     stop(folder=store)
     if store.exists():

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from atticd.cli import here
-from atticd.cli.here import Agent, Count, Files, IfRev
-from atticd.cli.options import Dir, Json, Space, examples, family, group
-from atticd.cli.output import say, say_json, warn
-from atticd.engine.errors import NotFound
+from atticd.cli.common import inputs
+from atticd.cli.common.options import Agent, Count, Dir, Files, IfRev, Json, Space, examples, family, group
+from atticd.cli.common.output import say, say_json, warn
+from atticd.cli.common.records import say_if_redacted, show_records
+from atticd.engine.base.errors import NotFound
 
 if TYPE_CHECKING:
     pass
@@ -55,8 +55,8 @@ def set_(
     """Set a rule. What it replaces stays in its history."""
     from atticd.agent.saving import dropped_paths, key_to_change, rule_paths, set_rule, untold_here
 
-    text = here.text_or_stdin(content)
-    with here.opened(folder, space) as (client, place):
+    text = inputs.text_or_stdin(content)
+    with inputs.opened(folder, space) as (client, place):
         real = key_to_change(place, key, _NAME_PROJECT)
         new, old = set_rule(
             client,
@@ -64,11 +64,11 @@ def set_(
             real,
             text,
             agent=agent,
-            files=here.stored_names(place, files),
+            files=inputs.stored_names(place, files),
             if_rev=if_rev,
             paths=rule_paths(place, real, paths or (), Path.cwd()),
         )
-    here.say_if_redacted(new)
+    say_if_redacted(new)
     if not real.startswith(("user/", "repo/")):
         warn(f"no chat is told the rules of `{new['space']}`; a key under user/ applies everywhere")
     elif untold := untold_here(place, new):
@@ -82,7 +82,7 @@ def set_(
     say(f"Set {new['key']} (revision {new['rev']}){limit}.")
     if old:
         say("It replaced:")
-        here.show_records(place, [old], json)
+        show_records(place, [old], json)
 
 
 @fact.command(epilog=examples("atticd fact get --key tests"))
@@ -90,7 +90,7 @@ def get(key: Key, space: Space = None, folder: Dir = None, json: Json = False) -
     """Print a rule's text."""
     from atticd.agent import files
 
-    with here.opened(folder, space, reading=True) as (client, place):
+    with inputs.opened(folder, space, reading=True) as (client, place):
         key = place.key(key)
         rule = client.fact_get(key)
     if rule is None:
@@ -118,7 +118,7 @@ def delete(
     """Delete a rule. Its history stays; `atticd forget` erases that too."""
     from atticd.agent.saving import delete_rule, key_to_change
 
-    with here.opened(folder, space) as (client, place):
+    with inputs.opened(folder, space) as (client, place):
         key = key_to_change(place, key, _NAME_PROJECT)
         delete_rule(client, key, agent=agent, if_rev=if_rev)
     if json:
@@ -132,12 +132,12 @@ def history(
     key: Key, count: Count = 100, space: Space = None, folder: Dir = None, json: Json = False
 ) -> None:
     """Show a rule's revisions, newest first."""
-    with here.opened(folder, space, reading=True) as (client, place):
+    with inputs.opened(folder, space, reading=True) as (client, place):
         key = place.key(key)
         revisions = client.fact_history(key, count=count)
     if not revisions:
         raise NotFound(f"there is no rule {key}")
-    here.show_records(place, revisions, json, whole=True)
+    show_records(place, revisions, json, whole=True)
 
 
 @fact.command("list", epilog=examples("atticd fact list", "atticd fact list db/", "atticd fact list --all"))
@@ -149,7 +149,7 @@ def list_(
     json: Json = False,
 ) -> None:
     """List the rules that apply here: the project's, then your own."""
-    with here.opened(folder, space, reading=True) as (client, place):
+    with inputs.opened(folder, space, reading=True) as (client, place):
         if everywhere:
             prefixes = [prefix]
         elif prefix or space:
@@ -158,4 +158,4 @@ def list_(
             prefixes = [f"{name}/" for name in place.spaces]
         rules = [rule for start in prefixes for rule in client.fact_list(start)]
     where = " or ".join(prefixes) or "any space"
-    here.show_records(place, rules, json, none=f"no rules under {where}; `atticd fact set` makes one")
+    show_records(place, rules, json, none=f"no rules under {where}; `atticd fact set` makes one")

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from atticd import home
-from atticd.cli import here
-from atticd.cli.options import Dir, Json, Space, examples, family
-from atticd.cli.output import confirm, counted, safe, say, say_json, warn
-from atticd.cli.progress import compact_with_progress, progress_bar
+from atticd.cli.common import inputs
+from atticd.cli.common.options import Dir, Json, Space, examples, family
+from atticd.cli.common.output import confirm, say, say_json, warn
+from atticd.cli.common.progress import compact_with_progress, progress_bar
 from atticd.cli.upkeep import existing_store
 from atticd.client import Client, Record, Unavailable
 from atticd.client.records import Match
-from atticd.engine import limits
-from atticd.engine.errors import DiskFull, NotFound, Refused
-from atticd.server.block import UNFILED
+from atticd.engine.base import home, limits
+from atticd.engine.base.errors import DiskFull, NotFound, Refused
+from atticd.engine.base.safe_text import counted, safe
+from atticd.engine.base.spaces import UNFILED
 
 if TYPE_CHECKING:
-    from atticd.cli.copies import Copies
+    from atticd.cli.upkeep.copies import Copies
 
 app = family("Memory")
 
@@ -89,15 +89,15 @@ def forget(
     json: Json = False,
 ) -> None:
     """Erase a note, a rule, a chat, a space or some text, history included, from every file of the store."""
-    from atticd.cli.copies import Copies
-    from atticd.engine.upkeep.needle import Needle
+    from atticd.cli.upkeep.copies import Copies
+    from atticd.engine.base.needle import Needle
 
     if key is not None and name is None and _WHAT.get((what or "fact").lower()) == "fact":
         what, name, key = "fact", key, None
     kind = _WHAT.get((what or "").lower())
     if key is not None or (what is not None if matching is not None else not (kind and name)):
         raise typer.BadParameter("give one of: note ID, fact KEY, chat ID, space NAME, --matching TEXT")
-    text = None if matching is None else here.text_or_stdin(matching)
+    text = None if matching is None else inputs.text_or_stdin(matching)
     needle = None if text is None else Needle(text)
 
     with Client(existing_store(folder)) as client:
@@ -201,7 +201,7 @@ def _plan(client: Client, kind: str | None, name: str, space: str | None) -> Pla
         )
     if kind == "space":
         return _plan_space(client, name)
-    with here.opened(client.folder, space, reading=True) as (_, place):
+    with inputs.opened(client.folder, space, reading=True) as (_, place):
         if kind == "chat":
             # What a chat saves for every project, and its turns outside a repository, have spaces of their own.
             return _plan_chat(client, [space] if space else [*place.spaces, UNFILED], name)

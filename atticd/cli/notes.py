@@ -4,11 +4,25 @@ from typing import Annotated
 
 import typer
 
-from atticd.cli import here
-from atticd.cli.here import Agent, Count, Files, IfRev, Kind, Session, State
-from atticd.cli.options import Dir, Json, Space, examples, family, group
-from atticd.cli.output import say, say_json, warn
-from atticd.engine.errors import Refused
+from atticd.cli.common import inputs
+from atticd.cli.common.options import (
+    Agent,
+    Count,
+    Dir,
+    Files,
+    IfRev,
+    Json,
+    Kind,
+    Session,
+    Space,
+    State,
+    examples,
+    family,
+    group,
+)
+from atticd.cli.common.output import say, say_json, warn
+from atticd.cli.common.records import say_if_redacted, show_records
+from atticd.engine.base.errors import Refused
 
 app = family("Memory")
 note = group(app, "note", "Notes: decisions, tasks, bugs and lessons.")
@@ -44,8 +58,8 @@ def add(
     """Save a note, unless an open one of its kind already has that text."""
     from atticd.agent.saving import save_note
 
-    text = here.text_or_stdin(text)
-    with here.opened(folder, space) as (client, place):
+    text = inputs.text_or_stdin(text)
+    with inputs.opened(folder, space) as (client, place):
         if place.is_nowhere and agent != "cli":
             raise Refused("this folder is in no project; run this in one, or pass --space user")
         saved = save_note(
@@ -55,13 +69,13 @@ def add(
             kind=kind,
             importance=importance,
             tags=tags or (),
-            files=here.stored_names(place, files),
+            files=inputs.stored_names(place, files),
             supersedes=supersedes or (),
             session=session,
             agent=agent,
             unique=True,
         )
-    here.say_if_redacted(saved.note)
+    say_if_redacted(saved.note)
     if place.is_nowhere:
         warn("this folder is in no project, so the note is in `user`, which every project's chats search")
     if json:
@@ -72,7 +86,7 @@ def add(
         say(
             f"Similar notes; if it replaces one, run `atticd note update ID --superseded-by {saved.note['id']}`:"
         )
-        here.show_records(place, saved.similar, json)
+        show_records(place, saved.similar, json)
 
 
 @note.command(epilog=examples("atticd note get ID"))
@@ -81,13 +95,13 @@ def get(id: Id, folder: Dir = None, json: Json = False) -> None:
     from atticd.agent import files
     from atticd.agent.saving import get_note
 
-    with here.opened(folder, reading=True) as (client, place):
+    with inputs.opened(folder, reading=True) as (client, place):
         found = get_note(client, id, touch=True)
     if json:
         files.flag(place, [found])
         say_json(found)
     else:
-        here.show_records(place, [found], json, whole=True)
+        show_records(place, [found], json, whole=True)
 
 
 @note.command(epilog=examples("atticd note history ID"))
@@ -95,8 +109,8 @@ def history(id: Id, folder: Dir = None, json: Json = False) -> None:
     """Show a note's revisions, newest first."""
     from atticd.agent.saving import get_note
 
-    with here.opened(folder, reading=True) as (client, place):
-        here.show_records(place, client.note_history(get_note(client, id)["id"]), json, whole=True)
+    with inputs.opened(folder, reading=True) as (client, place):
+        show_records(place, client.note_history(get_note(client, id)["id"]), json, whole=True)
 
 
 @note.command(
@@ -118,8 +132,8 @@ def update(
     """Correct a note, or close a task. The earlier revision stays in its history."""
     from atticd.agent.saving import update_note
 
-    text = text and here.text_or_stdin(text)
-    with here.opened(folder, reading=True) as (client, place):
+    text = text and inputs.text_or_stdin(text)
+    with inputs.opened(folder, reading=True) as (client, place):
         updated = update_note(
             client,
             place,
@@ -131,16 +145,16 @@ def update(
             tags=tags or (),
             if_rev=if_rev,
         )
-    here.say_if_redacted(updated)
+    say_if_redacted(updated)
     if json:
         say_json(updated)
     else:
-        here.show_records(place, [updated], json)
+        show_records(place, [updated], json)
 
 
 @note.command(epilog=examples("atticd note related ID"))
 def related(id: Id, count: Count = 5, folder: Dir = None, json: Json = False) -> None:
     """List the open notes that are most like this one."""
-    with here.opened(folder, reading=True) as (client, place):
+    with inputs.opened(folder, reading=True) as (client, place):
         notes = client.note_related(id, count=count)
-    here.show_records(place, notes, json, none="no related notes")
+    show_records(place, notes, json, none="no related notes")

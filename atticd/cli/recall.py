@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from atticd.agent.times import parse_time
-from atticd.cli import here
-from atticd.cli.here import Count, Kind, Session, State
-from atticd.cli.options import Dir, Json, Space, examples, family
-from atticd.cli.output import say, say_json, warn
+from atticd.cli.common import inputs
+from atticd.cli.common.options import Count, Dir, Json, Kind, Session, Space, State, examples, family
+from atticd.cli.common.output import say, say_json, warn
+from atticd.cli.common.records import show_records
 from atticd.client import Client
+from atticd.engine.base.times import parse_time
 
 app = family("Memory")
 
@@ -26,11 +26,11 @@ def latest(
     json: Json = False,
 ) -> None:
     """List the newest notes."""
-    with here.opened(folder, space, reading=True) as (client, place):
+    with inputs.opened(folder, space, reading=True) as (client, place):
         notes = client.latest(
             place.space, count=count, session=session, kind=kind, state=state, before=before
         )
-    here.show_records(place, notes, json, none=f"no such notes in {place.space}")
+    show_records(place, notes, json, none=f"no such notes in {place.space}")
 
 
 @app.command(
@@ -67,7 +67,7 @@ def search(
     """Search rules and notes: this project's and your own, or outside a project all of them."""
     if any("=" not in pair for pair in where or ()):
         raise typer.BadParameter("write it as FIELD=VALUE", param_hint="--where")
-    with here.opened(folder, space, reading=True) as (client, place):
+    with inputs.opened(folder, space, reading=True) as (client, place):
         in_project = place.repository or (
             place.folder and any(each["name"] == place.space for each in client.spaces())
         )
@@ -88,7 +88,7 @@ def search(
             since=parse_time(since),
             until=parse_time(until, end_of_day=True),
         )
-    here.show_records(place, hits, json, none=f"nothing found in {' or '.join(spaces) or 'any space'}")
+    show_records(place, hits, json, none=f"nothing found in {' or '.join(spaces) or 'any space'}")
 
 
 @app.command(epilog=examples("atticd context", 'atticd context --about "the login bug"'))
@@ -105,7 +105,7 @@ def context(
     """Print the block that a new chat here starts with."""
     from atticd.agent import chat
 
-    with here.opened(folder, space) as (client, place):
+    with inputs.opened(folder, space) as (client, place):
         block = chat.start(client, place, session, about=about, budget=budget)
     if json:
         say_json({"space": place.space, **block})
@@ -131,7 +131,7 @@ def spaces(
         if use is not None or new:
             from atticd.agent.place import assign
 
-            chosen = assign(client, here.current_folder(), use)
+            chosen = assign(client, inputs.current_folder(), use)
             return say_json({"space": chosen}) if json else say(f"This project now uses {chosen}.")
         found = client.spaces()
     if json:

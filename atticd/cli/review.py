@@ -6,14 +6,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from atticd.agent.times import format_time
-from atticd.cli.options import Dir, Json, examples, family
-from atticd.cli.output import counted, say, say_json, warn
-from atticd.cli.progress import compact_with_progress
+from atticd.cli.common.options import Dir, Json, examples, family
+from atticd.cli.common.output import say, say_json, warn
+from atticd.cli.common.progress import compact_with_progress
 from atticd.client import Client
 from atticd.client.records import Proposal
-from atticd.engine import limits
-from atticd.engine.errors import NotFound, Refused
+from atticd.engine.base import limits
+from atticd.engine.base.errors import NotFound, Refused
+from atticd.engine.base.safe_text import counted
+from atticd.engine.base.times import format_time
 
 app = family("Memory")
 

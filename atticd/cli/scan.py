@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from atticd.cli.options import Dir, Json, examples, family
-from atticd.cli.output import say, say_json
-from atticd.engine.errors import Refused
+from atticd.cli.common.options import Dir, Json, examples, family
+from atticd.cli.common.output import say, say_json
+from atticd.engine.base.errors import Refused
 
 app = family("Memory")
 

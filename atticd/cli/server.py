@@ -12,12 +12,14 @@ from urllib.parse import quote
 
 import typer
 
-from atticd import home
-from atticd.cli.options import Dir, Json, examples, family
-from atticd.cli.output import counted, say, say_json
+from atticd.cli import limits
+from atticd.cli.common.options import Dir, Json, examples, family
+from atticd.cli.common.output import say, say_json
 from atticd.client import Client, NotRunning
-from atticd.engine import limits
-from atticd.engine.sizes import parse_size
+from atticd.engine.base import home
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.safe_text import counted
+from atticd.engine.base.sizes import parse_size
 
 app = family("Server")
 
@@ -54,7 +56,7 @@ def serve(
             "Default: 2gb.",
             show_default=False,
         ),
-    ] = limits.MAXMEMORY_BYTES_DEFAULT,
+    ] = base_limits.MAXMEMORY_BYTES_DEFAULT,
     report_to: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Run the server in the foreground. Other verbs start one by themselves."""
@@ -85,7 +87,7 @@ def stop(
 ) -> None:
     """Stop the server. The next chat or verb starts it again."""
     from atticd.client.stop import stop
-    from atticd.engine import locks
+    from atticd.engine.base import locks
 
     folder = home.store_folder(folder)
     if stop(folder, force=force):

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from atticd.cli.options import Dir, examples, family
-from atticd.cli.output import say, warn
+from atticd.cli.common.options import Dir, examples, family
+from atticd.cli.common.output import say, warn
 from atticd.client import Client
 
 app = family("Memory")

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import to_builtins
 
-from atticd.agent.times import format_time
-from atticd.cli import here
-from atticd.cli.options import Dir, Json, examples, family, group
-from atticd.cli.output import confirm, counted, say, say_json, warn
-from atticd.cli.progress import progress_bar
+from atticd.cli.common import inputs
+from atticd.cli.common.options import Dir, Json, examples, family, group
+from atticd.cli.common.output import confirm, say, say_json, warn
+from atticd.cli.common.progress import progress_bar
 from atticd.client import Client, Record
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base import limits
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.safe_text import counted
+from atticd.engine.base.times import format_time
 from atticd.team import require_driver
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def join(
     from atticd.team import address, member, membership
     from atticd.team.link import NeedsPassword
 
-    connection = address.parse(here.text_or_stdin(url))
+    connection = address.parse(inputs.text_or_stdin(url))
     address.ignore_environment()
     with Client(folder) as client:
         try:
@@ -92,7 +93,7 @@ def share(
     """Sync a space from now on. It first shows what will leave this machine."""
     from atticd.team import member, membership, rows, sharing
 
-    with here.opened(folder, space) as (client, place):
+    with inputs.opened(folder, space) as (client, place):
         joined = membership.load(client.folder)
         if space is None and not place.root:
             raise Refused("this folder is in no project; name a space, as in `--space user`")

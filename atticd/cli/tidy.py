@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from atticd.cli import here
-from atticd.cli.options import Dir, Json, Space, examples, family
-from atticd.cli.output import counted, say, say_json, warn
+from atticd.cli.common import inputs
+from atticd.cli.common.options import Dir, Json, Space, examples, family
+from atticd.cli.common.output import say, say_json, warn
+from atticd.cli.common.records import show_records
 from atticd.client.records import TidyChange, TidyPlan
-from atticd.engine import limits
+from atticd.engine.base import limits
+from atticd.engine.base.safe_text import counted
 
 if TYPE_CHECKING:
     from atticd.agent.place import Place
@@ -34,7 +36,7 @@ def tidy(
     """Show which notes to fold, archive or merge. Nothing is deleted."""
     if apply and undo:
         raise typer.BadParameter("it cannot go with --apply", param_hint="--undo")
-    with here.opened(folder, space) as (client, place):
+    with inputs.opened(folder, space) as (client, place):
         if undo:
             reopened = client.tidy_undo(place.space)
         else:
@@ -57,7 +59,7 @@ def _show_plan(place: "Place", plan: TidyPlan, applied: bool) -> None:
     for name, groups in (("Related tasks", plan["tasks"]), ("Likely contradiction", plan["contradictions"])):
         for group in groups:
             say(f"{name}, newest first:", bold=True)
-            here.show_records(place, group, False)
+            show_records(place, group, False)
             say()
     if plan["tasks"] or plan["contradictions"]:
         say(
@@ -78,7 +80,7 @@ def _show_plan(place: "Place", plan: TidyPlan, applied: bool) -> None:
 def _show_changes(place: "Place", heading: str, changes: Sequence[TidyChange]) -> None:
     if changes:
         say(heading.format(counted(len(changes), "note")), bold=True)
-        here.show_records(place, [change["note"] for change in changes[: limits.LISTED_ITEMS_MAX]], False)
+        show_records(place, [change["note"] for change in changes[: limits.LISTED_ITEMS_MAX]], False)
         if (more := len(changes) - limits.LISTED_ITEMS_MAX) > 0:
             say(f"… and {more:,} more, which --json lists")
         say()

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from atticd.cli import here
-from atticd.cli.options import Dir, Json, Space, examples, family
-from atticd.cli.output import confirm, counted, say, say_json, warn
-from atticd.cli.progress import progress_bar
+from atticd.cli import limits
+from atticd.cli.common import inputs
+from atticd.cli.common.options import Dir, Json, Space, examples, family
+from atticd.cli.common.output import confirm, say, say_json, warn
+from atticd.cli.common.progress import progress_bar
 from atticd.client import Client
-from atticd.engine import limits
-from atticd.engine.errors import NotFound, Refused
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import NotFound, Refused
+from atticd.engine.base.safe_text import counted
 
 if TYPE_CHECKING:
     from atticd.transfer.job import Report, Source
@@ -163,13 +165,13 @@ def capture(
     json: Json = False,
 ) -> None:
     """Keep this project's chats from being captured, or allow that again."""
-    from atticd.agent.apps.catalog import APPS
-    from atticd.agent.apps.connect import Connection
-    from atticd.agent.apps.launcher import find_launcher
-    from atticd.server.block import UNFILED
-    from atticd.transfer.consent import Consent
+    from atticd.apps.catalog import APPS
+    from atticd.engine.base.spaces import UNFILED
+    from atticd.setup.connect import Connection
+    from atticd.setup.launcher import find_launcher
+    from atticd.transfer.chats.consent import Consent
 
-    with here.opened(folder, space) as (client, place):
+    with inputs.opened(folder, space) as (client, place):
         space = space or (place.space if place.root else UNFILED)
         consent = Consent(client, space)
         if switch:
@@ -207,10 +209,10 @@ def _source(path: Path, copies: ExitStack) -> "Source":
 
 def _confirm_erasure(doomed: list[str], yes: bool) -> None:
     warn(f"the export has forgotten {counted(len(doomed), 'record')} stored here, which importing it erases:")
-    for name in doomed[: limits.LISTED_ITEMS_MAX]:
+    for name in doomed[: base_limits.LISTED_ITEMS_MAX]:
         warn(f"  {name}")
-    if len(doomed) > limits.LISTED_ITEMS_MAX:
-        warn(f"  and {len(doomed) - limits.LISTED_ITEMS_MAX:,} more")
+    if len(doomed) > base_limits.LISTED_ITEMS_MAX:
+        warn(f"  and {len(doomed) - base_limits.LISTED_ITEMS_MAX:,} more")
     confirm("Import it, and erase these for good?", yes)
 
 
@@ -251,10 +253,10 @@ def _show(report: "Report", dry_run: bool, json: bool) -> None:
 
 
 def _export_prompt(store: Path, space: str | None, chats: int, budget: int) -> None:
-    from atticd.server.block import UNFILED
-    from atticd.transfer.prompt import export_prompt
+    from atticd.engine.base.spaces import UNFILED
+    from atticd.transfer.chats.prompt import export_prompt
 
-    with here.opened(store, space) as (client, place):
+    with inputs.opened(store, space) as (client, place):
         spaces = [place.space] if space or place.root else [UNFILED, place.space]
         block = next(filter(None, (export_prompt(client, each, chats, budget) for each in spaces)), None)
     if block is None:
@@ -265,10 +267,10 @@ def _export_prompt(store: Path, space: str | None, chats: int, budget: int) -> N
 def _export_markdown(
     store: Path, space: str | None, target: Path | None, everything: bool, keep_fresh: bool | None
 ) -> None:
-    from atticd.transfer import refresh
-    from atticd.transfer.markdown_out import export_markdown
+    from atticd.transfer.markdown import refresh
+    from atticd.transfer.markdown.exporting import export_markdown
 
-    with here.opened(store, space) as (client, place):
+    with inputs.opened(store, space) as (client, place):
         if keep_fresh is not None and not place.repository:
             raise Refused("only a repository's own memory is refreshed; run this inside it, without --space")
         if target:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from atticd.client.records import Record
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 
 Argument = str | bytes | int | float
 Command = Sequence[Argument]

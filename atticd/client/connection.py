@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 import atticd
-from atticd import home
+from atticd.client import limits
 from atticd.client.commands import Command
 from atticd.client.errors import NotRunning, Unavailable
 from atticd.client.memory import Memory
 from atticd.client.wire import Wire, pack
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base import home
+from atticd.engine.base.errors import Refused
 
 
 class Client(Memory):

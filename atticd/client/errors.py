@@ -1,6 +1,6 @@
 """What the client raises. An error reply becomes the engine's own exception, as in embedded use."""
 
-from atticd.engine.errors import Conflict, Corrupt, DiskFull, Invalid, NotFound, ReadOnly, Refused
+from atticd.engine.base.errors import Conflict, Corrupt, DiskFull, Invalid, NotFound, ReadOnly, Refused
 
 _KINDS = {kind.code: kind for kind in (Conflict, Corrupt, DiskFull, Invalid, NotFound, ReadOnly)}
 

@@ -1,6 +1,5 @@
 """Starting a server in the background: one, however many clients want it at once."""
 
-import fcntl
 import os
 import select
 import subprocess
@@ -11,13 +10,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from atticd import home
-from atticd.client import environment
+from atticd.client import environment, limits
 from atticd.client.errors import Unavailable
 from atticd.client.stop import stop
 from atticd.client.wire import Wire
-from atticd.engine import limits, locks
-from atticd.engine.errors import Locked, Refused
+from atticd.engine.base import home, locks
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import Locked, Refused
+from atticd.engine.base.files import private
 
 START_LOCK = "start.lock"  # held by the client that is starting a server
 BACKGROUND_LOCK = "background.lock"  # held by a server that a client started
@@ -31,8 +31,8 @@ def launch(folder: Path, seconds: float, replacing: str | None = None) -> Wire:
     deadline = time.monotonic() + seconds
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with _open_private(folder / START_LOCK) as turn:
-            while not _try_lock(turn):
+        with open(folder / START_LOCK, "ab", opener=private) as turn:
+            while not locks.try_take(turn):
                 if not replacing and (wire := _try_connect(folder, deadline)):
                     return wire
                 _pause(deadline)
@@ -58,8 +58,8 @@ def in_background(folder: Path, report_descriptor: int) -> Iterator[None]:
     if os.fork():
         os._exit(0)
     os.set_inheritable(report_descriptor, False)
-    with _open_private(folder / BACKGROUND_LOCK) as mark:
-        fcntl.flock(mark, fcntl.LOCK_SH)
+    with open(folder / BACKGROUND_LOCK, "ab", opener=private) as mark:
+        locks.try_take(mark, limits.CLIENT_START_SECONDS_MAX, shared=True)
         try:
             yield
         except (Refused, OSError) as error:
@@ -98,7 +98,7 @@ def _spawn(folder: Path) -> BinaryIO:
         if log_path.stat().st_size > limits.SERVER_LOG_BYTES_MAX:
             log_path.replace(f"{log_path}.1")
     reading, writing = os.pipe()
-    with open(writing, "wb"), _open_private(log_path) as log:
+    with open(writing, "wb"), open(log_path, "ab", opener=private) as log:
         subprocess.run(
             [sys.executable, "-P", "-m", "atticd", "serve", "--dir", folder, "--report-to", str(writing)],
             stdin=subprocess.DEVNULL,
@@ -113,8 +113,8 @@ def _spawn(folder: Path) -> BinaryIO:
 
 
 def _is_background(folder: Path) -> bool:
-    with _open_private(folder / BACKGROUND_LOCK) as mark:
-        return not _try_lock(mark)
+    with open(folder / BACKGROUND_LOCK, "ab", opener=private) as mark:
+        return not locks.try_take(mark)
 
 
 def _try_connect(folder: Path, deadline: float) -> Wire | None:
@@ -124,20 +124,8 @@ def _try_connect(folder: Path, deadline: float) -> Wire | None:
         return None
 
 
-def _try_lock(file: BinaryIO) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
-def _open_private(path: Path) -> BinaryIO:
-    return open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600))
-
-
 def _pause(deadline: float) -> None:
-    time.sleep(min(limits.POLL_SECONDS, _seconds_left(deadline)))
+    time.sleep(min(base_limits.POLL_SECONDS, _seconds_left(deadline)))
 
 
 def _seconds_left(deadline: float) -> float:

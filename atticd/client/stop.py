@@ -1,6 +1,5 @@
 """Stopping a store's server."""
 
-import fcntl
 import os
 import signal
 import socket
@@ -10,10 +9,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from atticd import home
+from atticd.client import limits
 from atticd.client.errors import Unavailable
 from atticd.client.wire import pack
-from atticd.engine import limits, locks
+from atticd.engine.base import home, locks
+from atticd.engine.base import limits as base_limits
 
 _SOL_LOCAL, _LOCAL_PEERPID = 0, 2  # macOS's, which the socket module does not name
 
@@ -58,7 +58,7 @@ def _has_ended(folder: Path, process: int, seconds: float) -> bool:
     while _is_locked(folder) and _exists(process):
         if time.monotonic() > deadline:
             return False
-        time.sleep(limits.POLL_SECONDS)
+        time.sleep(base_limits.POLL_SECONDS)
     if _is_locked(folder):
         locks.end_leftovers(folder)
     return True
@@ -67,12 +67,9 @@ def _has_ended(folder: Path, process: int, seconds: float) -> bool:
 def _is_locked(folder: Path) -> bool:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
+        return not locks.try_take(descriptor, shared=True)
     finally:
         os.close(descriptor)
-    return False
 
 
 def _exists(process: int) -> bool:

@@ -8,11 +8,11 @@ from typing import Any
 
 import hiredis
 
-from atticd import home
 from atticd.client.commands import Argument, Command, parse_info
 from atticd.client.errors import from_reply
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base import home, limits
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.sizes import KIB
 
 
 class Wire:
@@ -56,7 +56,7 @@ class Wire:
             reply = self._reader.gets()
             if reply is not False:
                 replies.append(reply)
-            elif received := self._socket.recv(64 * limits.KIB):
+            elif received := self._socket.recv(64 * KIB):
                 self._reader.feed(received)
             else:
                 raise ConnectionResetError("the server closed the connection")

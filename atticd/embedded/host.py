@@ -15,13 +15,13 @@ from typing import cast
 
 from atticd.client import Client, Unavailable
 from atticd.client.wire import Wire
+from atticd.engine.base.errors import Locked
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Locked
 from atticd.engine.store import Store
-from atticd.server.connection import Connection
+from atticd.server.children.team import TeamSync
+from atticd.server.connections.connection import Connection
 from atticd.server.server import Server
 from atticd.server.settings import Settings
-from atticd.server.team import TeamSync
 
 _LOCKED: "weakref.WeakSet[Disk]" = weakref.WeakSet()
 

@@ -4,13 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from atticd import home
 from atticd.client import Client, Memory, Record
 from atticd.client.commands import Command
+from atticd.embedded import limits
 from atticd.embedded.reads import Reads
 from atticd.embedded.search import NeedsWriter
-from atticd.engine import limits
-from atticd.engine.memory.records import STATES
+from atticd.engine.base import home
+from atticd.engine.base.kinds import STATES
+from atticd.server import limits as server_limits
 
 _STATES = (None, *STATES)
 
@@ -67,7 +68,7 @@ class Embedded(Memory):
         return super()._read_record(*command, **named)
 
     def _read_records(self, *command: Any, count: Any = None, **named: Any) -> list[Record]:
-        wanted = limits.LATEST_COUNT_DEFAULT if count is None else count
+        wanted = server_limits.LATEST_COUNT_DEFAULT if count is None else count
         if command[0] == "LATEST" and type(wanted) is int and 0 < wanted <= limits.LATEST_COUNT_DIRECT_MAX:
             try:
                 if named["state"] in _STATES:

@@ -16,12 +16,12 @@ from atticd.embedded.records import RecordCache, decode
 from atticd.embedded.search import NeedsWriter
 from atticd.embedded.session import LocalSession
 from atticd.engine import limits
+from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.disk import Disk
-from atticd.engine.errors import NotFound, Refused
 from atticd.engine.follower import Follower
 from atticd.protocol.replies import ReplyWriter
-from atticd.server import commands as command_modules
-from atticd.server import table
+from atticd.server.dispatch import commands as command_modules
+from atticd.server.dispatch import table
 
 _OPEN: "weakref.WeakSet[Reads]" = weakref.WeakSet()
 

@@ -4,12 +4,13 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine import limits as engine_limits
+from atticd.engine.base.errors import Refused
 from atticd.engine.follower import Follower
 from atticd.engine.memory import views
 from atticd.engine.search.query import Query
-from atticd.server.search.messages import Found
+from atticd.server import limits as server_limits
+from atticd.server.children.search.messages import Found
 
 if TYPE_CHECKING:
     from atticd.engine.search.searcher import Searcher
@@ -32,7 +33,7 @@ class LocalQueries:
         return Searcher(self._follower)
 
     async def find(self, query: Query, touch: bool = True) -> Found:
-        seconds = limits.SEARCH_SECONDS_MAX if query.patient else limits.SIDE_SEARCH_SECONDS_MAX
+        seconds = engine_limits.SEARCH_SECONDS_MAX if query.patient else server_limits.SIDE_SEARCH_SECONDS_MAX
         try:
             hits = self._searcher.search(query, time.monotonic() + seconds)
         except Refused:

@@ -4,11 +4,11 @@ from types import CoroutineType
 from typing import Any
 
 from atticd.embedded.search import LocalQueries, NeedsWriter
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 from atticd.engine.follower import Follower
-from atticd.server.search.queries import Queries
-from atticd.server.session import error_for
-from atticd.server.table import Command
+from atticd.server.children.search.queries import Queries
+from atticd.server.dispatch.session import error_for
+from atticd.server.dispatch.table import Command
 
 
 class _LocalServer:

@@ -10,12 +10,14 @@ from contextlib import ExitStack, suppress
 
 import uvloop
 
-from atticd import __version__, home
+from atticd import __version__
+from atticd.engine.base import home
+from atticd.engine.base.errors import Refused, StoreGone, SyncFailed
+from atticd.engine.base.names import now_ms
+from atticd.engine.base.spaces import RECORDS_LOST
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Refused, StoreGone, SyncFailed
-from atticd.engine.memory.names import now_ms
 from atticd.engine.store import Store
-from atticd.server import access
+from atticd.server.connections import access
 from atticd.server.server import Server
 from atticd.server.settings import Settings
 
@@ -58,7 +60,7 @@ def _open(settings: Settings, disk: Disk) -> Store:
         logger.warning("%s", warning)
     if store.lost_records:  # an older rule may hold again, which must be known after a restart too
         with suppress(Refused):
-            store.memory.set_setting(*home.RECORDS_LOST, str(now_ms()))
+            store.memory.set_setting(*RECORDS_LOST, str(now_ms()))
             store.log.end_command()
             store.log.commit()
     return store

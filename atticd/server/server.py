@@ -9,24 +9,25 @@ import time
 from functools import partial
 from typing import TypeVar, cast
 
-from atticd.engine import limits
-from atticd.engine.errors import SyncFailed
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import SyncFailed
 from atticd.engine.store import Store
-from atticd.server import commands
-from atticd.server.clients import Clients, raise_file_limit
-from atticd.server.commit import Committer
-from atticd.server.compactor import Compactor
-from atticd.server.connection import Connection
-from atticd.server.pages import Pages
-from atticd.server.polling import Poller
-from atticd.server.search.indexing import Indexing
-from atticd.server.search.queries import Queries
+from atticd.server import limits
+from atticd.server.children.compactor import Compactor
+from atticd.server.children.search.indexing import Indexing
+from atticd.server.children.search.queries import Queries
+from atticd.server.children.team import TeamSync
+from atticd.server.connections.clients import Clients, raise_file_limit
+from atticd.server.connections.commit import Committer
+from atticd.server.connections.connection import Connection
+from atticd.server.connections.polling import Poller
+from atticd.server.connections.tls_listener import TlsListener
+from atticd.server.dispatch import commands
+from atticd.server.dispatch.pages import Pages
+from atticd.server.dispatch.slowlog import SlowLog
 from atticd.server.service import Service
 from atticd.server.settings import Settings
-from atticd.server.slowlog import SlowLog
 from atticd.server.sweeper import Sweeper
-from atticd.server.team import TeamSync
-from atticd.server.tls_listener import TlsListener
 
 S = TypeVar("S", bound=Service)
 
@@ -111,7 +112,7 @@ class Server:
         if self.failure is None:
             settling = loop.create_task(self.committer.settled())
             while not (settling.done() or self.failure):
-                await asyncio.wait([settling], timeout=limits.POLL_SECONDS)
+                await asyncio.wait([settling], timeout=base_limits.POLL_SECONDS)
         self.committer.close()
 
     async def accept(self, connected: socket.socket) -> None:

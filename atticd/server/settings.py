@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from atticd.engine import limits
+from atticd.engine.base import limits
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import asyncio
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from atticd.engine import limits
-from atticd.engine.errors import Refused, SyncFailed
+from atticd.engine.base.errors import Refused, SyncFailed
+from atticd.server import limits
+from atticd.server.dispatch.table import COMMANDS
 from atticd.server.service import Service
-from atticd.server.table import COMMANDS
 
 if TYPE_CHECKING:
     from atticd.server.server import Server

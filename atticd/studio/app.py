@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from atticd.client import Client, Unavailable
-from atticd.engine.errors import Corrupt, NotFound, Refused
+from atticd.engine.base.errors import Corrupt, NotFound, Refused
 from atticd.studio.access import Guard
 from atticd.studio.pages import health, notes, rules, search, start, timeline, workspace
 from atticd.studio.visit import TEMPLATES, Visit

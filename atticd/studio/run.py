@@ -1,7 +1,6 @@
 """Running a store's one studio: its port, its token, and the way to the browser."""
 
 import errno
-import fcntl
 import os
 import secrets
 import signal
@@ -16,8 +15,9 @@ from typing import Self
 import uvicorn
 
 from atticd.client import Client
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base import limits, locks
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.files import private
 from atticd.studio.app import make_app
 from atticd.studio.pages.search import warm_up
 
@@ -35,7 +35,7 @@ class Seat:
         self.link = ""
         self.displaced_from: int | None = None
         self._folder = folder
-        self._file = open(folder / LINK, "a+", opener=_private)  # noqa: SIM115
+        self._file = open(folder / LINK, "a+", opener=private)  # noqa: SIM115
 
     def __enter__(self) -> Self:
         return self
@@ -50,8 +50,7 @@ class Seat:
         """The link of the studio that is running. If none is, the seat is now this one's."""
         deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
         while time.monotonic() < deadline:
-            with suppress(BlockingIOError):
-                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if locks.try_take(self._file):
                 self._file.truncate(0)
                 return None
             self._file.seek(0)
@@ -65,7 +64,7 @@ class Seat:
         if listener is None:
             raise Refused(f"port {port} is already in use; choose another with --port")
         self.link = f"http://127.0.0.1:{listener.getsockname()[1]}/{self.token}/"
-        with open(self._folder / OPENER, "w", opener=_private) as opener:
+        with open(self._folder / OPENER, "w", opener=private) as opener:
             opener.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={self.link}">\n')
         print(self.link, file=self._file, flush=True)
         return listener
@@ -118,7 +117,3 @@ def _listen(port: int) -> socket.socket | None:
         if error.errno == errno.EADDRINUSE:
             return None
         raise Refused(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

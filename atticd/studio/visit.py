@@ -11,13 +11,14 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from atticd.agent import chat
-from atticd.agent.apps.launcher import default_store
-from atticd.agent.place import USER, Place
-from atticd.cli.output import safe
+from atticd.agent.place import Place
 from atticd.client import Client, Record
-from atticd.engine import limits
-from atticd.engine.errors import NotFound, Refused
-from atticd.studio import wording
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import NotFound, Refused
+from atticd.engine.base.safe_text import safe
+from atticd.engine.base.spaces import USER
+from atticd.setup.launcher import default_store
+from atticd.studio import limits, wording
 
 T = TypeVar("T")
 Space = dict[str, Any]  # as the client lists it
@@ -110,5 +111,5 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.globals.update(link=link, record_link=record_link, limits=limits)
+TEMPLATES.globals.update(link=link, record_link=record_link, limits=limits, base_limits=base_limits)
 TEMPLATES.filters.update(wording.FILTERS)

@@ -7,24 +7,16 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
-from atticd.agent.apps.catalog import APPS
-from atticd.agent.times import format_time
-from atticd.cli.output import counted
+from atticd.apps.catalog import APPS
 from atticd.client import Record
-from atticd.engine.memory.names import clock_of
+from atticd.engine.base.kinds import KINDS
+from atticd.engine.base.names import clock_of
+from atticd.engine.base.safe_text import counted
+from atticd.engine.base.times import format_time
 
 _HOUR_SECONDS = 3600
 _DAY_SECONDS = 24 * _HOUR_SECONDS
-_KINDS = (
-    "summary",
-    "decision",
-    "lesson",
-    "task",
-    "bug",
-    "note",
-    "turn",
-    "rule",
-)  # each has a colour and an icon
+_KINDS = (*KINDS, "rule")  # each has a colour and an icon
 
 
 def ago(at_ms: int) -> str:

@@ -1,6 +1,6 @@
 """Memory across machines and teammates, through a PostgreSQL hub. `address`, `schema` and `hub` need psycopg."""
 
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 
 
 class HubError(Refused):

@@ -9,8 +9,8 @@ from pathlib import Path
 from psycopg import Error
 from psycopg.conninfo import conninfo_to_dict
 
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
+from atticd.team import limits
 
 # Not PGSSLMODE: it is often set for a project's own database, and must not weaken the way to the hub.
 _FROM_ENVIRONMENT = {

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from msgspec import DecodeError, Struct, json
 
 from atticd.client import Memory
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
+from atticd.team import limits
 from atticd.team.membership import Share
 
 _SETTING = "team-cursor"

@@ -1,16 +1,15 @@
 """Whose turn it is to sync, and how the last round went. The server's child and `team sync` share both."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
 
-from atticd import home
-from atticd.engine import limits, locks
-from atticd.engine.disk import Disk
-from atticd.engine.memory.names import now_ms
+from atticd.engine.base import home, locks
+from atticd.engine.base.files import replace_file
+from atticd.engine.base.names import now_ms
+from atticd.team import limits
 
 _LOCK = "team.lock"
 _FILE = home.TEAM_HEALTH
@@ -25,16 +24,9 @@ class Health(Struct):
     failed_at: int | None = None  # when that error began
 
 
-@contextmanager
-def one_round(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder / _LOCK, os.O_RDONLY | os.O_CREAT, 0o600)
-    try:
-        locks.take(
-            descriptor, folder / _LOCK, limits.TEAM_TURN_SECONDS_MAX, "another round of team sync is running"
-        )
-        yield
-    finally:
-        os.close(descriptor)
+def one_round(folder: Path) -> AbstractContextManager[None]:
+    problem = "another round of team sync is running"
+    return locks.held(folder / _LOCK, limits.TEAM_TURN_SECONDS_MAX, problem, create=True)
 
 
 def longer(pause: float) -> float:
@@ -68,9 +60,9 @@ def read(folder: Path) -> Health:
 
 
 def remove(folder: Path) -> None:
-    Disk(folder).remove(_FILE)
+    (folder / _FILE).unlink(missing_ok=True)
 
 
 def _write(folder: Path, health: Health) -> None:
     with suppress(OSError):  # a full disk must not hide the round's own outcome
-        Disk(folder).write_file(_FILE, json.encode(health))
+        replace_file(folder / _FILE, json.encode(health))

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 from psycopg import Connection
 
-from atticd.engine import limits
-from atticd.team import HubError, schema
+from atticd.team import HubError, limits, schema
 from atticd.team.admission import admit
 from atticd.team.cursor import Point
 from atticd.team.link import Link, NotText

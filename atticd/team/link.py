@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import psycopg
 from psycopg import Connection, errors
 
-from atticd.engine import limits
-from atticd.team import HubError, address
+from atticd.engine.base import limits as base_limits
+from atticd.team import HubError, address, limits
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ class Link:
                         raise HubError(f"the hub did not answer within {seconds:g} s") from None
                     if not (kept and broken):  # a connection that was lost while idle is no failure
                         raise HubError(self._describe(error)) from None
-            time.sleep(random.uniform(0, min(limits.POLL_SECONDS * 2**tries, limits.TEAM_ROUND_SECONDS)))
+            time.sleep(random.uniform(0, min(base_limits.POLL_SECONDS * 2**tries, limits.TEAM_ROUND_SECONDS)))
         raise HubError(f"other machines overtook this one at the hub {limits.TEAM_TRIES_MAX} times in a row")
 
     def _connect(self) -> Connection[Any]:

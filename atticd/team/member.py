@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from atticd.client import Client
 from atticd.client.records import Record, RuleConflict
-from atticd.engine import limits
-from atticd.engine.errors import NotFound, Refused
-from atticd.engine.memory import checks
-from atticd.team import cursor, health, membership, require_driver, sharing, trust
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import NotFound, Refused
+from atticd.engine.base.name_checks import check_author, check_size
+from atticd.team import cursor, health, limits, membership, require_driver, sharing, trust
 from atticd.team.cursor import Basis, Rejection
 from atticd.team.membership import Membership
 from atticd.team.name import git_email, joined_name, keep_name
@@ -54,13 +54,13 @@ def join(client: Client, connection: dict[str, str], name: str | None = None) ->
     # Not the role first: teams often share one, and would then all be one person.
     name = name or (before.name if before else joined_name(client)) or git_email()
     if name is not None:
-        checks.check_size("the name", name, limits.TEAM_NAME_BYTES_MAX)
-        checks.check_author(name)
+        check_size("the name", name, limits.TEAM_NAME_BYTES_MAX)
+        check_author(name)
     if before and (before.hub, before.name) != (Membership(connection, "").hub, name):
         raise Refused(f"this store has joined {before.hub} as {before.name}; run `atticd team leave` first")
     with closing(Hub(connection)) as hub:
         joined = hub.join(name)
-    checks.check_author(joined.name)
+    check_author(joined.name)
     keep_name(client, joined.name)
     membership.save(client.folder, Membership(connection, joined.name, before.shares if before else {}))
     return joined
@@ -94,7 +94,7 @@ def distrust(client: Client, name: str) -> str:
 def _spelled(name: str, names: set[str], problem: str) -> str:
     found = [name] if name in names else [each for each in names if each.casefold() == name.casefold()]
     if len(found) != 1:
-        listed = ", ".join(sorted(names)[: limits.LISTED_ITEMS_MAX])
+        listed = ", ".join(sorted(names)[: base_limits.LISTED_ITEMS_MAX])
         raise NotFound(f"{problem} {name}" + (f"; the names are {listed}" if names else ""))
     return found[0]
 

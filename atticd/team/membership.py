@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
 
-from atticd import home
-from atticd.engine.disk import Disk
-from atticd.engine.errors import Refused
+from atticd.engine.base import home
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.files import replace_file, sync_folder
 
 
 class Share(Struct, frozen=True):
@@ -50,10 +50,9 @@ def load(folder: Path) -> Membership:
 
 
 def save(folder: Path, membership: Membership) -> None:
-    disk = Disk(folder)
-    disk.write_file(home.TEAM_HUB, json.format(json.encode(membership)))
-    disk.sync_folder()
+    replace_file(folder / home.TEAM_HUB, json.format(json.encode(membership)), durable=True)
 
 
 def remove(folder: Path) -> None:
-    Disk(folder).remove_all([home.TEAM_HUB])
+    (folder / home.TEAM_HUB).unlink(missing_ok=True)
+    sync_folder(folder)

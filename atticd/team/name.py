@@ -3,8 +3,8 @@
 import subprocess
 from contextlib import suppress
 
-from atticd.agent.place import USER
 from atticd.client import Memory
+from atticd.engine.base.spaces import USER
 
 _SETTING = "team-name"  # it outlasts leaving, and is in backups, so one's records stay one's own
 

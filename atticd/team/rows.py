@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from msgspec import DecodeError, Raw, json
 
-from atticd.agent.place import USER
 from atticd.agent.rules_files.stored import is_private
-from atticd.engine import limits
-from atticd.engine.errors import Invalid, Refused
-from atticd.engine.memory import checks, merge, names
-from atticd.engine.memory.records import ME
+from atticd.engine.base import names
+from atticd.engine.base.errors import Invalid, Refused
+from atticd.engine.base.name_checks import check_author, check_ids, check_versions
+from atticd.engine.base.spaces import ME, USER
+from atticd.team import limits
 
 NOTE, FACT = "note:", "fact:"
 ANYONE = ""  # the author in an erasure of a note that is to go whoever wrote it
@@ -125,11 +125,11 @@ class Intake:
             raise Refused("it is neither a note nor a rule")
         unnamed = row.erases and row.item.startswith(NOTE) and row.author == ANYONE
         for name in {received.sender, self._me if unnamed else row.author} - self._good_names:
-            checks.check_author(name)
+            check_author(name)
             self._good_names.add(name)
         if row.erases:
-            merge.check_ids([_id(row)])
-            merge.check_versions([row.version])
+            check_ids([_id(row)])
+            check_versions([row.version])
 
     def _revision(self, row: Row, sender: str, body: str) -> bytes:
         try:

@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec import json
 
-from atticd.agent.place import USER, Place
+from atticd.agent.place import Place
 from atticd.client import Memory
-from atticd.engine import limits
-from atticd.engine.errors import Refused
-from atticd.engine.memory import checks
-from atticd.team import membership, rows
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.name_checks import check_name
+from atticd.engine.base.spaces import USER
+from atticd.team import limits, membership, rows
 from atticd.team.membership import Membership, Share
 
 _NAMED, _REMOTE = "space:", "remote:"
@@ -33,9 +33,9 @@ class Due:
 
 def hub_space(memory: Memory, joined: Membership, place: Place, meeting_name: str | None) -> str:
     """A folder's name is never used, since unrelated repositories have the same."""
-    checks.check_name("the space", place.space)
+    check_name("the space", place.space)
     chosen = _choose(memory, joined, place, meeting_name)
-    checks.check_name("the space's name on the hub", chosen)
+    check_name("the space's name on the hub", chosen)
     for other, share in joined.shares.items():
         if share.hub_space == chosen and other != place.space:
             raise Refused(f"{other} is already shared as {chosen}")
@@ -48,7 +48,7 @@ def _choose(memory: Memory, joined: Membership, place: Place, meeting_name: str 
             raise Refused("`user` goes to your own machines only, so it takes no --as")
         return rows.PRIVATE + joined.name
     if meeting_name is not None:
-        checks.check_name("the name after --as", meeting_name)
+        check_name("the name after --as", meeting_name)
         return meeting_name if meeting_name.startswith((_NAMED, _REMOTE)) else _NAMED + meeting_name
     earlier = joined.shares.get(place.space)
     bindings = _bindings(memory, place.space)

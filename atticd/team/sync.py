@@ -9,10 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from atticd.client import Memory
-from atticd.engine import limits
-from atticd.engine.errors import Invalid, Refused
-from atticd.engine.memory.merge import TAKEN
-from atticd.team import cursor, health, membership, rows
+from atticd.engine.base.errors import Invalid, Refused
+from atticd.engine.base.exchange import TAKEN
+from atticd.team import cursor, health, limits, membership, rows
 from atticd.team.cursor import Basis, Cursor, Point, Rejection
 from atticd.team.hub import Hub, Rewound
 from atticd.team.membership import Membership

@@ -3,8 +3,8 @@
 from msgspec import json
 
 from atticd.client import Memory
-from atticd.engine.memory import checks
-from atticd.engine.memory.review import TRUSTED, trusted_in
+from atticd.engine.base.name_checks import check_author
+from atticd.engine.base.spaces import TRUSTED, trusted_in
 
 
 def trusted(memory: Memory) -> list[str]:
@@ -12,7 +12,7 @@ def trusted(memory: Memory) -> list[str]:
 
 
 def set_trust(memory: Memory, name: str, trust: bool) -> None:
-    checks.check_author(name)
+    check_author(name)
     names = {*trusted(memory), name} if trust else {*trusted(memory)} - {name}
     memory.setting_set(*TRUSTED, json.encode(sorted(names)).decode())
 

@@ -11,9 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from atticd.client import Client
-from atticd.engine import limits
-from atticd.engine.errors import Refused
-from atticd.team import health, require_driver
+from atticd.engine.base.errors import Refused
+from atticd.team import health, limits, require_driver
 
 _NICENESS = 5
 

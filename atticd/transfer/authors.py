@@ -7,12 +7,11 @@ from typing import Any
 from msgspec import ValidationError, convert, to_builtins
 from msgspec.structs import replace
 
-from atticd.agent.place import USER
 from atticd.client import Memory
-from atticd.engine.errors import Refused
-from atticd.engine.memory.checks import check_author
-from atticd.engine.memory.records import ME
-from atticd.engine.memory.views import TombstoneView
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.exchange import TombstoneView
+from atticd.engine.base.name_checks import check_author
+from atticd.engine.base.spaces import ME, USER
 from atticd.team.name import git_email, joined_name
 
 _SETTING = "export-owner"  # stands in until the store joins a hub

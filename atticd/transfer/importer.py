@@ -6,17 +6,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from atticd.agent import folders, repository
-from atticd.agent.apps.catalog import expand
-from atticd.agent.place import USER, Place, is_project, locate
+from atticd.agent.app_folders import expand
+from atticd.agent.place import Place, is_project, locate
+from atticd.agent.projects import folders, repository
 from atticd.agent.rules_files import kinds
 from atticd.agent.text_files import BadLine
-from atticd.engine.errors import Refused
-from atticd.server.block import UNFILED
-from atticd.transfer import markdown_in, pages, plain, revisions
-from atticd.transfer.chats import ChatImporter
-from atticd.transfer.formats import FORMATS, Gemini
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.spaces import UNFILED, USER
+from atticd.transfer import revisions
+from atticd.transfer.chats import plain
+from atticd.transfer.chats.formats import FORMATS, Gemini
+from atticd.transfer.chats.transcripts import ChatImporter
 from atticd.transfer.job import Job, Source
+from atticd.transfer.markdown import importing, pages
 from atticd.transfer.recognise import recognise
 from atticd.transfer.rules import RulesImporter
 
@@ -43,7 +45,7 @@ def files_in(folder: Path, kind: As | None, on_error: Callable[[OSError], None])
     is_clone = (
         os.path.lexists(folder / ".git") and (found := repository.find(folder, mark=False)) and found.origin
     )
-    if kind is None and not is_clone and markdown_in.is_export(folder):
+    if kind is None and not is_clone and importing.is_export(folder):
         kind = "markdown"
     wanted: dict[As | None, Callable[[Path], bool]] = {
         None: lambda path: path.suffix.lower() in _JSON,
@@ -99,7 +101,7 @@ def _import(job: Job, chats: ChatImporter, source: Source, kind: As | None) -> b
         plain.import_plain(job, source, _space_here(job) or UNFILED)
     elif kind == "markdown" or (path.suffix.lower() in _TEXT and not _is_json(path)):
         if page := pages.read(path):
-            markdown_in.import_page(job, source, page)
+            importing.import_page(job, source, page)
         elif kind is None:
             return _import(job, chats, source, "text")
         elif source.named:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atticd.client import Memory
-from atticd.engine import limits
-from atticd.engine.errors import Corrupt, DiskFull, ReadOnly
+from atticd.engine.base import limits
+from atticd.engine.base.errors import Corrupt, DiskFull, ReadOnly
 from atticd.transfer.authors import Authors
 
 STORE_FAULTS = (Corrupt, DiskFull, ReadOnly)  # no file is to blame, and the next would fare no better

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 from atticd.agent.text_files import NOT_UTF8
-from atticd.engine import limits
+from atticd.engine.base.sizes import MIB
+from atticd.transfer import limits
 
 Json = dict[str, Any]
 
@@ -34,8 +35,8 @@ def json_lines(file: BinaryIO, start: Position) -> Iterator[Line]:
         size = len(line)
         value: Json | str | None = None
         if size > limits.IMPORT_LINE_BYTES_MAX:
-            value = f"it is longer than {limits.IMPORT_LINE_BYTES_MAX // limits.MIB} MiB"
-            while not line.endswith(b"\n") and (line := file.readline(limits.MIB)):
+            value = f"it is longer than {limits.IMPORT_LINE_BYTES_MAX // MIB} MiB"
+            while not line.endswith(b"\n") and (line := file.readline(MIB)):
                 size += len(line)
         elif content := line.removeprefix(codecs.BOM_UTF8).strip():
             value = _parsed(content)

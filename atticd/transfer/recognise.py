@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from atticd.agent.text_files import BadLine
-from atticd.engine import limits
-from atticd.transfer.formats import FORMATS, Transcript
+from atticd.engine.base.sizes import KIB, MIB
+from atticd.transfer import limits
+from atticd.transfer.chats.formats import FORMATS, Transcript
 from atticd.transfer.reading import Position, json_lines
 from atticd.transfer.revisions import is_record
 
@@ -28,8 +29,8 @@ def recognise(path: Path) -> Kind:
         if first is None:
             return "empty"
         file.seek(first.start)
-        opening = file.readline(limits.MIB).decode("utf-8-sig", "replace").strip()
-        if opening == "{" and b'"projectHash"' in file.read(limits.KIB):
+        opening = file.readline(MIB).decode("utf-8-sig", "replace").strip()
+        if opening == "{" and b'"projectHash"' in file.read(KIB):
             return "document"
     if isinstance(first.value, str):
         if opening in ("[", "{") or opening.startswith("[{"):

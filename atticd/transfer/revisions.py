@@ -1,17 +1,18 @@
 """The whole store as JSON Lines: one line for each revision, and for each tombstone."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from atticd.client import Memory, Record
-from atticd.engine import limits
-from atticd.engine.errors import Refused
-from atticd.engine.memory.checks import check_new_time
-from atticd.engine.memory.merge import WAITING
-from atticd.engine.memory.names import digest, split_key
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.exchange import WAITING
+from atticd.engine.base.name_checks import check_new_time
+from atticd.engine.base.names import digest, split_key
+from atticd.engine.base.safe_text import safe_json
+from atticd.transfer import limits
 from atticd.transfer.authors import Authors
 from atticd.transfer.job import STORE_FAULTS, Job, Source
 from atticd.transfer.reading import Json, Position, json_lines
@@ -22,9 +23,6 @@ REMOTE = "remote:"
 _WAITING_REMARK = (
     "Rules that teammates may have written take effect only once you accept them: run `atticd review`."
 )
-
-# What a terminal would obey, or some readers take for the end of a line. JSON escapes the rest itself.
-_UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def remotes_of(memory: Memory) -> dict[str, str]:
@@ -53,7 +51,7 @@ def export_lines(memory: Memory, spaces: Sequence[str] = ()) -> Iterator[bytes]:
             if owner:
                 record["owner"] = owner
         lines = "".join(f"{encode(record)}\n" for record in page)
-        yield _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], lines).encode()
+        yield safe_json(lines).encode()
 
 
 def is_record(line: Json) -> bool:
@@ -144,7 +142,7 @@ def import_revisions(job: Job, source: Source) -> None:
 
 
 def _is_too_early(at: object) -> bool:
-    if not isinstance(at, int) or at > limits.AT_MS_MAX:
+    if not isinstance(at, int) or at > base_limits.AT_MS_MAX:
         return False  # merging refuses it
     try:
         check_new_time(at)

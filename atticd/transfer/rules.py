@@ -12,9 +12,9 @@ from atticd.agent.rules_files.reader import Reading, read_rules
 from atticd.agent.rules_files.stored import BRANCH, entries_of, imported_rules
 from atticd.agent.text_files import BadLine
 from atticd.client.memory.finding import undelivered_rules
-from atticd.engine import limits
-from atticd.engine.errors import Refused
-from atticd.server.block import IMPORT
+from atticd.engine.base import limits
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.spaces import IMPORT
 from atticd.transfer.job import Job, Source
 
 _LINE_BYTES = 65  # about what the block adds to a rule's key and text

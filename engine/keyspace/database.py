@@ -7,12 +7,12 @@ applying effects: they log nothing and never read the clock.
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from atticd.engine.base.errors import WrongType
 from atticd.engine.checksum import seal, unseal
-from atticd.engine.errors import WrongType
 from atticd.engine.keyspace.codes import SET
 from atticd.engine.keyspace.deadlines import Deadlines
 from atticd.engine.keyspace.long_string import LongString
-from atticd.engine.keyspace.roster import Roster
+from atticd.engine.keyspace.positions import Positions
 from atticd.engine.keyspace.value import Value, size_of
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Database:
         self.values: dict[bytes, Any] = {}  # a sealed string, or a Value
         self.expiries: dict[bytes, int] = {}  # Unix ms
         self.deadlines = Deadlines(self.expiries)
-        self.roster: Roster | None = None  # made when first needed
+        self.roster: Positions | None = None  # made when first needed
 
     def get(self, key: bytes) -> bytes | None:
         value = self.find(key) if self.expiries else self.values.get(key)
@@ -90,9 +90,9 @@ class Database:
             if due := {key: None for key in keys if expiries.get(key, now) < now}:
                 self.keyspace.expire(self, list(due))
 
-    def positions(self) -> Roster:
+    def positions(self) -> Positions:
         if self.roster is None:
-            self.roster = Roster(self.values)
+            self.roster = Positions(self.values)
         return self.roster
 
     def put(self, key: bytes, value: Any, expiry: int | None) -> None:

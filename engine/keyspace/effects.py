@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from atticd.engine import limits
+from atticd.engine.base.errors import UnknownFormat, WrongType
 from atticd.engine.checksum import seal, unseal
-from atticd.engine.errors import UnknownFormat, WrongType
 from atticd.engine.keyspace import codes
 from atticd.engine.keyspace.database import EXPIRY_BYTES, KEY_BYTES, Database
 from atticd.engine.keyspace.item_list import List

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from msgspec import msgpack
 
 from atticd.engine import limits
+from atticd.engine.base.errors import OutOfMemory, Refused
 from atticd.engine.checksum import unseal
-from atticd.engine.errors import OutOfMemory, Refused
 from atticd.engine.keyspace import codes
 from atticd.engine.keyspace.codes import FREEING, PAST_MAXMEMORY
 from atticd.engine.keyspace.database import Database

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 from atticd.engine.keyspace import codes
-from atticd.engine.keyspace.roster import Roster
+from atticd.engine.keyspace.positions import Positions
 from atticd.engine.keyspace.value import Value, in_pieces
 
 _EMPTY_BYTES = 200
@@ -17,7 +17,7 @@ class Members(Value):
 
     def __init__(self) -> None:
         self.members: dict[bytes, Any] = {}
-        self.roster: Roster | None = None  # made when first needed
+        self.roster: Positions | None = None  # made when first needed
         self.size = _EMPTY_BYTES
 
     def __len__(self) -> int:
@@ -28,9 +28,9 @@ class Members(Value):
         twin.members, twin.size = self.members.copy(), self.size
         return twin
 
-    def positions(self) -> Roster:
+    def positions(self) -> Positions:
         if self.roster is None:
-            self.roster = Roster(self.members)
+            self.roster = Positions(self.members)
         return self.roster
 
 

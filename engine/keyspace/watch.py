@@ -1,7 +1,7 @@
 """What one client WATCHes."""
 
 from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 from atticd.engine.keyspace.database import Database
 
 _KEY_BYTES = 400

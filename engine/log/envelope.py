@@ -4,7 +4,7 @@ from struct import Struct
 
 from xxhash import xxh3_64_intdigest
 
-from atticd.engine.errors import Damaged, UnknownFormat
+from atticd.engine.base.errors import Damaged, UnknownFormat
 
 FORMAT_VERSION = 1
 

@@ -6,8 +6,9 @@ from typing import Literal
 
 from msgspec import Struct, json
 
-from atticd.engine.disk import TEMPORARY_SUFFIX, Disk
-from atticd.engine.errors import Damaged, Refused, SyncFailed
+from atticd.engine.base.errors import Damaged, Refused, SyncFailed
+from atticd.engine.base.files import TEMPORARY_SUFFIX
+from atticd.engine.disk import Disk
 from atticd.engine.log import envelope
 
 NAME = "manifest"

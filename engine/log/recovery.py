@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
+from atticd.engine.base.errors import Damaged
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Damaged
 from atticd.engine.log import frames
-from atticd.engine.log.cursor import Cursor
+from atticd.engine.log.group_reader import Cursor
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.segment import HEADER_BYTES, Segment
 

@@ -8,11 +8,11 @@ from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
-from atticd.engine import limits
+from atticd.engine.base.sizes import KIB
 from atticd.engine.disk import Bytes, Disk, File, is_full
 
 RESERVE = "reserve"
-_SLACK_BYTES = 16 * limits.KIB  # for the file system's own records of a write
+_SLACK_BYTES = 16 * KIB  # for the file system's own records of a write
 
 T = TypeVar("T")
 

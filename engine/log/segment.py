@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from atticd.engine import limits
+from atticd.engine.base.errors import Damaged
+from atticd.engine.base.sizes import KIB, MIB
 from atticd.engine.disk import BLOCK_BYTES, Disk
-from atticd.engine.errors import Damaged
 from atticd.engine.log import envelope, frames
 from atticd.engine.log.manifest import SegmentInfo
 
 HEADER_BYTES = BLOCK_BYTES
 _MAGIC = b"ATTICSEG"
-_FIRST_READ_BYTES = 8 * limits.KIB  # a follower usually wants a group or two
-_READ_BYTES_MAX = 1 * limits.MIB
+_FIRST_READ_BYTES = 8 * KIB  # a follower usually wants a group or two
+_READ_BYTES_MAX = 1 * MIB
 
 
 def header(info: SegmentInfo) -> bytes:

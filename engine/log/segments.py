@@ -8,16 +8,16 @@ from collections.abc import Iterator, Mapping
 
 from zstandard import ZstdDecompressor
 
-from atticd.engine import limits
+from atticd.engine.base.errors import Corrupt, Damaged, UnknownFormat
+from atticd.engine.base.sizes import KIB
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Corrupt, Damaged, UnknownFormat
 from atticd.engine.log import frames
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.segment import Segment, Table
 
 Tables = Mapping[str, tuple[bytes, bytes, bytes]]
 
-_SPAN_BYTES = 256 * limits.KIB
+_SPAN_BYTES = 256 * KIB
 
 
 class Segments:

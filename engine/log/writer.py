@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from zstandard import ZstdCompressor
 
 from atticd.engine import limits
+from atticd.engine.base.errors import DiskFull, ReadOnly, Refused, StoreGone, SyncFailed
 from atticd.engine.disk import File, is_full
-from atticd.engine.errors import DiskFull, ReadOnly, Refused, StoreGone, SyncFailed
-from atticd.engine.log import beacon, manifest
+from atticd.engine.log import durable_mark, manifest
+from atticd.engine.log.disk_space import DiskSpace
 from atticd.engine.log.frames import (
     KEYS,
     MEMORY,
@@ -30,7 +31,6 @@ from atticd.engine.log.frames import (
 from atticd.engine.log.manifest import SegmentInfo
 from atticd.engine.log.segment import HEADER_BYTES, Segment
 from atticd.engine.log.segments import Segments, Tables
-from atticd.engine.log.supply import Supply
 
 
 class ClosedGroup:
@@ -52,7 +52,7 @@ class ClosedGroup:
 
 
 class LogWriter:
-    def __init__(self, segments: Segments, supply: Supply, lsn: int, offset: int) -> None:
+    def __init__(self, segments: Segments, supply: DiskSpace, lsn: int, offset: int) -> None:
         """`offset` is where the last log segment's zeros begin."""
         self.segments = segments
         self.supply = supply
@@ -80,7 +80,7 @@ class LogWriter:
 
     def start(self) -> None:
         """After an OSError it can be tried again."""
-        self._beacon = self._beacon or self._disk.edit(beacon.NAME)
+        self._beacon = self._beacon or self._disk.edit(durable_mark.NAME)
         self._write_beacon()
         self.read_only = self.resume = None
         self._measure_room()
@@ -296,7 +296,7 @@ class LogWriter:
 
     def _write_beacon(self) -> None:
         assert self._beacon is not None
-        self._beacon.write(0, beacon.encode(self.durable_lsn, self.segments.manifest.generation))
+        self._beacon.write(0, durable_mark.encode(self.durable_lsn, self.segments.manifest.generation))
 
     def check_writable(self) -> None:
         if self.failure is not None:

@@ -8,7 +8,8 @@ from sys import intern
 from msgspec import Struct
 from sortedcontainers import SortedList
 
-from atticd.engine.memory import columns, names
+from atticd.engine.base import names
+from atticd.engine.memory import columns
 from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState, Timelines
 from atticd.engine.memory.records import (
     ErasedFact,

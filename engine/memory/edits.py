@@ -12,7 +12,8 @@ from msgspec import json, msgpack
 from msgspec.structs import replace
 
 from atticd.engine import limits
-from atticd.engine.memory.records import ME, LostEdit, Note
+from atticd.engine.base.spaces import ME
+from atticd.engine.memory.records import LostEdit, Note
 
 _WHOLE_FIELDS = (
     *("text", "at", "kind", "session", "role", "agent", "importance"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from atticd.engine.memory import names
+from atticd.engine.base import names
 from atticd.engine.memory.entries import SpaceState
 from atticd.engine.memory.records import ErasedFact, Fact, MemoryRecord, Tombstone
 from atticd.engine.memory.writer import Memory

@@ -5,28 +5,26 @@ records agree, whatever order they came in.
 Nothing from outside is trusted: it is checked and redacted like any other write.
 """
 
-from collections.abc import Iterable
-
 from msgspec import DecodeError
 from msgspec.structs import asdict
 
 from atticd.engine import limits
-from atticd.engine.errors import Invalid, Refused
-from atticd.engine.memory import checks, edits, erasures, names, review, views
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base import names
+from atticd.engine.base.errors import Invalid, Refused
+from atticd.engine.base.exchange import KNOWN, TAKEN, WAITING, FactView, NoteView, TombstoneView, View, decode
+from atticd.engine.base.name_checks import check_author, check_ids, check_name, check_versions
+from atticd.engine.base.spaces import ME
+from atticd.engine.memory import checks, edits, erasures, review, views
 from atticd.engine.memory.entries import NoteEntry, SpaceState
-from atticd.engine.memory.records import ME, ErasedFact, Fact, MemoryRecord, Note, Proposal, Tombstone
-from atticd.engine.memory.views import FactView, NoteView, TombstoneView
+from atticd.engine.memory.records import ErasedFact, Fact, MemoryRecord, Note, Proposal, Tombstone
 from atticd.engine.memory.writer import Memory
-
-KNOWN, TAKEN, WAITING = range(3)  # the last is for review
-
-_YEAR_SECONDS = 365 * 24 * 3600
 
 
 def merge(memory: Memory, encoded: bytes, dry_run: bool = False) -> int:
     """Gives KNOWN if the store has this already or has forgotten it, and else TAKEN or WAITING."""
     try:
-        view = views.decode(encoded)
+        view = decode(encoded)
     except (DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Invalid(f"the record is not valid: {error}") from None
     try:
@@ -43,28 +41,14 @@ def merge(memory: Memory, encoded: bytes, dry_run: bool = False) -> int:
     return TAKEN if any(isinstance(each, Note | Fact | Tombstone) for each in changes) else KNOWN
 
 
-def _changes(memory: Memory, view: views.View) -> list[MemoryRecord]:
+def _changes(memory: Memory, view: View) -> list[MemoryRecord]:
     check_versions([view.version])
     if not isinstance(view, NoteView) and view.sender is not None:
-        checks.check_author(view.sender)
+        check_author(view.sender)
     if isinstance(view, TombstoneView):
         return _tombstone(memory, view)
     _check_revision(view)
     return _note(memory, view) if isinstance(view, NoteView) else _fact(memory, view)
-
-
-def check_ids(ids: Iterable[str]) -> None:
-    for text in ids:
-        if not names.ID_FORM.fullmatch(text):
-            raise Refused(f"{text[:64]!r} is not an id, which is {names.ID_DIGITS} hexadecimal digits")
-
-
-def check_versions(versions: Iterable[str]) -> None:
-    for text in versions:
-        if not names.VERSION_FORM.fullmatch(text):
-            raise Refused(f"{text[:64]!r} is not a version")
-        if names.seconds_ahead(text) > limits.VERSION_AHEAD_YEARS_MAX * _YEAR_SECONDS:
-            raise Refused(f"the version {text} is dated over {limits.VERSION_AHEAD_YEARS_MAX} years from now")
 
 
 def _note(memory: Memory, view: NoteView) -> list[MemoryRecord]:
@@ -106,7 +90,7 @@ def _has_older(memory: Memory, entry: NoteEntry, version: str) -> bool:
 
 
 def _fact(memory: Memory, view: FactView) -> list[MemoryRecord]:
-    checks.check_name("the key", view.key)
+    check_name("the key", view.key)
     space_name, name = names.split_key(view.key)
     changes: list[MemoryRecord] = []
     fields = asdict(view)
@@ -129,7 +113,7 @@ def _tombstone(memory: Memory, view: TombstoneView) -> list[MemoryRecord]:
     check_ids([*view.notes, *(erased.digest for erased in view.facts)])
     check_versions(erased.version for erased in view.facts)
     for author in {erased.author for erased in view.facts if erased.author is not None}:
-        checks.check_author(author)
+        check_author(author)
     created: list[MemoryRecord] = []
     catalog, space_id = memory.catalog, memory.space_id(view.space, created)
     space = memory.space(view.space) or SpaceState(space_id, view.space)
@@ -165,8 +149,10 @@ def _authors(memory: Memory, entry: NoteEntry | None) -> set[str | None]:
 
 def _check_revision(view: NoteView | FactView) -> None:
     check_ids([view.id])
-    if len(view.replaces) > limits.LIST_ITEMS_MAX or any(old >= view.version for old in view.replaces):
-        raise Refused(f"a revision replaces at most {limits.LIST_ITEMS_MAX} versions, all of them earlier")
+    if len(view.replaces) > base_limits.LIST_ITEMS_MAX or any(old >= view.version for old in view.replaces):
+        raise Refused(
+            f"a revision replaces at most {base_limits.LIST_ITEMS_MAX} versions, all of them earlier"
+        )
     check_versions(view.replaces)
     if not 1 <= view.rev <= limits.REVISION_MAX:
         raise Refused(f"rev must be from 1 to {limits.REVISION_MAX}")

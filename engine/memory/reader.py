@@ -9,9 +9,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from atticd.engine import limits
-from atticd.engine.errors import NotFound, Refused
+from atticd.engine.base import names
+from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.log.segments import Segments
-from atticd.engine.memory import names, records, views
+from atticd.engine.memory import records, views
 from atticd.engine.memory.cache import SealedCache
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState, Timelines

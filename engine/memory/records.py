@@ -4,11 +4,8 @@ from typing import Any
 
 from msgspec import Struct, field, msgpack, structs
 
-from atticd.engine import limits
-
-STATES = ("open", "done", "superseded", "archived")
-IMPORTANCE_DEFAULT = 3
-ME = "me"  # the store's owner, where None would mean something else
+from atticd.engine.base import limits
+from atticd.engine.base.kinds import IMPORTANCE_DEFAULT
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False):

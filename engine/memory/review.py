@@ -5,21 +5,20 @@ Each subject has one proposal at a time. A rule's subject is its key and who pro
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-from msgspec import DecodeError, json
 from msgspec.structs import replace
 
 from atticd.engine import limits
-from atticd.engine.errors import NotFound
-from atticd.engine.memory import checks, erasures, names
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base import names
+from atticd.engine.base.errors import NotFound
+from atticd.engine.base.name_checks import check_new_name
+from atticd.engine.base.spaces import TRUSTED, trusted_in
+from atticd.engine.memory import erasures
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, MemoryRecord, Proposal, Tombstone
 from atticd.engine.memory.writer import Memory
-
-TRUSTED = ("user", "team-trusted")  # the setting with a JSON list of the teammates whose rules need no review
-
 
 # Adding to the queue
 
@@ -74,7 +73,7 @@ def propose_rule(
 
     It gives None if the rule says that already, if it was rejected before, or if the rule was forgotten.
     """
-    checks.check_new_name("BY", by, limits.PATH_BYTES_MAX)
+    check_new_name("BY", by, limits.PATH_BYTES_MAX)
     if memory.fact_forgotten(key):
         return None
     changes: list[MemoryRecord] = []
@@ -94,12 +93,6 @@ def propose_rule(
 
 def _rule_subject(name: str, by: str) -> str:
     return names.digest(f"{name}\n{by}")
-
-
-def trusted_in(setting: str | None) -> list[str]:
-    with suppress(DecodeError):
-        return json.decode(setting or "[]", type=list[str])
-    return []
 
 
 # Settling
@@ -138,7 +131,7 @@ def _in_force(memory: Memory, fact: Fact) -> Fact:
         if entry.versions[-1] > version:  # only just later, so that its author's erasure still covers it
             replaces.add(version)
             version = names.just_after(entry.versions[-1])
-    replaced = sorted(replaces)[-limits.LIST_ITEMS_MAX :]
+    replaced = sorted(replaces)[-base_limits.LIST_ITEMS_MAX :]
     return replace(fact, rev=memory.next_fact_rev(key), version=version, replaces=replaced)
 
 
@@ -165,13 +158,13 @@ def describe(memory: MemoryReader, proposal: Proposal) -> dict[str, Any]:
     covered = memory.covered_by(change)
     digests = {erased.digest for erased in covered.facts}
     rules = sorted(name for name in space.facts if names.digest(name) in digests)
-    listed = limits.LISTED_ITEMS_MAX
+    listed = base_limits.LISTED_ITEMS_MAX
     records = [
         *(memory.view(memory.fact_at(space.facts[name].lsn)) for name in rules[:listed]),
         *(memory.view(memory.note_at(memory.note_entry(each).lsn)) for each in covered.notes[:listed]),
     ]
     for record in records:
-        record["text"] = record["text"] and record["text"][: limits.PASSAGE_CHARACTERS_MAX]
+        record["text"] = record["text"] and record["text"][: base_limits.PASSAGE_CHARACTERS_MAX]
     return {
         **shown,
         "action": "erase",

@@ -12,10 +12,14 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
 from atticd.engine import limits
-from atticd.engine.errors import Conflict, Refused
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base import names
+from atticd.engine.base.errors import Conflict, Refused
+from atticd.engine.base.name_checks import check_name, check_new_name
+from atticd.engine.base.spaces import ME
 from atticd.engine.log.segments import Segments
 from atticd.engine.log.writer import LogWriter
-from atticd.engine.memory import checks, names, records
+from atticd.engine.memory import checks, records
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState
 from atticd.engine.memory.reader import MemoryReader
@@ -86,25 +90,25 @@ class Memory(MemoryReader):
         space = self.catalog.spaces_by_name.get(name)
         if space is not None:
             return space.id
-        checks.check_name("the space", name)
+        check_name("the space", name)
         created = Space(self.new_id(), name)
         changes.append(created)
         return created.id
 
     def _check_new_space(self, name: str) -> None:
         if name not in self.catalog.spaces_by_name:
-            checks.check_new_name("the space", name)
+            check_new_name("the space", name)
 
     def bind_space(self, name: str, bindings: list[str]) -> None:
         """Creates the space if need be, and replaces its bindings, which no other space may have."""
         self._check_new_space(name)
         space_id = self.space_id(name, [])
-        if len(bindings) > limits.LIST_ITEMS_MAX:
-            raise Refused(f"a space has at most {limits.LIST_ITEMS_MAX} bindings")
+        if len(bindings) > base_limits.LIST_ITEMS_MAX:
+            raise Refused(f"a space has at most {base_limits.LIST_ITEMS_MAX} bindings")
         for binding in bindings:
             holder = self.catalog.spaces_by_binding.get(binding)
             if holder is None:
-                checks.check_new_name("a binding", binding, limits.PATH_BYTES_MAX)
+                check_new_name("a binding", binding, limits.PATH_BYTES_MAX)
             elif holder.id != space_id:
                 raise Refused(f"{binding} is already bound to the space {holder.name}")
         self.write([Space(space_id, name, bindings)])
@@ -112,7 +116,7 @@ class Memory(MemoryReader):
     def set_setting(self, space_name: str, name: str, value: str | None) -> bool:
         """False if it had that value already."""
         self._check_new_space(space_name)
-        check = checks.check_new_name if self.setting(space_name, name) is None else checks.check_name
+        check = check_new_name if self.setting(space_name, name) is None else check_name
         check("the setting's name", name)
         if value is not None:
             value = checks.clean_setting(name, value)
@@ -161,11 +165,11 @@ class Memory(MemoryReader):
         """The key's next revision, checked but not written. A new space's record is added to `changes`."""
         entry = self.catalog.fact(key)
         if entry is None:
-            checks.check_name("the key", key)
+            check_name("the key", key)
             space_name, name = names.split_key(key)
             self._check_new_space(space_name)
             if name:
-                checks.check_new_name("the key", name)  # without its space, which may be an old one
+                check_new_name("the key", name)  # without its space, which may be an old one
         space_name, name = names.split_key(key)
         erased = self._erasures(space_name, name)
         replaces = _replaced_by_next(entry, erased)
@@ -205,10 +209,10 @@ class Memory(MemoryReader):
         note.id = self.new_id() if note.source is None else names.digest(note.source)
         checks.clean_note(note)
         self._check_new_space(space_name)
-        checks.check_new_name("KIND", note.kind)
+        check_new_name("KIND", note.kind)
         timelines = self.timelines(space_name)
         if note.session is not None and not (timelines and note.session in timelines.by_session):
-            checks.check_new_name("SESSION", note.session)
+            check_new_name("SESSION", note.session)
         if note.source is not None and (
             note.id in self.catalog.notes or note.id in self.catalog.erased_notes
         ):
@@ -225,7 +229,7 @@ class Memory(MemoryReader):
             changes.append(note)
         elif added := [old for old in note.supersedes if old not in twin.supersedes]:
             changes.append(
-                self.revised(twin.id, supersedes=[*twin.supersedes, *added][-limits.LIST_ITEMS_MAX :])
+                self.revised(twin.id, supersedes=[*twin.supersedes, *added][-base_limits.LIST_ITEMS_MAX :])
             )
         if changes:
             self.write(changes)
@@ -237,7 +241,9 @@ class Memory(MemoryReader):
         if not (timelines and timelines.all and timelines.all[-1].at > now):
             return now
         # A clock that was far ahead was simply wrong, and following it would misdate all that comes after.
-        end = bisect_right(timelines.all, now + limits.VERSION_FOLLOWED_AHEAD_SECONDS_MAX * 1000, key=_at)
+        end = bisect_right(
+            timelines.all, now + base_limits.VERSION_FOLLOWED_AHEAD_SECONDS_MAX * 1000, key=_at
+        )
         for entry in reversed(timelines.all[max(end - _NOTES_AHEAD_READ_MAX, 0) : end]):
             if entry.at <= now:
                 break
@@ -275,10 +281,10 @@ class Memory(MemoryReader):
             current,
             rev=self.next_note_rev(entry),
             version=self.versions.next(current.version),
-            replaces=current.combines[-limits.LIST_ITEMS_MAX :] or [current.version],
+            replaces=current.combines[-base_limits.LIST_ITEMS_MAX :] or [current.version],
             combines=[],
             conflicts=[],
-            editor=None if current.author is None else records.ME,
+            editor=None if current.author is None else ME,
             **fields,
         )
 
@@ -380,8 +386,8 @@ def _replaced_by_next(entry: FactEntry | None, erased: list[ErasedFact]) -> list
     elif entry.authors:
         replaced = {*entry.heads, *entry.latest_by_author().values()}
     else:
-        return entry.heads[-limits.LIST_ITEMS_MAX :]
-    return sorted(replaced)[-limits.LIST_ITEMS_MAX :]
+        return entry.heads[-base_limits.LIST_ITEMS_MAX :]
+    return sorted(replaced)[-base_limits.LIST_ITEMS_MAX :]
 
 
 def _check_revision(expected: int, current: int) -> None:

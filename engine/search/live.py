@@ -6,8 +6,8 @@ from operator import attrgetter
 
 from msgspec import Struct
 
+from atticd.engine.base import names
 from atticd.engine.follower import Follower
-from atticd.engine.memory import names
 from atticd.engine.memory.entries import NoteEntry, place
 from atticd.engine.memory.records import Fact, Note
 from atticd.engine.search.query import FACT, TURN, Filter, labels_of

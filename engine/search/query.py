@@ -6,9 +6,10 @@ from typing import Any, Literal
 from msgspec import Struct, json
 from xxhash import xxh3_64_intdigest
 
-from atticd.engine import limits
+from atticd.engine.base import limits
+from atticd.engine.base.spaces import ME
 from atticd.engine.memory.entries import NoteEntry
-from atticd.engine.memory.records import ME, Fact, Note
+from atticd.engine.memory.records import Fact, Note
 
 FACT = "fact"  # the kind under which facts are filtered
 TURN = "turn"

@@ -5,10 +5,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
+from atticd.engine.base.kinds import IMPORTANCE_DEFAULT
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import NoteEntry, place
-from atticd.engine.memory.records import IMPORTANCE_DEFAULT
-from atticd.engine.search.hints import Use
+from atticd.engine.search.indexing.hints import Use
 from atticd.engine.search.query import FACT, TURN
 
 RELATED_COSINE = 0.24  # below it, a record needs some of the query's words to count as related

@@ -9,21 +9,23 @@ from typing import Any
 from msgspec.structs import replace
 
 from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base import names
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.model_files import NoModel
+from atticd.engine.base.search_settings import INDEX_FOLDER, SearchSettings
 from atticd.engine.follower import Follower
-from atticd.engine.memory import names
-from atticd.engine.search import hints, passages, ranking, words
+from atticd.engine.search import ranking
+from atticd.engine.search.indexing import hints
+from atticd.engine.search.indexing.cache_folder import CacheFolder
+from atticd.engine.search.likeness.near_duplicates import Statement
 from atticd.engine.search.live import LiveRecords
-from atticd.engine.search.meaning import MeaningSearch
-from atticd.engine.search.meaning_match import MeaningMatch
-from atticd.engine.search.model import NoModel
 from atticd.engine.search.query import TURN, Filter, Query
 from atticd.engine.search.ranking import Hit
-from atticd.engine.search.settings import INDEX_FOLDER, SearchSettings
-from atticd.engine.search.shelf import Shelf
-from atticd.engine.search.twins import Statement
-from atticd.engine.search.word_index import BrokenIndex
-from atticd.engine.search.word_search import WordMatch, WordSearch
+from atticd.engine.search.vectors.meaning import MeaningSearch
+from atticd.engine.search.vectors.meaning_match import MeaningMatch
+from atticd.engine.search.words import analyser, passages
+from atticd.engine.search.words.word_index import BrokenIndex
+from atticd.engine.search.words.word_search import WordMatch, WordSearch
 
 _CANDIDATES = 100
 _CANDIDATES_WITHOUT_TURNS = 20  # nothing then lifts a record far
@@ -39,8 +41,8 @@ class Searcher:
         self.settings = settings or SearchSettings.from_environment()
         self.live = LiveRecords(follower)
         self._folder = folder = follower.segments.disk.folder / INDEX_FOLDER
-        self.words = WordSearch(self.live, Shelf(folder, "words"))
-        self.meaning = MeaningSearch(self.live, Shelf(folder, "vectors"), self.settings)
+        self.words = WordSearch(self.live, CacheFolder(folder, "words"))
+        self.meaning = MeaningSearch(self.live, CacheFolder(folder, "vectors"), self.settings)
         self.uses: dict[str, hints.Use] = {}
         self.load_uses()
 
@@ -57,7 +59,7 @@ class Searcher:
         self.words.refresh()
         self.meaning.release(keep_model=not rest)
         if rest:
-            words.forget_known()
+            analyser.forget_known()
 
     def search(self, query: Query, deadline: float | None = None) -> list[dict[str, Any]]:
         """Records with their `score`. `deadline`, by `time.monotonic`, bounds a scan of what is not indexed."""
@@ -88,7 +90,9 @@ class _Search:
         self._live = searcher.live
         self._wanted = wanted
         self._query = query = wanted.query
-        self._words = (words.query_words if query.order == "newest" else words.telling_words)(query.text)
+        self._words = (analyser.query_words if query.order == "newest" else analyser.telling_words)(
+            query.text
+        )
         self._words = self._words[: limits.QUERY_WORDS_MAX]
         self._terms = frozenset(term for word in self._words for term in word.terms)
         self._by_meaning = self._match_meaning() if self._words else None

@@ -11,9 +11,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from atticd.engine import checkpoint, compaction
-from atticd.engine.disk import BLOCK_BYTES, TEMPORARY_SUFFIX, Disk, File, is_unsupported
-from atticd.engine.errors import Refused
-from atticd.engine.log import beacon, manifest
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.files import TEMPORARY_SUFFIX, is_unsupported
+from atticd.engine.disk import BLOCK_BYTES, Disk, File
+from atticd.engine.log import durable_mark, manifest
 from atticd.engine.log.manifest import UNFINISHED, Manifest
 from atticd.engine.log.segment import Group, header
 from atticd.engine.replay import Replay
@@ -42,7 +43,9 @@ def backup(source: Disk, destination: Disk, progress: Progress = no_progress) ->
             if findings.damage:
                 first = findings.damage[0]
                 raise Refused(f"the copy {first.file} reads back wrong at offset {first.offset}")
-            destination.write_file(beacon.NAME, beacon.encode(copied.settled_lsn, copied.generation))
+            destination.write_file(
+                durable_mark.NAME, durable_mark.encode(copied.settled_lsn, copied.generation)
+            )
             destination.sync_folder()
             manifest.save(destination, copied)
             destination.remove_all([UNFINISHED])
@@ -86,7 +89,9 @@ def _check_unused(destination: Disk) -> None:
 
 def _written(destination: Disk) -> list[str]:
     """What a backup writes before its manifest."""
-    beacons = [name for name in destination.names() if name.removesuffix(TEMPORARY_SUFFIX) == beacon.NAME]
+    beacons = [
+        name for name in destination.names() if name.removesuffix(TEMPORARY_SUFFIX) == durable_mark.NAME
+    ]
     return [*manifest.unlisted(destination, Manifest("")), *beacons]
 
 

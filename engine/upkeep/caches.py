@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from atticd.engine.search.settings import INDEX_FOLDER
-from atticd.engine.search.shelf import Shelf
+from atticd.engine.base.search_settings import INDEX_FOLDER
+from atticd.engine.search.indexing.cache_folder import CacheFolder
 
 
 def check_search_caches(store_folder: Path) -> Iterator[str]:
     for path in sorted((store_folder / INDEX_FOLDER).glob("*.seal")):
-        shelf = Shelf(path.parent, path.stem)
+        shelf = CacheFolder(path.parent, path.stem)
         seal = shelf.read()
         # A running indexer may have replaced it meanwhile.
         if not (seal and shelf.intact(seal)) and shelf.read() == seal and path.exists():

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from atticd.engine import limits
+from atticd.engine.base.errors import Damaged, NotFound
+from atticd.engine.base.sizes import KIB
 from atticd.engine.disk import BLOCK_BYTES, Disk, File
-from atticd.engine.errors import Damaged, NotFound
-from atticd.engine.log import beacon, frames, manifest
+from atticd.engine.log import durable_mark, frames, manifest
 from atticd.engine.log.manifest import Manifest, SegmentInfo
 from atticd.engine.log.segment import HEADER_BYTES, Group
 
-WINDOW_BYTES = 256 * limits.KIB
+WINDOW_BYTES = 256 * KIB
 
 
 class Hole(NamedTuple):
@@ -112,7 +112,7 @@ class StoreFiles:
     def __init__(self, disk: Disk, listed: Manifest) -> None:
         self.disk = disk
         self.manifest = listed
-        published_lsn = beacon.published_lsn(disk, None if self.is_guessed else listed.generation)
+        published_lsn = durable_mark.published_lsn(disk, None if self.is_guessed else listed.generation)
         self.durable_lsn = max(listed.settled_lsn, published_lsn)  # the log is known to have reached this
         self.all: list[SegmentFile] = []
         try:

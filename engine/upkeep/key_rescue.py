@@ -9,8 +9,8 @@ from typing import Any
 from msgspec import msgpack
 
 from atticd.engine import limits
+from atticd.engine.base.errors import Refused, UnknownFormat
 from atticd.engine.checksum import SEAL_BYTES
-from atticd.engine.errors import Refused, UnknownFormat
 from atticd.engine.keyspace import codes
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.upkeep.report import Report

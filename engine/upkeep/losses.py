@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
-from atticd.engine.memory import names
+from atticd.engine.base import names
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import SpaceState
 from atticd.engine.memory.records import ErasedFact, Fact, Note, Proposal, Setting, Space, Tombstone

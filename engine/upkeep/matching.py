@@ -4,18 +4,19 @@ import time
 from typing import Any
 
 from atticd.engine import limits
+from atticd.engine.base.kinds import KINDS
+from atticd.engine.base.names import proposal_id
+from atticd.engine.base.needle import Needle
 from atticd.engine.checksum import unseal
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.keyspace.long_string import LongString
 from atticd.engine.keyspace.stream import Stream
-from atticd.engine.memory.names import proposal_id
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, MemoryRecord, Note, Proposal, Setting, Space
-from atticd.engine.upkeep.needle import Needle
 
 # What nearly every record has is not its content: forgetting "user" must not take all that the user said.
 _STOCK_WORDS = {
-    "kind": {"note", "turn", "decision", "task", "bug", "lesson", "summary"},
+    "kind": set(KINDS),
     "role": {"user", "assistant"},
 }
 _FIELDS: dict[type, tuple[str, ...]] = {

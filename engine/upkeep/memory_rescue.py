@@ -14,7 +14,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from atticd.engine.memory import names, records
+from atticd.engine.base import names
+from atticd.engine.memory import records
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import FactEntry
 from atticd.engine.memory.records import Fact, MemoryRecord, Note, Receipt, Setting, Space

@@ -10,19 +10,19 @@ from pathlib import Path
 from msgspec import DecodeError, json
 from zstandard import FRAME_HEADER, ZstdDecompressor, ZstdError
 
-from atticd.engine import limits
+from atticd.engine.base import names
+from atticd.engine.base.needle import Needle
+from atticd.engine.base.sizes import KIB
 from atticd.engine.disk import Disk
-from atticd.engine.log import beacon, manifest
+from atticd.engine.log import durable_mark, manifest
 from atticd.engine.log.recovery import TORN_PREFIX
-from atticd.engine.memory import names
-from atticd.engine.upkeep.needle import Needle
 
 REPORT = "repair-report.txt"  # these two are written beside the original's files
 HELD_BACK = "held-back.jsonl"
 
 _SUFFIX = ".damaged-"
 _ID = re.compile(b"\xb4(%b)" % names.ID_FORM.pattern.encode())  # as MessagePack has it
-_FEED_BYTES = 4 * limits.KIB
+_FEED_BYTES = 4 * KIB
 
 
 def new_folder(store: Path) -> Path:
@@ -32,7 +32,7 @@ def new_folder(store: Path) -> Path:
 def is_part(name: str) -> bool:
     """Whether a store's file of this name belongs in an original."""
     return (
-        name in (manifest.NAME, beacon.NAME)
+        name in (manifest.NAME, durable_mark.NAME)
         or name.startswith(("checkpoint-", TORN_PREFIX))
         or bool(manifest.SEGMENT_NAME.fullmatch(name))
     )

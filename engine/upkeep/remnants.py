@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, get_args
 
 from msgspec import DecodeError, Raw, msgpack, structs
 
-from atticd.engine.memory import names
+from atticd.engine.base import names
 from atticd.engine.memory.records import MemoryRecord
 
 _KINDS = {kind.__struct_config__.tag: kind for kind in get_args(MemoryRecord)}

@@ -10,9 +10,10 @@ from contextlib import ExitStack, closing, suppress
 from heapq import merge
 
 from atticd.engine import limits
-from atticd.engine.disk import TEMPORARY_SUFFIX, Disk
-from atticd.engine.errors import Damaged
-from atticd.engine.log import beacon, frames, manifest
+from atticd.engine.base.errors import Damaged
+from atticd.engine.base.files import TEMPORARY_SUFFIX
+from atticd.engine.disk import Disk
+from atticd.engine.log import durable_mark, frames, manifest
 from atticd.engine.log.manifest import Manifest, Role, SegmentInfo
 from atticd.engine.log.packer import Packer
 from atticd.engine.log.recovery import TORN_PREFIX
@@ -99,8 +100,8 @@ def _copy_original(files: StoreFiles, kept: Disk, progress: Progress) -> None:
 
 def _switch(disk: Disk, repaired: Manifest) -> None:
     manifest.save(disk, repaired)
-    with closing(disk.edit(beacon.NAME)) as file:  # in place, since followers hold it open
-        file.write(0, beacon.encode(repaired.settled_lsn, repaired.generation))
+    with closing(disk.edit(durable_mark.NAME)) as file:  # in place, since followers hold it open
+        file.write(0, durable_mark.encode(repaired.settled_lsn, repaired.generation))
     torn = [name for name in disk.names() if name.startswith(TORN_PREFIX)]
     disk.remove_all([*manifest.unlisted(disk, repaired), *torn])
 

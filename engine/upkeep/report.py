@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from atticd.engine.errors import Damaged
+from atticd.engine.base.errors import Damaged
 
 
 @dataclass

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from zstandard import ZstdError, decompress
 
 from atticd.engine import checkpoint
+from atticd.engine.base.errors import Damaged
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Damaged
 from atticd.engine.log import frames
 from atticd.engine.log.segment import HEADER_BYTES, Group, header
 from atticd.engine.upkeep.files import Hole, SegmentFile, StoreFiles

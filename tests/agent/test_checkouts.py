@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
-from atticd.agent import chat, checkouts, repository
+from atticd.agent import chat, limits
 from atticd.agent.place import assign, locate
-from atticd.transfer.consent import Consent
+from atticd.agent.projects import repository
+from atticd.transfer.chats.consent import Consent
 from support.projects import git, make_repository
 
 SHOP, BLOG, WIKI = (f"https://example.com/acme/{name}" for name in ("shop", "blog", "wiki"))
@@ -173,7 +174,7 @@ def test_a_doubt_is_told_at_a_chats_start_until_it_is_settled_or_old(
     assert block["bytes"] == len(block["text"].encode()) <= block["budget"] == 2000
     assign(memory, blog, "repo/blog")
     assert not locate(memory, blog).notice and locate(memory, wiki).notice
-    monkeypatch.setattr(checkouts, "NOTICE_DAYS", 0)
+    monkeypatch.setattr(limits, "NOTICE_DAYS", 0)
     assert not locate(memory, wiki).notice
 
 

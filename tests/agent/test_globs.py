@@ -1,7 +1,7 @@
 import pytest
 
 from atticd.agent.globs import from_top
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 
 
 @pytest.fixture

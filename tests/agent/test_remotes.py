@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from atticd.agent import repository
 from atticd.agent.place import locate
+from atticd.agent.projects import repository
 from support.projects import git, make_repository
 
 URL, ORIGIN = "https://example.com/acme/shop.git", "remote:example.com/acme/shop"

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from atticd.agent import remotes, repository
 from atticd.agent.place import locate
+from atticd.agent.projects import remotes, repository
 from support.projects import git, make_repository
 
 REMOTE = "https://example.com/acme/shop.git"

@@ -10,9 +10,9 @@ import pytest
 
 from atticd.agent import chat
 from atticd.agent.chat import start_block
-from atticd.agent.mcp.tools.caller import CALL, Call
-from atticd.agent.mcp.tools.chats import ChatTools
 from atticd.agent.place import locate
+from atticd.mcp.tools.caller import CALL, Call
+from atticd.mcp.tools.chats import ChatTools
 from support.projects import git
 from support.rules_files import write_files
 

@@ -4,11 +4,10 @@ import subprocess
 
 import pytest
 
-from atticd.agent import scan
+from atticd.agent import limits, scan
 from atticd.agent.scan import summary
 from atticd.agent.scan.survey import Survey
 from atticd.client import Client
-from atticd.engine import limits
 from support.server import atticd
 
 

@@ -1,9 +1,9 @@
 import mcp
 import pytest
 
-from atticd.agent.mcp.server import Adapter
-from atticd.agent.mcp.tools import Tools
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
+from atticd.mcp.server import Adapter
+from atticd.mcp.tools import Tools
 from support.searching import SPACE, prelude
 
 

@@ -3,12 +3,11 @@ import os
 
 import pytest
 
-from atticd import Client, home
-from atticd.engine import limits
-from atticd.engine.search import model
-from atticd.engine.search.settings import SearchSettings
-from atticd.engine.search.shelf import Shelf
-from atticd.engine.search.vectors import Part
+from atticd import Client
+from atticd.engine.base import home, limits, model_files
+from atticd.engine.base.search_settings import SearchSettings
+from atticd.engine.search.indexing.cache_folder import CacheFolder
+from atticd.engine.search.vectors.vector_files import Part
 from support.decoding import files_holding
 from support.server import wait_until
 
@@ -20,11 +19,11 @@ PADDING = " and other words" * 100  # so that it is compressed, even in the log
 def real_model(monkeypatch):
     try:
         try:
-            folder = model.locate(SearchSettings())
-        except model.NotFetched:
-            model.fetch()
-            folder = model.locate(SearchSettings())
-    except model.NoModel as error:
+            folder = model_files.locate(SearchSettings())
+        except model_files.NotFetched:
+            model_files.fetch()
+            folder = model_files.locate(SearchSettings())
+    except model_files.NoModel as error:
         pytest.skip(str(error))
     monkeypatch.setenv("ATTICD_MODEL", str(folder))
 
@@ -34,7 +33,7 @@ def indexed(memory):
 
 
 def embedded_lsns(folder):
-    shelf = Shelf(folder / "index", "vectors")
+    shelf = CacheFolder(folder / "index", "vectors")
     seal = shelf.read()
     return {lsn for part in Part.load_all(shelf.folder(seal), [*seal.checksums], ()) for lsn in part.lsns}
 
@@ -240,7 +239,7 @@ def test_a_rule_with_more_revisions_than_a_reply_holds(cli, memory):
 
 NO_ROOM_TO_COMPACT = """
 import os
-from atticd.engine.errors import DiskFull
+from atticd.engine.base.errors import DiskFull
 from atticd.engine.store import Store
 begin = Store.begin_compaction
 def begin_if_room(store, **options):

@@ -7,10 +7,10 @@ import tomllib
 import pytest
 
 import atticd
-from atticd import home
-from atticd.agent.apps import jsonc
-from atticd.agent.apps.catalog import APPS, expand
-from atticd.transfer import pages
+from atticd.agent.app_folders import expand
+from atticd.apps.catalog import APPS
+from atticd.engine.base import home, jsonc
+from atticd.transfer.markdown import pages
 from support.decoding import files_holding
 from support.server import wait_until
 

@@ -11,8 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 import atticd
-from atticd.cli.progress import progress_bar
-from atticd.engine import disk, limits
+from atticd.cli import limits
+from atticd.cli.common.progress import progress_bar
+from atticd.engine.base import files
 from support.decoding import files_holding
 from support.server import atticd as run_atticd
 from support.simulated_disk import os_error
@@ -229,8 +230,8 @@ def test_a_backup_goes_to_a_share_with_no_full_sync_but_not_past_a_failed_one(
         status = os.fstat(descriptor)
         refuse() if stat.S_ISDIR(status.st_mode) else synced.add(status.st_ino)
 
-    monkeypatch.setattr(disk, "sys", SimpleNamespace(platform="darwin"))
-    monkeypatch.setattr(disk, "fcntl", SimpleNamespace(fcntl=refuse, F_FULLFSYNC=51))
+    monkeypatch.setattr(files, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(files, "fcntl", SimpleNamespace(fcntl=refuse, F_FULLFSYNC=51))
     monkeypatch.setattr(os, "fsync", fsync)
     if number == errno.ENOTSUP:
         monkeypatch.setattr(fcntl, "flock", refuse)

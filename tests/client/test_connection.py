@@ -7,8 +7,9 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from atticd import Client, Unavailable, home
+from atticd import Client, Unavailable
 from atticd.client import NotRunning
+from atticd.engine.base import home
 
 
 @contextmanager

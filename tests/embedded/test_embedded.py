@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import atticd
-from atticd import home
-from atticd.engine.errors import Corrupt, Locked
-from atticd.server import table
+from atticd.engine.base import home
+from atticd.engine.base.errors import Corrupt, Locked
+from atticd.server.dispatch import table
 from support.decoding import files_holding
 
 

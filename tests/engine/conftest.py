@@ -1,16 +1,17 @@
 import pytest
 
 from atticd.engine import limits
+from atticd.engine.base.sizes import KIB
 from support.simulated_disk import Drive
 from support.stores import add_note, set_key, set_rule, writing
 
 
 @pytest.fixture
 def small_files(monkeypatch):
-    monkeypatch.setattr(limits, "LOG_SEGMENT_BYTES_MIN", 16 * limits.KIB)
-    monkeypatch.setattr(limits, "LOG_SEGMENT_BYTES_MAX", 16 * limits.KIB)
-    monkeypatch.setattr(limits, "LOG_HEADROOM_BYTES", 2 * limits.KIB)
-    monkeypatch.setattr(limits, "RESERVE_BYTES_MIN", 16 * limits.KIB)
+    monkeypatch.setattr(limits, "LOG_SEGMENT_BYTES_MIN", 16 * KIB)
+    monkeypatch.setattr(limits, "LOG_SEGMENT_BYTES_MAX", 16 * KIB)
+    monkeypatch.setattr(limits, "LOG_HEADROOM_BYTES", 2 * KIB)
+    monkeypatch.setattr(limits, "RESERVE_BYTES_MIN", 16 * KIB)
     monkeypatch.setattr(limits, "PACK_BYTES_MAX", 400)
 
 

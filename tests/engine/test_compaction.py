@@ -5,7 +5,8 @@ import time
 import pytest
 
 from atticd.engine import compaction, limits
-from atticd.engine.errors import Damaged
+from atticd.engine.base.errors import Damaged
+from atticd.engine.base.sizes import KIB
 from atticd.engine.log.recovery import TORN_PREFIX
 from support.decoding import decoded
 from support.simulated_disk import os_error
@@ -54,7 +55,7 @@ def test_history_survives(drive, keep_checkpoint):
 
 
 def test_overwriting_the_same_keys_for_ever_keeps_the_disk_bounded(drive, monkeypatch):
-    monkeypatch.setattr(limits, "COMPACT_AFTER_LOG_BYTES", 64 * limits.KIB)
+    monkeypatch.setattr(limits, "COMPACT_AFTER_LOG_BYTES", 64 * KIB)
     store, chance, sizes = open_store(drive), random.Random(0), []
     for number in range(3000):
         set_key(store, b"key%d" % (number % 10), chance.randbytes(900))
@@ -64,7 +65,7 @@ def test_overwriting_the_same_keys_for_ever_keeps_the_disk_bounded(drive, monkey
             store.log.commit()
             store.finish_compaction(job, compaction.run(store.disk, job)).result()
         sizes.append(drive.used_bytes())
-    assert max(sizes[1500:]) <= max(sizes[:500]) < 400 * limits.KIB
+    assert max(sizes[1500:]) <= max(sizes[:500]) < 400 * KIB
     assert len(drive.files) < 16
 
 
@@ -77,7 +78,7 @@ def test_frequent_compactions_leave_few_archives(drive):
 
 
 def test_erasing_rewrites_only_the_archives_that_held_the_record(drive, monkeypatch):
-    monkeypatch.setattr(limits, "ARCHIVE_BYTES_MAX", 6 * limits.KIB)
+    monkeypatch.setattr(limits, "ARCHIVE_BYTES_MAX", 6 * KIB)
     monkeypatch.setattr(limits, "ARCHIVE_GROUP_BYTES_MAX", 512)
     store, chance = open_store(drive), random.Random(0)
     ids = [add_note(store, f"secret{number}x {chance.randbytes(200).hex()}") for number in range(30)]

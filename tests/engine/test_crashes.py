@@ -14,25 +14,26 @@ from types import SimpleNamespace
 import pytest
 
 from atticd.engine import follower, limits
-from atticd.engine.errors import Damaged
+from atticd.engine.base.errors import Damaged
+from atticd.engine.base.sizes import KIB
 from atticd.engine.log import recovery
-from atticd.server import session
+from atticd.server.dispatch import session
 from support.crashes.simulation import Simulation
 from support.simulated_disk import SimulatedDisk, SimulatedFile
 
 CI_SEEDS, SOAK_SEEDS, BATCH = 2_000, 50_000, 250
 
 SMALL_LIMITS = {
-    "LOG_SEGMENT_BYTES_MIN": 8 * limits.KIB,
-    "LOG_SEGMENT_BYTES_MAX": 16 * limits.KIB,
-    "LOG_HEADROOM_BYTES": 1 * limits.KIB,
-    "RESERVE_BYTES_MIN": 32 * limits.KIB,
-    "GROUP_BYTES_MAX": 2 * limits.KIB,
-    "ARCHIVE_BYTES_MAX": 5 * limits.KIB,
+    "LOG_SEGMENT_BYTES_MIN": 8 * KIB,
+    "LOG_SEGMENT_BYTES_MAX": 16 * KIB,
+    "LOG_HEADROOM_BYTES": 1 * KIB,
+    "RESERVE_BYTES_MIN": 32 * KIB,
+    "GROUP_BYTES_MAX": 2 * KIB,
+    "ARCHIVE_BYTES_MAX": 5 * KIB,
     "ARCHIVE_GROUP_BYTES_MAX": 512,
     "PACK_BYTES_MAX": 400,
     "VALUE_PIECE_BYTES": 512,
-    "WHOLE_STRING_BYTES_MAX": 1 * limits.KIB,
+    "WHOLE_STRING_BYTES_MAX": 1 * KIB,
 }
 
 

@@ -8,9 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from atticd.engine import limits
+from atticd.engine.base import limits
+from atticd.engine.base.errors import Locked
+from atticd.engine.base.sizes import MIB
 from atticd.engine.disk import BLOCK_BYTES, Disk
-from atticd.engine.errors import Locked
 from atticd.engine.store import Store
 from support.stores import contents, set_key, set_rule
 
@@ -53,7 +54,7 @@ def test_a_fresh_store_is_private_and_takes_a_few_mib(store_folder):
         set_rule(store, "user/rule", "text")
         store.log.supply.wait()
         files = [path.stat() for path in store_folder.iterdir()]
-    assert sum(file.st_blocks for file in files) * 512 < 8 * limits.MIB
+    assert sum(file.st_blocks for file in files) * 512 < 8 * MIB
     assert {file.st_mode & 0o777 for file in files} == {0o600}
     assert store_folder.stat().st_mode & 0o777 == 0o700
 

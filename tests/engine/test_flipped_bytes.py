@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from atticd.engine.errors import Corrupt, Damaged, UnknownFormat
+from atticd.engine.base.errors import Corrupt, Damaged, UnknownFormat
 from atticd.engine.follower import Follower
 from atticd.engine.log import frames, manifest
 from atticd.engine.log.segment import HEADER_BYTES, Segment

@@ -3,9 +3,9 @@ import errno
 import pytest
 
 from atticd.engine import limits
-from atticd.engine.errors import Damaged, NotFound
+from atticd.engine.base.errors import Damaged, NotFound
 from atticd.engine.follower import Follower
-from atticd.engine.log import beacon
+from atticd.engine.log import durable_mark
 from atticd.engine.memory.records import Fact
 from support.simulated_disk import Drive
 from support.stores import add_note, delete, flip, locate, open_store, set_key, set_rule, writing
@@ -91,10 +91,10 @@ def test_a_compaction_between_reading_the_manifest_and_opening_its_files(drive, 
 
 
 def test_after_a_power_cut_it_reads_past_the_beacon(drive, store):
-    stale = bytes(drive.files[beacon.NAME].cached)
+    stale = bytes(drive.files[durable_mark.NAME].cached)
     set_rule(store, "user/a", "two")
     drive.cut_power()
-    drive.files[beacon.NAME].cached[:] = stale
+    drive.files[durable_mark.NAME].cached[:] = stale
     assert rules(Follower(drive.disk())) == {"user/a": "two"}
 
 
@@ -102,7 +102,7 @@ def test_after_a_power_cut_a_bad_group_does_not_pass_for_the_end(drive, store):
     name, offset, _ = locate(drive, set_rule(store, "user/a", "two"))
     set_rule(store, "user/a", "three")
     drive.cut_power()
-    delete(drive, beacon.NAME)
+    delete(drive, durable_mark.NAME)
     flip(drive, name, offset)
     with pytest.raises(Damaged, match=name):
         Follower(drive.disk())
@@ -113,7 +113,7 @@ def test_it_finds_the_beacon_that_replaces_a_deleted_one(drive, store, monkeypat
     rules(follower := Follower(drive.disk()))
     store.close()
     follower.refresh()
-    delete(drive, beacon.NAME)
+    delete(drive, durable_mark.NAME)
     set_rule(open_store(drive), "user/a", "two")
     assert rules(follower) == {"user/a": "two"}
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 import pytest
 
 from atticd.engine import limits
-from atticd.engine.errors import DiskFull
+from atticd.engine.base.errors import DiskFull
+from atticd.engine.base.sizes import KIB, MIB
 from atticd.engine.log.reserve import RESERVE
 from support.decoding import decoded
 from support.simulated_disk import Drive
@@ -16,8 +17,8 @@ from support.stores import add_note, contents, delete, flip, locate, open_store,
 
 @pytest.fixture(params=[False, True], ids=["in place", "copy on write"])
 def drive(request, small_files, monkeypatch):
-    monkeypatch.setattr(limits, "RESERVE_BYTES_MIN", 64 * limits.KIB)
-    return Drive(capacity=600 * limits.KIB, copy_on_write=request.param)
+    monkeypatch.setattr(limits, "RESERVE_BYTES_MIN", 64 * KIB)
+    return Drive(capacity=600 * KIB, copy_on_write=request.param)
 
 
 def fill(store):
@@ -72,7 +73,7 @@ def test_deletes_leave_room_for_the_compaction_that_they_need(drive):
         store.memory.set_fact(f"user/{number}", "text")
         if number % 100 == 0:
             store.compact()
-            drive.capacity += 64 * limits.KIB
+            drive.capacity += 64 * KIB
     fill(store)
     take_the_rest(drive)
     with suppress(DiskFull):
@@ -125,7 +126,7 @@ def keep_full(drive, store, every):
 
 
 def with_a_secret(monkeypatch):
-    monkeypatch.setattr(limits, "RESERVE_BYTES_MIN", limits.MIB)
+    monkeypatch.setattr(limits, "RESERVE_BYTES_MIN", MIB)
     store = open_store(drive := Drive())
     secret = add_note(store, "zebrafish")
     set_rule(store, "user/kept", "text")

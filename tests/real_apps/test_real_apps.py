@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pytest
 
-from atticd.agent.mcp.server import INSTRUCTIONS
+from atticd.apps.guidance import INSTRUCTIONS
 from support.mock_model import ANSWER, MockModel
 from support.projects import processes_naming
 from support.rules_files import write_files

@@ -69,7 +69,7 @@ def test_a_flood_of_unfinished_handshakes_locks_nobody_out(start_server, certifi
     cert, key = certificate
     prelude = (
         "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))\n"
-        "from atticd.engine import limits; limits.UNAUTHENTICATED_SECONDS_MAX = 600"
+        "from atticd.server import limits; limits.UNAUTHENTICATED_SECONDS_MAX = 600"
     )
     server = start_server("--tls-cert", cert, "--tls-key", key, tcp=True, prelude=prelude)
     strangers = [server.raw(tcp=True) for _ in range(200)]
@@ -120,7 +120,9 @@ def test_a_port_in_use_fails_only_if_it_was_asked_for(start_server, store_folder
         port = taken.getsockname()[1]
         result = atticd("serve", "--dir", store_folder, "--port", port)
         assert result.returncode and f"port {port} is already in use" in result.stderr
-        server = start_server(tcp=None, prelude=f"from atticd import home; home.DEFAULT_PORT = {port}")
+        server = start_server(
+            tcp=None, prelude=f"from atticd.engine.base import home; home.DEFAULT_PORT = {port}"
+        )
         url = atticd("url", "--dir", server.folder).stdout.strip()
         assert not url.endswith(f":{port}")
         assert redis.from_url(url).ping()

@@ -6,15 +6,15 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from atticd.engine import limits
-from atticd.engine.errors import DiskFull, Refused
-from atticd.server.compactor import Compactor
+from atticd.engine.base.errors import DiskFull, Refused
+from atticd.server import limits
+from atticd.server.children.compactor import Compactor
 from support.decoding import files_holding
 from support.server import wait_until
 from support.writers import RESTLESS
 
 NO_CHILD_ENDS = """
-from atticd.server import compaction_worker
+from atticd.server.children import compaction_worker
 compaction_worker.frame = lambda job: b"\\0\\0\\0\\0\\0\\0\\0\\x09"  # it waits for nine bytes more
 """
 

@@ -12,10 +12,10 @@ from functools import partial
 import pytest
 from hiredis import ReplyError
 
-from atticd.server import commands
-from atticd.server.commit import Committer
-from atticd.server.polling import Poller
-from atticd.server.table import find
+from atticd.server.connections.commit import Committer
+from atticd.server.connections.polling import Poller
+from atticd.server.dispatch import commands
+from atticd.server.dispatch.table import find
 from support.server import atticd, wait_until
 from support.simulated_disk import Drive
 from support.stores import open_store
@@ -23,7 +23,7 @@ from support.writers import RESTLESS, Writers
 
 GATED = """
 import errno, os, pathlib, threading, time
-from atticd.engine import disk, limits
+from atticd.engine import disk; from atticd.engine import limits
 gate, real_sync = pathlib.Path({gate!r}), disk.File.sync
 limits.SLOW_SYNC_SECONDS = {slow_seconds}
 limits.COMPACT_CHECK_SECONDS = 3600  # a compaction syncs the manifest on the loop, which the gate would hold
@@ -284,7 +284,7 @@ def swap_for_a_copy(folder):
 @pytest.mark.parametrize("wrote", [False, True], ids=["first write", "later write"])
 @pytest.mark.parametrize("lose", [partial(shutil.rmtree, ignore_errors=True), delete_logs, swap_for_a_copy])
 def test_no_write_is_acknowledged_once_the_log_is_gone(start_server, lose, wrote):
-    server = start_server(prelude="from atticd.engine import limits; limits.COMPACT_CHECK_SECONDS = 600")
+    server = start_server(prelude="from atticd.server import limits; limits.COMPACT_CHECK_SECONDS = 600")
     server.redis().set("key", "before")
     (writer,) = connected(server if wrote else server.restart(), 1)
     lose(server.folder)

@@ -14,18 +14,18 @@ import pytest
 
 from atticd import Client
 from atticd.client import Unavailable
-from atticd.engine import locks
-from atticd.engine.errors import Refused
-from atticd.server import heartbeat
+from atticd.engine.base import locks
+from atticd.engine.base.errors import Refused
+from atticd.server.children import heartbeat
 from support.decoding import files_holding
 from support.searching import prelude
 from support.server import atticd, wait_until
 
-WORKER = "atticd.server.compaction_worker"
-IMPATIENT = "from atticd.server import heartbeat; heartbeat.CHILD_SILENCE_SECONDS_MAX = 3\n"
+WORKER = "atticd.server.children.compaction_worker"
+IMPATIENT = "from atticd.server import limits; limits.CHILD_SILENCE_SECONDS_MAX = 3\n"
 # The first child gets only a part of its job, so it waits for the test to freeze it.
 FIRST_CHILD_WAITS = """
-from atticd.server import compaction_worker
+from atticd.server.children import compaction_worker
 whole, jobs = compaction_worker.frame, []
 compaction_worker.frame = lambda job: whole(job)[: None if jobs else jobs.append(job) or -1]
 """
@@ -106,7 +106,8 @@ def test_forget_names_a_frozen_compaction_child_and_the_next_try_erases(start_se
 
 def test_a_child_that_is_only_slow_is_waited_for():
     program = (
-        "import os, time; from atticd.server import heartbeat; heartbeat.BEAT_SECONDS = 0.01\n"
+        "import os, time; from atticd.server import limits; limits.BEAT_SECONDS = 0.01\n"
+        "from atticd.server.children import heartbeat\n"
         "with heartbeat.Heartbeat(lambda beat: os.write(1, beat)): input()"
     )
     command = [sys.executable, "-P", "-c", program]

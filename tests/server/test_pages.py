@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from atticd.engine.errors import Corrupt
+from atticd.engine.base.errors import Corrupt
 from atticd.engine.memory.catalog import Catalog
-from atticd.server.pages import Pages
+from atticd.server.dispatch.pages import Pages
 
 
 @pytest.mark.parametrize("protocol", [2, 3])

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from atticd.engine import limits
-from atticd.server import cores, polling
-from atticd.server.polling import Poller
+from atticd.server import limits
+from atticd.server.connections import cores, polling
+from atticd.server.connections.polling import Poller
 
 
 async def test_polling_takes_two_close_requests_and_ends_by_itself(monkeypatch):

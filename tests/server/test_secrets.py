@@ -4,11 +4,13 @@ import json
 
 import pytest
 
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine import limits as engine_limits
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.name_checks import check_new_name
+from atticd.engine.base.redact import MARK
 from atticd.engine.memory import checks
 from atticd.engine.memory.records import Fact
-from atticd.engine.memory.redact import MARK
 
 SECRET = "Harbor#Maple" + "2031!"
 ASSIGNED = f"DB_PASS={SECRET}"
@@ -52,7 +54,7 @@ def test_the_paths_of_a_rule_are_checked_and_its_globs_kept():
         "api/@key/*",
     ]
     assert cleaned_paths([*globs, ASSIGNED]) == [*globs, f"DB_PASS={MARK}"]
-    for paths in ([""], ["a" * (limits.PATH_BYTES_MAX + 1)], ["a"] * (limits.LIST_ITEMS_MAX + 1)):
+    for paths in ([""], ["a" * (engine_limits.PATH_BYTES_MAX + 1)], ["a"] * (base_limits.LIST_ITEMS_MAX + 1)):
         with pytest.raises(Refused, match="PATH"):
             cleaned_paths(paths)
 
@@ -106,11 +108,11 @@ def test_a_record_at_its_limits_stays_within_them_and_merges_elsewhere(memory):
         return SHORT.ljust(size, "é")[: len(SHORT) + (size - len(SHORT)) // 2]
 
     fields = {
-        "tags": [filled(limits.NAME_BYTES_MAX)],
-        "meta": {"k": SHORT.ljust(limits.META_BYTES_MAX - 10, "x")},
+        "tags": [filled(base_limits.NAME_BYTES_MAX)],
+        "meta": {"k": SHORT.ljust(engine_limits.META_BYTES_MAX - 10, "x")},
     }
-    note = memory.note_get(memory.note_add("s", filled(limits.TEXT_BYTES_MAX), **fields))
-    assert note["text"] == filled(limits.TEXT_BYTES_MAX).replace("p4", "**")
+    note = memory.note_get(memory.note_add("s", filled(base_limits.TEXT_BYTES_MAX), **fields))
+    assert note["text"] == filled(base_limits.TEXT_BYTES_MAX).replace("p4", "**")
     assert "p4" not in json.dumps([note["tags"], note["meta"]])
     assert memory.merge_many([{**note, "id": "a" * 20}]) == [True]
 
@@ -122,7 +124,10 @@ def test_a_record_at_its_limits_stays_within_them_and_merges_elsewhere(memory):
         ('{"basis": {"name": "token"}, "seen": [7, "3f2a91c0d4e5b6a7"]}', None),
         ('{"password": 123456789012}', f'{{"password":"{MARK}"}}'),
         (f"[{ASSIGNED}", f"[DB_PASS={MARK}"),
-        (SHORT.ljust(limits.META_BYTES_MAX), SHORT.replace("p4", "**").ljust(limits.META_BYTES_MAX)),
+        (
+            SHORT.ljust(engine_limits.META_BYTES_MAX),
+            SHORT.replace("p4", "**").ljust(engine_limits.META_BYTES_MAX),
+        ),
     ],
     ids=range(5),
 )
@@ -161,9 +166,9 @@ def test_a_setting_that_is_json_stays_json(memory):
 
 def test_a_new_name_may_name_a_secret_but_not_hold_one():
     for name in ("repo/shop/db/password", "user/api-key/rotation-2031", "repo/auth2/token:refresh"):
-        checks.check_new_name("the key", name)
+        check_new_name("the key", name)
     with pytest.raises(Refused, match="the key looks like it holds a secret"):
-        checks.check_new_name("the key", f"user/{ASSIGNED}")
+        check_new_name("the key", f"user/{ASSIGNED}")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from atticd import Client
-from atticd.engine.search import hints
+from atticd.engine.search.indexing import hints
 from atticd.studio import run
 from atticd.studio.app import PAGES
 from support.server import atticd, free_port, wait_until

@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 
-from atticd import home
 from atticd.agent import chat, saving
 from atticd.agent.place import locate
-from atticd.engine import limits
+from atticd.engine.base import home
+from atticd.engine.base import limits as base_limits
+from atticd.studio import limits as studio_limits
 from atticd.team import health, membership
 from support.projects import git, make_repository
 from support.server import atticd, wait_until
@@ -46,7 +47,7 @@ def test_chat_start_is_what_the_hook_gives_next(studio, memory, tmp_path):
     assert all(part in block for part in ("React", "changed since saved", "on branch feature"))
     shown = page.body.partition('<pre id="block">')[2].partition("</pre>")[0]
     assert plain.body == html.unescape(re.sub("<[^>]*>", "", shown)) == block
-    assert f"{len(block.encode()):,} of {limits.BLOCK_BYTES_DEFAULT:,} bytes" in page.text
+    assert f"{len(block.encode()):,} of {base_limits.BLOCK_BYTES_DEFAULT:,} bytes" in page.text
     left_out = re.search(r"open tasks and bugs: (\d+)", block)[1]
     assert f"Left out open tasks and bugs {left_out}" in page.text
 
@@ -168,12 +169,12 @@ def test_a_note_links_to_what_superseded_it_and_what_is_like_it(studio, memory, 
 
 
 def test_the_largest_note_gives_small_pages_and_can_be_read_whole(studio, memory, space):
-    text = "x" * (limits.TEXT_BYTES_MAX - 1)
-    note = memory.note_add(space, text, at=limits.AT_MS_MAX)
+    text = "x" * (base_limits.TEXT_BYTES_MAX - 1)
+    note = memory.note_add(space, text, at=base_limits.AT_MS_MAX)
     try:
         memory.note_update(note, text=f"y{text}")
         assert len(studio.get("timeline", space=space).body) < 20_000
-        assert len(studio.get("note", id=note).body) < 2 * limits.STUDIO_TEXT_CHARACTERS_MAX
+        assert len(studio.get("note", id=note).body) < 2 * studio_limits.STUDIO_TEXT_CHARACTERS_MAX
         assert studio.get("note.txt", id=note).body == f"y{text}"
     finally:
         memory.forget_note(note)

@@ -10,8 +10,9 @@ from pathlib import Path
 from unittest import mock
 
 from atticd.engine import limits
+from atticd.engine.base.names import digest
+from atticd.engine.base.sizes import KIB
 from atticd.engine.log.envelope import FORMAT_VERSION
-from atticd.engine.memory.names import digest
 from support.in_process import START_MS, InProcess
 
 FOLDER = Path(__file__).parents[1] / "engine" / "golden"
@@ -97,8 +98,8 @@ def _add(archive, folder, drive):
 
 
 def main():
-    limits.LOG_SEGMENT_BYTES_MIN = limits.LOG_SEGMENT_BYTES_MAX = 16 * limits.KIB
-    limits.LOG_HEADROOM_BYTES = 1 * limits.KIB
+    limits.LOG_SEGMENT_BYTES_MIN = limits.LOG_SEGMENT_BYTES_MAX = 16 * KIB
+    limits.LOG_HEADROOM_BYTES = 1 * KIB
     run = InProcess()
     for command in WRITES:
         reply = run(command) if isinstance(command, str) else run(*command)

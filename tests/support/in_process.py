@@ -6,8 +6,8 @@ from msgspec import msgpack
 from atticd.engine.log import manifest
 from atticd.engine.replay import Replay
 from atticd.engine.store import Store
-from atticd.server import commands
-from atticd.server.session import Session
+from atticd.server.dispatch import commands
+from atticd.server.dispatch.session import Session
 from support.simulated_disk import Background, Drive
 
 START_MS = 1_800_000_000_000

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 from atticd.agent.place import Place
 from atticd.client import Memory
-from atticd.engine.errors import NotFound, Refused
-from atticd.server import commands
-from atticd.server.table import find
+from atticd.engine.base.errors import NotFound, Refused
+from atticd.server.dispatch import commands
+from atticd.server.dispatch.table import find
 from atticd.team import HubError, member, membership, sharing, trust
 from atticd.team.sync import Syncer, problems
 from support.simulated_disk import Drive

@@ -4,15 +4,15 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from atticd.engine.base import model_files
+from atticd.engine.base.names import now_ms
+from atticd.engine.base.search_settings import MODEL_OFF, SearchSettings
 from atticd.engine.disk import Disk
 from atticd.engine.follower import Follower
-from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.records import Note
-from atticd.engine.search import model
-from atticd.engine.search.indexer import Indexer
+from atticd.engine.search.indexing.indexer import Indexer
 from atticd.engine.search.query import Query
 from atticd.engine.search.searcher import Searcher
-from atticd.engine.search.settings import MODEL_OFF, SearchSettings
 from atticd.engine.store import Store
 
 DAY_MS = 86_400_000
@@ -27,11 +27,11 @@ def real_model_folder():
     """Downloads the model if need be, or skips the test."""
     try:
         try:
-            return str(model.locate(SearchSettings()))
-        except model.NotFetched:
-            model.fetch()
-            return str(model.locate(SearchSettings()))
-    except model.NoModel as error:
+            return str(model_files.locate(SearchSettings()))
+        except model_files.NotFetched:
+            model_files.fetch()
+            return str(model_files.locate(SearchSettings()))
+    except model_files.NoModel as error:
         pytest.skip(str(error))
 
 
@@ -88,6 +88,9 @@ def prelude(**limits):
     """For a server under test. At its own priority the indexer would starve on a busy machine."""
     limits = {"INDEX_DELAY_SECONDS": 0.05, "SIDE_SEARCH_SECONDS_MAX": 60, **limits}
     return (
-        f"from atticd.engine import limits; vars(limits).update({limits!r})\n"
-        "from atticd.server.search import indexing; indexing.LOWEST_PRIORITY = 0"
+        "import atticd.engine.limits, atticd.server.limits\n"
+        f"for name, value in {limits!r}.items():\n"
+        "    (owner,) = (each for each in (atticd.engine.limits, atticd.server.limits) if hasattr(each, name))\n"
+        "    setattr(owner, name, value)\n"
+        "from atticd.server.children.search import indexing; indexing.LOWEST_PRIORITY = 0"
     )

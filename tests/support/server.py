@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import hiredis
 import redis
 
-from atticd import home
+from atticd.engine.base import home
 
 
 def free_port():

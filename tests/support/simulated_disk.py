@@ -16,8 +16,8 @@ import os
 import random
 from concurrent.futures import Executor, Future
 
+from atticd.engine.base.errors import Locked
 from atticd.engine.disk import BLOCK_BYTES, Disk, File
-from atticd.engine.errors import Locked
 from atticd.engine.log.frames import SECTOR_BYTES
 
 

@@ -61,7 +61,8 @@ def _text(step):
 
 # A server that changes segment and compacts all the time, so that a crash meets those too
 RESTLESS = """
+from atticd.server import limits as server_limits
 from atticd.engine import limits
 limits.LOG_SEGMENT_BYTES_MIN = limits.LOG_SEGMENT_BYTES_MAX = limits.COMPACT_AFTER_LOG_BYTES = 128 * 1024
-limits.COMPACT_CHECK_SECONDS = 0.01
+server_limits.COMPACT_CHECK_SECONDS = 0.01
 """

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 from atticd.team import HubError, address, member
 from support.postgres import CERTIFIED_NAME, PASSWORD
 from support.programs import program

@@ -7,8 +7,7 @@ from itertools import count
 
 import pytest
 
-from atticd.engine import limits
-from atticd.team import HubError
+from atticd.team import HubError, limits
 from support.machines import as_everyone_sees_it, settle
 from support.simulated_disk import Killed
 from support.stores import copy_of

@@ -5,7 +5,7 @@ import pytest
 from atticd.team.name import keep_name
 from atticd.transfer import importer
 from atticd.transfer.job import Job, Source
-from atticd.transfer.markdown_out import export_markdown
+from atticd.transfer.markdown.exporting import export_markdown
 from atticd.transfer.revisions import export_lines
 from support.machines import as_everyone_sees_it, settle
 from support.projects import git

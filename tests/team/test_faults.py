@@ -7,8 +7,7 @@ import pytest
 
 from atticd.agent.place import locate
 from atticd.client.errors import from_reply
-from atticd.engine import limits
-from atticd.team import HubError, address, member
+from atticd.team import HubError, address, limits, member
 from support.machines import as_everyone_sees_it, settle
 from support.postgres import documented_grants, pooler_program, running_pooler
 from support.projects import git, make_repository

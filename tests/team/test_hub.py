@@ -7,10 +7,9 @@ from contextlib import closing, contextmanager
 import psycopg
 import pytest
 
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 from atticd.engine.upkeep.backup import backup
-from atticd.team import HubError, address, member, schema
+from atticd.team import HubError, address, limits, member, schema
 from atticd.team.hub import Hub
 from support.machines import as_everyone_sees_it, settle
 from support.server import wait_until

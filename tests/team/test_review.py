@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from atticd.engine import limits
-from atticd.engine.errors import NotFound
-from atticd.engine.memory import names
+from atticd.engine.base import names
+from atticd.engine.base.errors import NotFound
+from atticd.team import limits
 from support.machines import holds, settle
 
 

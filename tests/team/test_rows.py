@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from atticd.engine import limits
-from atticd.engine.memory import names
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base import names
+from atticd.team import limits as team_limits
 from support.machines import settle
 
 VERSION = f"{10**15:015x}-00000000"
@@ -36,10 +37,10 @@ BAD = [
     {"body": '{"text": "x", "at": NaN}'},
     {"body": note(text="")},
     {"body": note(text=7)},
-    {"body": note(text="x" * (limits.TEXT_BYTES_MAX + 1))},
+    {"body": note(text="x" * (base_limits.TEXT_BYTES_MAX + 1))},
     {"body": note(state="hush")},
     {"body": note(kind="a\x1b[2J")},
-    {"body": note(tags=[str(number) for number in range(limits.LIST_ITEMS_MAX + 1)])},
+    {"body": note(tags=[str(number) for number in range(base_limits.LIST_ITEMS_MAX + 1)])},
     {"body": note(supersedes=["hush"])},
     {"body": note(replaces=7)},
     {"body": note(), "item": "note:../hush"},
@@ -72,7 +73,7 @@ def test_bad_rows_are_reported_once_and_block_nothing(hub, red, blue):
     assert red.texts() == blue.texts() == ["after", "before"]
     assert [space["name"] for space in red.spaces()] == ["s", "user"]
     status = red.status()
-    assert (status.rejected, len(status.rejections)) == (len(BAD), limits.TEAM_REJECTIONS_KEPT)
+    assert (status.rejected, len(status.rejections)) == (len(BAD), team_limits.TEAM_REJECTIONS_KEPT)
     assert (status.rejections[-1].seq, status.rejections[-1].sender) == (len(BAD) + 1, "blue")
 
 
@@ -85,7 +86,7 @@ def test_a_bad_erasure_does_not_spoil_its_neighbours(hub, red, blue):
 
 
 def test_a_row_past_the_limit_is_not_even_fetched(hub, red, blue, monkeypatch):
-    monkeypatch.setattr(limits, "TEAM_ROW_BYTES_MAX", 1000)
+    monkeypatch.setattr(team_limits, "TEAM_ROW_BYTES_MAX", 1000)
     insert(hub, note(text="x" * 1000))
     assert red.sync().rejected == 1
     assert "longer than 1000 bytes" in red.status().rejections[0].reason

@@ -12,17 +12,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from atticd import Client, home
+from atticd import Client
 from atticd.cli import run
-from atticd.engine import limits
-from atticd.team import HubError, member, trust
+from atticd.engine.base import home
+from atticd.team import HubError, limits, member, trust
 from atticd.team.worker import keep_syncing
 from support.machines import as_everyone_sees_it, settle
 from support.postgres import PASSWORD
 from support.projects import git, make_repository, processes_naming
 from support.server import wait_until
 
-NO_BACKGROUND = "from atticd.server.team import TeamSync; TeamSync.start = lambda self: None"
+NO_BACKGROUND = "from atticd.server.children.team import TeamSync; TeamSync.start = lambda self: None"
 
 
 @pytest.fixture
@@ -182,7 +182,7 @@ def test_the_background_sync_keeps_the_password_waits_for_nothing_and_ends_with_
 
 def test_three_servers_converge_while_they_and_the_hub_are_killed(hub, start_server, store_folder, cli):
     chance, roles = random.Random(1), ("red", "blue", "green")
-    quick = "from atticd.engine import limits; limits.TEAM_RESPAWN_SECONDS = 0.2"
+    quick = "from atticd.server import limits; limits.TEAM_RESPAWN_SECONDS = 0.2"
     servers = [start_server(folder=store_folder.with_name(role), prelude=quick) for role in roles]
     clients = [Client(server.folder, start=False) for server in servers]
     for server, role in zip(servers, roles, strict=True):

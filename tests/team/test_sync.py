@@ -4,9 +4,10 @@ import time
 
 import pytest
 
-from atticd.engine import limits
-from atticd.engine.errors import DiskFull, Refused
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import DiskFull, Refused
 from atticd.team import HubError, member
+from atticd.team import limits as team_limits
 from support.machines import as_everyone_sees_it, settle
 from support.stores import set_key
 
@@ -139,8 +140,8 @@ def test_a_teammates_record_that_was_imported_is_not_sent_in_their_name(red, blu
 
 
 def test_pages_are_bounded_by_rows_and_by_bytes(red, blue, monkeypatch):
-    monkeypatch.setattr(limits, "TEAM_PAGE_ROWS", 7)
-    monkeypatch.setattr(limits, "TEAM_PAGE_BYTES", 2000)
+    monkeypatch.setattr(team_limits, "TEAM_PAGE_ROWS", 7)
+    monkeypatch.setattr(team_limits, "TEAM_PAGE_BYTES", 2000)
     for number in range(30):
         red.note_add("s", f"{number} " * (2000 if number in (11, 12) else 1))
     settle(red, blue)
@@ -149,9 +150,9 @@ def test_pages_are_bounded_by_rows_and_by_bytes(red, blue, monkeypatch):
 
 
 def test_the_largest_text_travels(red, blue):
-    note = red.note_add("s", "\x01" * limits.TEXT_BYTES_MAX)
+    note = red.note_add("s", "\x01" * base_limits.TEXT_BYTES_MAX)
     settle(red, blue)
-    assert len(blue.note_get(note)["text"]) == limits.TEXT_BYTES_MAX
+    assert len(blue.note_get(note)["text"]) == base_limits.TEXT_BYTES_MAX
 
 
 def test_an_idle_round_asks_one_question_and_writes_nothing(machine, relay):
@@ -167,7 +168,7 @@ def test_an_idle_round_asks_one_question_and_writes_nothing(machine, relay):
 
 
 def test_passing_over_unshared_writes_is_saved_now_and_then_and_comes_to_rest(red, monkeypatch):
-    monkeypatch.setattr(limits, "TEAM_PAGE_ROWS", 5)
+    monkeypatch.setattr(team_limits, "TEAM_PAGE_ROWS", 5)
     for number in range(100):
         red.note_add("other", f"{number}")
     saved = set()

@@ -9,13 +9,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from atticd.agent import hook as hooks
-from atticd.agent.apps import catalog
 from atticd.agent.chat import start_block
-from atticd.agent.hook import LOG
-from atticd.engine import limits
-from atticd.transfer import consent
-from atticd.transfer.capture import Event, capture
+from atticd.apps import catalog
+from atticd.apps.hook_log import LOG
+from atticd.engine.base import locks
+from atticd.hooks import hook as hooks
+from atticd.hooks import limits as hooks_limits
+from atticd.transfer import limits as transfer_limits
+from atticd.transfer.chats import consent
+from atticd.transfer.chats.capture import Event, capture
 from support.projects import make_repository
 from support.server import atticd, wait_until
 from support.transcripts import APPS, START_MS, TALK, append, claude_code, codex, said, write_chat
@@ -23,7 +25,7 @@ from support.transcripts import APPS, START_MS, TALK, append, claude_code, codex
 
 @pytest.fixture
 def captured(server, shop, monkeypatch):
-    monkeypatch.setattr(limits, "CAPTURE_LATE_SECONDS", 0)
+    monkeypatch.setattr(transfer_limits, "CAPTURE_LATE_SECONDS", 0)
 
     def captured(path, app="claude-code", name="stop", folder=shop, chat="chat", then=lambda: None):
         capture(server.folder, Event(app, name, chat, str(folder), path and str(path)), then)
@@ -48,7 +50,7 @@ def test_capturing_twice_a_chat_that_holds_our_block_adds_nothing_twice(captured
 
 
 def test_what_the_app_writes_after_its_hook_is_stored(captured, memory, shop, scratch_home, monkeypatch):
-    monkeypatch.setattr(limits, "CAPTURE_LATE_SECONDS", 0.3)
+    monkeypatch.setattr(transfer_limits, "CAPTURE_LATE_SECONDS", 0.3)
     captured(None, "copilot", "", then=lambda: write_chat(scratch_home, "copilot", TALK, shop))
     assert said(memory) == TALK
 
@@ -145,7 +147,7 @@ def test_a_resumed_chat_is_captured_where_it_runs_now(captured, cli, memory, sho
     captured(append(tmp_path / "moved.jsonl", claude_code(TALK, "/gone/old-name")))
     assert said(memory) == TALK
 
-    monkeypatch.setattr(limits, "IMPORT_BOOKMARK_BYTES_MIN", 0)
+    monkeypatch.setattr(transfer_limits, "IMPORT_BOOKMARK_BYTES_MIN", 0)
     api = make_repository(tmp_path / "api")
     moved = {"type": "turn_context", "payload": {"cwd": str(api)}}
     path = append(tmp_path / "codex.jsonl", [*codex(TALK, shop, "two"), moved])
@@ -163,10 +165,10 @@ def test_a_compacted_chats_start_waits_for_the_capture_under_way(
 ):
     path = append(tmp_path / "chat.jsonl", claude_code(TALK, shop))
     event = {"session_id": "chat", "cwd": str(shop), "source": "compact"}
-    monkeypatch.setattr(limits, "HOOK_SILENCE_SECONDS_MAX", 60)
+    monkeypatch.setattr(hooks_limits, "HOOK_SILENCE_SECONDS_MAX", 60)
     with (server.folder / "capture.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_SH)
         finishing = SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: captured(path, then=lock.close))
-        monkeypatch.setattr(hooks, "time", finishing)
+        monkeypatch.setattr(locks, "time", finishing)
         monkeypatch.setattr(hooks, "_time_limit", nullcontext)
         assert TALK[0][1] in str(hooks._start(catalog.APPS["codex"], event, server.folder))

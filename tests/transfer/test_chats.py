@@ -5,8 +5,9 @@ import pytest
 
 from atticd.agent.chat import start_block
 from atticd.client import Client, Unavailable
-from atticd.engine import limits
-from atticd.transfer import chats
+from atticd.engine.base import limits as base_limits
+from atticd.transfer import limits as transfer_limits
+from atticd.transfer.chats import transcripts
 from support.transcripts import (
     APPS,
     SAMPLES,
@@ -102,8 +103,8 @@ def test_injected_text_and_our_block_are_left_out_and_secrets_are_redacted(
 
 
 def test_a_half_written_line_waits_and_an_unreadable_one_is_named(cli, memory, shop, tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "IMPORT_BOOKMARK_BYTES_MIN", 0)
-    monkeypatch.setattr(limits, "IMPORT_LINE_BYTES_MAX", 20_000)
+    monkeypatch.setattr(transfer_limits, "IMPORT_BOOKMARK_BYTES_MIN", 0)
+    monkeypatch.setattr(transfer_limits, "IMPORT_LINE_BYTES_MAX", 20_000)
     one, two, three = map(json.dumps, claude_code(many(3), shop))
     path = append(tmp_path / "chat.jsonl", [one[:40]])
     assert cli("import", path, "--json")["waiting"] == 1
@@ -128,8 +129,8 @@ def test_a_half_written_line_waits_and_an_unreadable_one_is_named(cli, memory, s
 def test_an_import_that_was_cut_off_resumes_where_it_stopped(
     cli, memory, shop, scratch_home, monkeypatch, app
 ):
-    monkeypatch.setattr(limits, "IMPORT_BOOKMARK_BYTES_MIN", 0)
-    monkeypatch.setattr(limits, "IMPORT_BATCH_RECORDS", 50)
+    monkeypatch.setattr(transfer_limits, "IMPORT_BOOKMARK_BYTES_MIN", 0)
+    monkeypatch.setattr(transfer_limits, "IMPORT_BATCH_RECORDS", 50)
     path = write_chat(scratch_home, app, many(300), shop)
     sent, add = [], Client.note_add_many
 
@@ -155,7 +156,7 @@ def test_geminis_last_wording_counts_but_a_persons_edit_stays(cli, memory, shop,
     append(path, gemini([("assistant", "In whole")], shop, first=1))
     cli("import", path)
     assert [turn["rev"] for turn in memory.latest("repo/shop")] == [1, 1]
-    append(path, [*gemini(many(chats._HELD_TURNS, 2), shop, first=2), *gemini(TALK[1:], shop, first=1)])
+    append(path, [*gemini(many(transcripts._HELD_TURNS, 2), shop, first=2), *gemini(TALK[1:], shop, first=1)])
     append(path, [{"$patch": {"removeIds": [gemini(TALK, shop)[1]["id"]]}}])
     assert cli("import", path, "--json")["updated"] == 1
     assert said(memory)[:2] == TALK
@@ -179,7 +180,7 @@ def test_what_older_releases_wrote_is_read_too(cli, memory, shop, tmp_path):
 
 
 def test_a_message_too_long_for_one_note_is_kept_in_several(cli, memory, shop, tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "TEXT_BYTES_MAX", 4000)
+    monkeypatch.setattr(base_limits, "TEXT_BYTES_MAX", 4000)
     text = "字" * 990 + f" {KEY} " + "字" * 2000
     cli("import", str(append(tmp_path / "chat.jsonl", claude_code([("user", text)], shop))))
     assert len(said(memory)) == 4

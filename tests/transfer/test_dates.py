@@ -2,8 +2,8 @@ from datetime import UTC
 
 import pytest
 
-from atticd.engine.errors import Refused
-from atticd.transfer.dates import to_ms
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.times import to_ms
 
 AT = 1_769_868_000_000
 

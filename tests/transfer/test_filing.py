@@ -4,8 +4,8 @@ from itertools import count
 import pytest
 
 from atticd.agent.place import locate
-from atticd.transfer.chats import ChatImporter
-from atticd.transfer.consent import Consent
+from atticd.transfer.chats.consent import Consent
+from atticd.transfer.chats.transcripts import ChatImporter
 from atticd.transfer.job import Job, Source
 from atticd.transfer.recognise import recognise
 from support.projects import git, make_repository

@@ -1,6 +1,6 @@
 import pytest
 
-from atticd.transfer.injected import spoken
+from atticd.transfer.chats.injected import spoken
 
 
 @pytest.mark.parametrize(

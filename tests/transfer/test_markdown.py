@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from atticd.agent.place import locate
 from atticd.client import Client
-from atticd.engine.errors import Refused
-from atticd.transfer import pages
-from atticd.transfer.naming import file_name
-from atticd.transfer.refresh import refresh
+from atticd.engine.base.errors import Refused
+from atticd.transfer.markdown import pages
+from atticd.transfer.markdown.naming import file_name
+from atticd.transfer.markdown.refresh import refresh
 from support.projects import git, make_repository, processes_naming
 from support.server import wait_until
 
@@ -224,10 +224,10 @@ def test_it_is_refreshed_only_where_that_was_asked_for(cli, export, memory, shop
 def test_it_is_refreshed_when_the_app_kills_its_adapter(export, memory, server, out):
     export("--refresh")
     with subprocess.Popen([sys.executable, "-P", "-m", "atticd", "mcp"], stdin=subprocess.PIPE) as adapter:
-        wait_until(lambda: processes_naming("transfer.refresh", server.folder))
+        wait_until(lambda: processes_naming("markdown.refresh", server.folder))
         memory.note_add(SHOP, "saved last")
         os.kill(adapter.pid, signal.SIGKILL)
-    wait_until(lambda: not processes_naming("transfer.refresh", server.folder))
+    wait_until(lambda: not processes_naming("markdown.refresh", server.folder))
     assert "saved last" in (out / "repo.shop/INDEX.md").read_text()
 
 

@@ -1,4 +1,4 @@
-from atticd.agent.times import format_time
+from atticd.engine.base.times import format_time
 from support.transcripts import said
 
 ANSWER = "Like this:\n```\nUser: not a turn\n```"

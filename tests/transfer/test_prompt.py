@@ -1,4 +1,4 @@
-from atticd.transfer.injected import spoken
+from atticd.transfer.chats.injected import spoken
 
 
 def test_the_last_chats_fit_the_budget_with_what_was_saved_first(cli, memory):

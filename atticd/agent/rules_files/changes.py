@@ -9,8 +9,8 @@ from atticd.agent.rules_files.kinds import is_local_key
 from atticd.agent.rules_files.reader import Reading, Rule
 from atticd.agent.rules_files.stored import BRANCH, ENTRIES, PRIVATE_TO, Stored, names_in
 from atticd.client import Memory
-from atticd.engine.memory.names import digest
-from atticd.server.block import IMPORT, POSITION, RULES_FILES
+from atticd.engine.base.names import digest
+from atticd.engine.base.spaces import IMPORT, POSITION, RULES_FILES
 
 
 class Pair(NamedTuple):

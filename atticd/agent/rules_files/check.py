@@ -13,15 +13,13 @@ from typing import NamedTuple, TypedDict
 
 import xxhash
 
+from atticd.agent import limits
 from atticd.agent.place import Place
 from atticd.agent.rules_files import Asker, kinds, loading
 from atticd.agent.rules_files.stored import Stored, imported_rules
 from atticd.agent.text_files import read_text
 from atticd.client import Memory
-from atticd.engine import limits
-from atticd.engine.errors import Refused
-
-WORKING_TREES_MAX = 8  # whose outcomes are kept
+from atticd.engine.base.errors import Refused
 
 _OUTCOMES = "rules-files"  # the space setting that holds them, by the top of the working tree
 
@@ -78,7 +76,9 @@ def review_changes(memory: Memory, place: Place, stored: list[Stored], *, write:
     outcome = Outcome(files=found.files, state="", flags=found.flags, proposed=[])
     if write:
         with suppress(Refused):  # a full disk must not keep the rules from the chat
-            others = [each for each in outcomes.items() if os.path.isdir(each[0])][1 - WORKING_TREES_MAX :]
+            others = [each for each in outcomes.items() if os.path.isdir(each[0])][
+                1 - limits.WORKING_TREES_MAX :
+            ]
             outcome["proposed"] = proposals.propose(memory, found.changes)
             # What another worktree's files ask for still waits.
             keep = {id for each in (outcome, *dict(others).values()) for id in each["proposed"]}

@@ -6,8 +6,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from atticd.agent import remotes, repository
-from atticd.agent.apps.catalog import CLAUDE, CODEX, COPILOT, GEMINI, expand
+from atticd.agent.app_folders import CLAUDE, CODEX, COPILOT, GEMINI, expand
+from atticd.agent.projects import remotes, repository
 from atticd.agent.text_files import slug
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc")

@@ -10,16 +10,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from atticd.agent.apps.catalog import CLAUDE, CODEX, COPILOT, GEMINI, expand
+from atticd.agent import limits
+from atticd.agent.app_folders import CLAUDE, CODEX, COPILOT, GEMINI, expand
 from atticd.agent.rules_files import Asker
 from atticd.agent.rules_files.kinds import real
 from atticd.agent.rules_files.mentions import find_mentions
 from atticd.agent.rules_files.scope import read_scope
 from atticd.agent.text_files import read_text
-from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.sizes import KIB
 
-_CODEX_BYTES_MAX = 32 * limits.KIB  # of a project's files together; it cuts the rest
+_CODEX_BYTES_MAX = 32 * KIB  # of a project's files together; it cuts the rest
 
 
 def files_loaded(asker: Asker, root: Path | None) -> set[Path]:

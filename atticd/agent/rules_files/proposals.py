@@ -6,14 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from atticd.agent import limits
 from atticd.agent.rules_files import kinds
 from atticd.agent.rules_files.changes import compare
 from atticd.agent.rules_files.reader import read_rules
 from atticd.agent.rules_files.stored import BRANCH, PRIVATE_TO, Stored, entries_of
 from atticd.client import Memory
-from atticd.server.block import IMPORT, RULES_FILES
-
-PROPOSALS_AT_ONCE_MAX = 200  # a chat waits for each; the rest follow as these are settled
+from atticd.engine.base.spaces import IMPORT, RULES_FILES
 
 
 class Change(NamedTuple):
@@ -81,7 +80,7 @@ def propose(memory: Memory, changes: Sequence[Change]) -> list[str]:
         for key, file, text, paths, meta in changes:
             yield memory.review_propose(key, text, by=file, agent=IMPORT, paths=paths, meta=meta)
 
-    return list(islice(filter(None, each_id()), PROPOSALS_AT_ONCE_MAX))
+    return list(islice(filter(None, each_id()), limits.PROPOSALS_AT_ONCE_MAX))
 
 
 def withdraw(memory: Memory, space: str, files: Collection[str], keep: Collection[str]) -> None:

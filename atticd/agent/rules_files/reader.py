@@ -10,18 +10,16 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from atticd.agent import limits
 from atticd.agent.rules_files import kinds
 from atticd.agent.rules_files.kinds import Entry
 from atticd.agent.rules_files.mentions import Mention, find_mentions
 from atticd.agent.rules_files.scope import paths_from_top, read_scope
 from atticd.agent.rules_files.sections import split_sections
 from atticd.agent.text_files import read_text, slug
-from atticd.engine import limits
-from atticd.engine.errors import Refused
-from atticd.engine.memory.redact import redact
-from atticd.server.block import TAG
-
-MENTION_DEPTH_MAX = 10  # the apps follow 4 or more
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.quoting import TAG
+from atticd.engine.base.redact import redact
 
 _OWN_BLOCK = re.compile(rf"^<{TAG}>(?:(?!<{TAG}>).)*?</{TAG}>$", re.DOTALL | re.MULTILINE)
 
@@ -185,8 +183,8 @@ class _Reader:
             cause = "there is no such file"
         elif not (is_document and kinds.is_document(kinds.real(target))):
             cause, is_text = "it is not a document", True  # code and settings may hold secrets, and no rules
-        elif len(context.chain) > MENTION_DEPTH_MAX:
-            cause = f"it is more than {MENTION_DEPTH_MAX} files deep"
+        elif len(context.chain) > limits.MENTION_DEPTH_MAX:
+            cause = f"it is more than {limits.MENTION_DEPTH_MAX} files deep"
         else:
             return target, False
         self._remark(entry, path, [mention.line + 1], f"@{mention.target} is not followed, since {cause}")

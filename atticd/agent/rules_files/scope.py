@@ -9,11 +9,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from atticd.agent import limits
 from atticd.agent.rules_files import kinds
-from atticd.engine import limits
-from atticd.engine.errors import Refused
-
-GLOBS_CHARACTERS_MAX = 10_000
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import Refused
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:.*\n)*?)[ \t]*---[ \t]*(?:\n|$)")
 _FIELD = re.compile(r"""([ \t]*)["']?([\w-]+)["']?[ \t]*:(.*)""")
@@ -113,8 +112,10 @@ def _uncommented(line: str) -> str:
 def _globs(lines: Sequence[str]) -> list[str]:
     """From a list in either of YAML's forms, or from a text with commas."""
     text = ",".join(re.sub(r"^\s*(?:-\s|[>|][+-]?\s*$)", "", _uncommented(line)).strip() for line in lines)
-    if len(text := text.strip(",")) > GLOBS_CHARACTERS_MAX:
-        raise Refused(f"the globs in its front matter are longer than {GLOBS_CHARACTERS_MAX:,} characters")
+    if len(text := text.strip(",")) > limits.GLOBS_CHARACTERS_MAX:
+        raise Refused(
+            f"the globs in its front matter are longer than {limits.GLOBS_CHARACTERS_MAX:,} characters"
+        )
     depths = [*accumulate((each == "[") - (each == "]") for each in text)]
     if text.startswith("[") and text.endswith("]") and all(depths[:-1]):  # unlike `[a]/x, y/[b]`
         text = text[1:-1]
@@ -122,8 +123,8 @@ def _globs(lines: Sequence[str]) -> list[str]:
     waiting = [re.sub(r"^(!?)\./", r"\1/", each) for each in given if each not in ("", "null", "~")]
     globs: list[str] = []
     while waiting:
-        if len(globs) + len(waiting) > limits.LIST_ITEMS_MAX:
-            raise Refused(f"its front matter has more than {limits.LIST_ITEMS_MAX} globs")
+        if len(globs) + len(waiting) > base_limits.LIST_ITEMS_MAX:
+            raise Refused(f"its front matter has more than {base_limits.LIST_ITEMS_MAX} globs")
         glob = waiting.pop(0)
         if braces := _BRACES.search(glob):  # gitignore's globs have none
             before, after = glob[: braces.start()], glob[braces.end() :]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from atticd.agent.rules_files import kinds
 from atticd.agent.rules_files.kinds import Entry
 from atticd.client import Memory, Record
-from atticd.server.block import IMPORT, RULES_FILES
+from atticd.engine.base.spaces import IMPORT, RULES_FILES
 
 # Further fields of an imported rule's `meta`.
 ENTRIES = "imported_from"  # the files that the person imported, which hold it or lead to it

@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from atticd.agent.apps import jsonc
 from atticd.agent.scan.survey import Survey
+from atticd.engine.base import jsonc
 
 
 class Finding(NamedTuple):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from atticd.agent import limits
 from atticd.agent.scan.ecosystems import READERS
 from atticd.agent.scan.project import Finding, Project
 from atticd.agent.scan.survey import Survey
-from atticd.engine import limits
 
 Found = list[tuple[str, Finding]]  # with its folder, shallowest first
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import xxhash
 
 from atticd import __version__
-from atticd.engine import limits
+from atticd.agent import limits
 
 
 def _words(text: str) -> frozenset[str]:

@@ -4,18 +4,10 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
-from atticd.client.commands import (
-    Command,
-    as_record,
-    as_records,
-    as_text,
-    checked,
-    once,
-    options,
-)
+from atticd.client.commands import Command, as_record, as_records, as_text, checked, once, options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import ChatPage, NewNote, NoteOptions, Record
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 
 
 class Notes(Transport):

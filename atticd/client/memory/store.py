@@ -6,7 +6,7 @@ from typing import Any
 
 from atticd.client.commands import options, parse_info
 from atticd.client.memory.transport import Transport
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
 
 
 class WholeStore(Transport):

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Sequence
 
+from atticd.client import limits
 from atticd.client.commands import Command, checked, once, options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import Record, TidyChange, TidyPlan
-from atticd.engine import limits
-from atticd.engine.errors import Conflict, NotFound
+from atticd.engine.base.errors import Conflict, NotFound
 
 
 class Tidying(Transport):

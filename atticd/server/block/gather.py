@@ -4,15 +4,18 @@ import heapq
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
-from atticd import home
-from atticd.engine import limits
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.kinds import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK
+from atticd.engine.base.names import now_ms
+from atticd.engine.base.quoting import label
+from atticd.engine.base.spaces import ME, RECORDS_LOST, UNFILED
 from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
-from atticd.engine.memory.names import now_ms
 from atticd.engine.memory.reader import MemoryReader
-from atticd.engine.memory.records import ME, Fact, Note
-from atticd.server.block import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK, UNFILED, ranking
+from atticd.engine.memory.records import Fact, Note
+from atticd.server import limits
+from atticd.server.block import ranking
 from atticd.server.block.layout import LINE_BYTES_MIN, Contents, Section
-from atticd.server.block.quoting import Item, label
+from atticd.server.block.lines import Item
 
 _RETIRED = ("superseded", "archived")
 
@@ -95,7 +98,7 @@ class Gatherer:
         return f"conflict until set again; {who} {did}" + "…" * (len(lost.text or "") > _CONFLICT_CHARACTERS)
 
     def _loss(self) -> Section:
-        date = self._memory.recent_loss(home.RECORDS_LOST)
+        date = self._memory.recent_loss(RECORDS_LOST)
         line = f"The disk lost the last changes before {date}, so a rule may have an older text. Tell the person."
         return Section("loss", "A fault of the disk", 0.1, plain=[line] * bool(date))
 
@@ -109,7 +112,7 @@ class Gatherer:
         )
         lines = (f"{key}: {conflict}" for key, entry in deleted if (conflict := self._conflict(entry)))
         heading = "Rules deleted on one machine while changed on another"
-        return Section("conflicts", heading, 0.1, plain=[*islice(lines, limits.LISTED_ITEMS_MAX)])
+        return Section("conflicts", heading, 0.1, plain=[*islice(lines, base_limits.LISTED_ITEMS_MAX)])
 
     def _rules(self, spaces: Iterable[str], relevant: set[str]) -> tuple[list[Item], int]:
         """The rules, ranked, and how many there are."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from atticd.engine import limits
-from atticd.server.block import TAG, ranking
-from atticd.server.block.quoting import Item, is_cut, label, line, quote, size
+from atticd.engine.base.quoting import TAG, is_cut, label, quote, size
+from atticd.server import limits
+from atticd.server.block import ranking
+from atticd.server.block.lines import Item, line
 
 RULES = "rules"
 LINE_BYTES_MIN = 60  # an item's date and id take this much

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from atticd.server.block import IMPORT, POSITION
-from atticd.server.block.quoting import Item
+from atticd.engine.base.spaces import IMPORT, POSITION
+from atticd.server.block.lines import Item
 
 OWN, IMPORTED, TEAMMATES = range(3)
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from starlette.responses import Response
 
-from atticd.agent.apps import doctor
-from atticd.agent.apps.catalog import APPS
-from atticd.agent.apps.connect import Connection
-from atticd.agent.apps.launcher import find_launcher
-from atticd.engine.errors import Refused
+from atticd.apps.catalog import APPS
+from atticd.engine.base.errors import Refused
+from atticd.setup import doctor
+from atticd.setup.connect import Connection
+from atticd.setup.launcher import find_launcher
 from atticd.studio.visit import Visit
 from atticd.team import health as rounds
 from atticd.team import membership

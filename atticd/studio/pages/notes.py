@@ -6,9 +6,10 @@ from starlette.responses import PlainTextResponse, Response
 
 from atticd.agent import files
 from atticd.client import Record
-from atticd.engine import limits
-from atticd.engine.errors import NotFound, Refused
-from atticd.studio.stretches import revisions
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.errors import NotFound, Refused
+from atticd.studio import limits
+from atticd.studio.marked_text import revisions
 from atticd.studio.visit import Visit
 
 _SEARCHES = ThreadPoolExecutor(2)
@@ -58,7 +59,7 @@ def _related(visit: Visit, record: Record) -> list[Record] | str:
 def _successors(visit: Visit, record: Record) -> list[Record]:
     """The note that superseded it, the one that superseded that, and so on."""
     chain: list[Record] = []
-    while len(chain) < limits.LISTED_ITEMS_MAX and (id := (chain or [record])[-1].get("superseded_by")):
+    while len(chain) < base_limits.LISTED_ITEMS_MAX and (id := (chain or [record])[-1].get("superseded_by")):
         newer = visit.client.note_get(id, touch=False)
         if newer is None or any(each["id"] == id for each in (record, *chain)):
             break

@@ -3,9 +3,9 @@
 from starlette.responses import PlainTextResponse, Response
 
 from atticd.agent import files
-from atticd.engine import limits
-from atticd.engine.errors import NotFound
-from atticd.studio.stretches import diff, revisions
+from atticd.engine.base.errors import NotFound
+from atticd.studio import limits
+from atticd.studio.marked_text import diff, revisions
 from atticd.studio.visit import Visit, split_page
 
 

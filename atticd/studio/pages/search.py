@@ -7,11 +7,11 @@ from threading import Thread
 
 from starlette.responses import Response
 
-from atticd.agent.times import parse_time
 from atticd.client import Client, Unavailable
-from atticd.engine import limits
-from atticd.engine.errors import Refused
-from atticd.studio.stretches import highlighted
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.times import parse_time
+from atticd.studio import limits
+from atticd.studio.marked_text import highlighted
 from atticd.studio.visit import Visit, split_page
 
 _FILTERS = ("space", "kind", "agent", "state", "since", "tag")

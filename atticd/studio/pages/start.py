@@ -5,11 +5,11 @@ from typing import NamedTuple
 from starlette.responses import PlainTextResponse, Response
 
 from atticd.agent import chat
-from atticd.agent.place import USER
 from atticd.client import Memory, Record
 from atticd.client.records import Block
-from atticd.engine import limits
-from atticd.server.block import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK
+from atticd.engine.base import limits
+from atticd.engine.base.kinds import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK
+from atticd.engine.base.spaces import USER
 from atticd.studio.visit import Visit, link, record_link
 
 

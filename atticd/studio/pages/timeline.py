@@ -6,9 +6,9 @@ from starlette.responses import Response
 
 from atticd.client import Record
 from atticd.client.records import SpaceStats
-from atticd.engine import limits
-from atticd.engine.errors import NotFound
-from atticd.server.block import OPEN_WORK
+from atticd.engine.base.errors import NotFound
+from atticd.engine.base.kinds import OPEN_WORK
+from atticd.studio import limits
 from atticd.studio.visit import Visit, split_page
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from atticd.client import Memory, Record
-from atticd.engine import limits
-from atticd.server.block import OPEN_WORK
+from atticd.engine.base.kinds import OPEN_WORK
+from atticd.studio import limits
 from atticd.studio.pages.timeline import work_in
 from atticd.studio.visit import Space, Visit
 

@@ -4,7 +4,7 @@ import errno
 
 import pytest
 
-from atticd.engine.errors import Damaged, ReadOnly, Refused, SyncFailed, UnknownFormat
+from atticd.engine.base.errors import Damaged, ReadOnly, Refused, SyncFailed, UnknownFormat
 from atticd.engine.log import envelope, frames, manifest
 from atticd.engine.log.recovery import TORN_PREFIX
 from atticd.engine.upkeep.repair import repair

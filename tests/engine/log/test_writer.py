@@ -1,7 +1,8 @@
 import pytest
 
 from atticd.engine import limits
-from atticd.engine.errors import Refused
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.sizes import KIB, MIB
 from atticd.engine.log import frames
 from support.stores import add_note, locate, open_store, reopened, set_key, writing
 
@@ -33,13 +34,13 @@ def test_a_group_ends_at_its_cap_but_only_between_commands(drive, monkeypatch):
 
 
 def test_a_huge_transaction_stays_one_group_and_takes_room_in_proportion(drive, monkeypatch):
-    monkeypatch.setattr(limits, "GROUP_BYTES_MAX", 4 * limits.KIB)
+    monkeypatch.setattr(limits, "GROUP_BYTES_MAX", 4 * KIB)
     store = open_store(drive)
     for number in range(1000):
         store.keyspace.databases[0].set(b"%d" % number, bytes(1000))
     store.log.commit()
     assert store.log.syncs == 1
-    assert sum(log.info.size for log in store.segments.logs) < 5 * limits.MIB
+    assert sum(log.info.size for log in store.segments.logs) < 5 * MIB
     drive.cut_power()
     assert len(reopened(drive)) == 1000
 

@@ -1,6 +1,6 @@
 import pytest
 
-from atticd.engine.errors import Corrupt
+from atticd.engine.base.errors import Corrupt
 from atticd.engine.memory.cache import SealedCache
 
 

@@ -6,10 +6,12 @@ from itertools import count
 
 import pytest
 
-from atticd.engine import checkpoint, limits
+from atticd.engine import checkpoint
+from atticd.engine import limits as engine_limits
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base import names
+from atticd.engine.base.errors import Refused
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Refused
-from atticd.engine.memory import names
 from atticd.engine.memory.merge import merge
 from atticd.engine.memory.records import Note
 from atticd.engine.store import Store
@@ -217,13 +219,13 @@ def test_a_secret_is_redacted(memory):
         note(replaces=[version(YEAR)]),
         note(text=""),
         note(text="\ud800"),
-        note(text="x" * (limits.TEXT_BYTES_MAX + 1)),
+        note(text="x" * (base_limits.TEXT_BYTES_MAX + 1)),
         note(at=2**70),
         note(rev=0),
         note(importance=9),
         note(author="me"),
         note(editor="a\nb"),
-        note(meta={"a": "x" * limits.META_BYTES_MAX}),
+        note(meta={"a": "x" * engine_limits.META_BYTES_MAX}),
         note(meta={"a": 2**70}),
         note(space=""),
         fact(key=""),

@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from atticd.engine import limits
-from atticd.engine.search import meaning_match, model
-from atticd.engine.search.model import Model, NoModel
+from atticd.engine.base import model_files
+from atticd.engine.base.model_files import NoModel
+from atticd.engine.base.search_settings import NO_RUNTIME, missing_runtime
 from atticd.engine.search.query import Query
-from atticd.engine.search.settings import NO_RUNTIME, missing_runtime
+from atticd.engine.search.vectors import meaning_match, model
+from atticd.engine.search.vectors.model import Model
 from support.coding_questions import ANSWERED, NOTES, UNANSWERED
 from support.searching import real_model_folder
 from support.server import wait_until
@@ -165,7 +167,7 @@ def test_vectors_that_were_made_in_batches_are_made_again(learned, monkeypatch, 
 
 def test_the_pinned_revision_is_used_whatever_else_the_cache_holds(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    cache = tmp_path / f"models--{model.HUB_NAME.replace('/', '--')}"
+    cache = tmp_path / f"models--{model_files.HUB_NAME.replace('/', '--')}"
     (cache / "refs").mkdir(parents=True)
     (cache / "refs/main").write_text("f" * 40)
 
@@ -175,10 +177,10 @@ def test_the_pinned_revision_is_used_whatever_else_the_cache_holds(tmp_path, mon
             (cache / "snapshots" / revision / name).touch()
 
     download("f" * 40)
-    with pytest.raises(model.NotFetched):
-        model.downloaded()
-    download(model.HUB_REVISION)
-    assert model.downloaded() == cache / "snapshots" / model.HUB_REVISION
+    with pytest.raises(model_files.NotFetched):
+        model_files.downloaded()
+    download(model_files.HUB_REVISION)
+    assert model_files.downloaded() == cache / "snapshots" / model_files.HUB_REVISION
 
 
 def test_damaged_vectors_are_made_again(learned):
@@ -231,11 +233,11 @@ def test_a_download_that_ends_brings_meaning_with_no_restart(learned, monkeypatc
 
     def locate(settings):
         if not ended.is_set():
-            raise model.NotFetched("not yet")
+            raise model_files.NotFetched("not yet")
         return folder
 
-    monkeypatch.setattr(model, "locate", locate)
-    monkeypatch.setattr(model, "fetch", lambda: may_end.wait(60) and ended.set())
+    monkeypatch.setattr(model_files, "locate", locate)
+    monkeypatch.setattr(model_files, "fetch", lambda: may_end.wait(60) and ended.set())
     learned.add(CLERK)
     assert learned.index().model == "downloading"
     assert (learned.texts("clerk"), learned.texts(ASKED)) == ([CLERK], [])
@@ -245,8 +247,8 @@ def test_a_download_that_ends_brings_meaning_with_no_restart(learned, monkeypatc
 
 
 def test_an_impatient_query_goes_by_words_while_the_model_loads(learned, monkeypatch):
-    may_load, locate = threading.Event(), model.locate
-    monkeypatch.setattr(model, "locate", lambda settings: may_load.wait(60) and locate(settings))
+    may_load, locate = threading.Event(), model_files.locate
+    monkeypatch.setattr(model_files, "locate", lambda settings: may_load.wait(60) and locate(settings))
     monkeypatch.setattr(limits, "MODEL_WAIT_SECONDS_MAX", 0.01)
     learned.add(CLERK)
     assert (learned.texts("clerk", patient=False), learned.texts(ASKED, patient=False)) == ([CLERK], [])

@@ -1,8 +1,8 @@
 import pytest
 
-from atticd.engine.errors import Refused
-from atticd.engine.search.hints import Use
-from atticd.engine.search.settings import SearchSettings
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.search_settings import SearchSettings
+from atticd.engine.search.indexing.hints import Use
 from support.searching import SPACE, days_ago
 
 TWINS = [
@@ -77,7 +77,7 @@ def test_recency_halves_as_set_and_rules_do_not_decay(library, monkeypatch):
     library.add("walrus", at=days_ago(69))
     long_ago = days_ago(1000)
     with monkeypatch.context() as past:
-        past.setattr("atticd.engine.memory.names.now_ms", lambda: long_ago)
+        past.setattr("atticd.engine.base.names.now_ms", lambda: long_ago)
         library.memory.set_fact(f"{SPACE}/animal", "walrus")
     assert recency() == [0.5, 1]
     monkeypatch.setenv("ATTICD_HALF_LIFE_DAYS", " 23 ")

@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
+from atticd.engine.base.errors import Refused
 from atticd.engine.disk import File
-from atticd.engine.errors import Refused
 from atticd.engine.search.query import Query
-from atticd.server.search import messages
-from atticd.server.search.worker import Worker
+from atticd.server.children.search import messages
+from atticd.server.children.search.worker import Worker
 from support.searching import Library
 from support.simulated_disk import os_error
 

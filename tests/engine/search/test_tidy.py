@@ -7,9 +7,9 @@ import pytest
 from atticd.engine import limits
 from atticd.engine.memory import views
 from atticd.engine.memory.merge import merge
-from atticd.engine.search.hints import Use
-from atticd.engine.search.related import related
-from atticd.engine.search.tidy import Planner
+from atticd.engine.search.indexing.hints import Use
+from atticd.engine.search.likeness.related import related
+from atticd.engine.search.likeness.tidy import Planner
 from support.searching import SPACE, days_ago
 
 

@@ -11,8 +11,8 @@ import tantivy
 from atticd.engine import limits
 from atticd.engine.memory import views
 from atticd.engine.memory.merge import merge
-from atticd.engine.search import word_search
 from atticd.engine.search.query import Query
+from atticd.engine.search.words import word_search
 from support.searching import SPACE, Library
 
 WORDS = ["alpha", "bravo", "delta", "echo", "golf", "hotel", "india", "kilo", "lima", "oscar", "papa", "zulu"]

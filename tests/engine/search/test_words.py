@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from atticd.engine.search import passages, words
+from atticd.engine.search.words import analyser, passages
 
 FOUND = {
     "Run tests with make test. Never npm test.": ["how do I run the tests?", "running", "NPM"],
@@ -75,8 +75,8 @@ def test_no_query_is_an_error(learned):
 @settings(max_examples=300)
 @given(st.text(max_size=30) | st.text("aBcD_-.+#19 /éİßǅ连池キｷﬁ½\u0301ж", max_size=12))
 def test_any_text_is_found_by_itself(text):
-    held = set(words.terms(text).split())
-    assert all(word.is_in(held) for word in words.query_words(text))
+    held = set(analyser.terms(text).split())
+    assert all(word.is_in(held) for word in analyser.query_words(text))
     assert all(0 <= start < end <= len(text) for start, end in passages.marks(text, frozenset(held)))
 
 

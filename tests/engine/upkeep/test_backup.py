@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from atticd.engine.base.errors import Damaged, Refused
 from atticd.engine.disk import Disk
-from atticd.engine.errors import Damaged, Refused
 from atticd.engine.log import manifest
 from atticd.engine.store import Store
 from atticd.engine.upkeep.backup import backup

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from atticd.engine.errors import Locked
+from atticd.engine.base.errors import Locked
 from atticd.engine.log import manifest
 from atticd.engine.memory.merge import merge
 from atticd.engine.upkeep.repair import HELD_BACK, REPORT, repair

@@ -2,7 +2,7 @@ import errno
 
 import pytest
 
-from atticd.engine.errors import NotFound
+from atticd.engine.base.errors import NotFound
 from atticd.engine.log import manifest
 from atticd.engine.log.segment import Segment
 from atticd.engine.upkeep.verify import verify

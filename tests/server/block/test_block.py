@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from atticd import Refused
+from atticd.engine.base.quoting import quote
 from atticd.server.block.layout import Contents, Section, render
-from atticd.server.block.quoting import quote
 
 SHOP = "repo/shop"
 DAY_MS = 86_400_000

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from atticd import home
+from atticd.engine.base import home
 from support.keyspace_commands import KeyspaceCommands
 from support.real_redis import Exact, real_redis
 

@@ -4,8 +4,8 @@ import json
 import re
 from contextlib import closing
 
-from atticd import home
-from atticd.server.commands.unsupported import LEFT_OUT
+from atticd.engine.base import home
+from atticd.server.redis_commands.unsupported import LEFT_OUT
 from support.real_redis import Exact
 
 PASSED_MIN = 210

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import redis
 
-from atticd import home
+from atticd.engine.base import home
 from support.programs import program
 from support.server import Server, running, wait_until
 

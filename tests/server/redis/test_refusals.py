@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from atticd.engine import limits
-from atticd.server.commands.unsupported import LEFT_OUT
+from atticd.engine.base.sizes import MIB
+from atticd.server import limits
+from atticd.server.redis_commands.unsupported import LEFT_OUT
 from support.in_process import InProcess
 from support.keyspace_commands import KeyspaceCommands
 
@@ -130,7 +131,7 @@ def test_huge_counts_and_patterns_cost_only_what_there_is(run):
     names = ("LPOP l", "SPOP s", "ZPOPMAX z", "HRANDFIELD h")
     assert [len(run(f"{name} {huge}")) for name in names] == [6, 3, 6, 3]
     assert run(f"SETRANGE far {limits.VALUE_BYTES_MAX - 1} x") == limits.VALUE_BYTES_MAX
-    assert run("GETRANGE far -2 -1") == b"\0x" and run.store.log.log_bytes() < limits.MIB
+    assert run("GETRANGE far -2 -1") == b"\0x" and run.store.log.log_bytes() < MIB
 
 
 def test_naming_a_large_key_many_times_is_refused(run):

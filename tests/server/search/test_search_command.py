@@ -14,10 +14,10 @@ import pytest
 
 from atticd import Client
 from atticd.agent import saving
-from atticd.agent.apps import doctor
 from atticd.agent.place import locate
-from atticd.engine.errors import Refused
-from atticd.engine.search.settings import missing_runtime
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.search_settings import missing_runtime
+from atticd.setup import doctor
 from support.searching import SPACE, prelude, real_model_folder
 from support.server import atticd, wait_until
 

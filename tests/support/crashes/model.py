@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import hiredis
 
-from atticd.server import commands
-from atticd.server.session import Session
+from atticd.server.dispatch import commands
+from atticd.server.dispatch.session import Session
 from support.crashes.workload import marker
 from support.decoding import decoded
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from atticd.engine.errors import Corrupt, NotFound, Refused, SyncFailed
+from atticd.engine.base.errors import Corrupt, NotFound, Refused, SyncFailed
 from atticd.engine.follower import Follower
 from atticd.engine.log import manifest
 from atticd.engine.upkeep.backup import backup

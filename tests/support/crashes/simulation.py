@@ -12,7 +12,7 @@ from operator import attrgetter
 from hiredis import ReplyError
 
 from atticd.engine import compaction
-from atticd.engine.errors import Corrupt, Refused, SyncFailed
+from atticd.engine.base.errors import Corrupt, Refused, SyncFailed
 from atticd.engine.log import manifest
 from atticd.engine.store import Store
 from atticd.engine.upkeep.verify import verify

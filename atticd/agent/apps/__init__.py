@@ -1,1 +1,0 @@
-"""Connecting coding apps: `catalog` declares each one, and `connect` edits their files."""

@@ -1,0 +1,1 @@
+"""What atticd knows of the coding apps. `catalog` declares each one."""

@@ -1,0 +1,63 @@
+"""What verbs declare alike, as in `folder: Dir = None, space: Space = None, json: Json = False`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from atticd.engine.base.kinds import usual_kind
+
+Dir = Annotated[
+    Path | None,
+    typer.Option(
+        "--dir", metavar="FOLDER", help="The store's folder. Default: `ATTICD_HOME`, else `~/.atticd`."
+    ),
+]
+Space = Annotated[
+    str | None,
+    typer.Option("--space", metavar="NAME", help="The space. Default: this project's; outside one, `user`."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+def family(heading: str) -> typer.Typer:
+    """A module's verbs, which `atticd --help` lists under the heading."""
+    return typer.Typer(rich_help_panel=heading)
+
+
+def group(verbs: typer.Typer, name: str, summary: str) -> typer.Typer:
+    """A verb that has verbs of its own, as `fact` has `set`."""
+    inner = typer.Typer(help=summary, no_args_is_help=True)
+    verbs.add_typer(inner, name=name)
+    return inner
+
+
+def examples(*commands: str) -> str:
+    """A help page's `epilog`."""
+    return "\n\n".join(("Examples:", *(f"`{command}`" for command in commands)))
+
+
+Agent = Annotated[str, typer.Option("--agent", metavar="NAME", help="Who is saving it.")]
+Count = Annotated[int, typer.Option("--count", "-n", min=1, metavar="N", help="How many to show.")]
+Files = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--file", metavar="PATH", help="A file it is about, to flag it when that changes. Repeatable."
+    ),
+]
+IfRev = Annotated[
+    int | None, typer.Option("--if-rev", min=0, metavar="N", help="Only if this is still its revision.")
+]
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        "--kind",
+        metavar="WORD",
+        callback=usual_kind,
+        help="note, decision, task, bug, lesson, summary, turn, or your own.",
+    ),
+]
+Session = Annotated[str | None, typer.Option("--session", metavar="ID", help="The chat.")]
+State = Annotated[
+    str | None, typer.Option("--state", metavar="STATE", help="open, done, superseded or archived.")
+]

@@ -1,0 +1,112 @@
+"""Finds and erases a text in the files of a store's folder that hold no records, such as the apps' backups."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from atticd.apps import running_chat
+from atticd.apps.catalog import SERVER
+from atticd.cli import limits
+from atticd.engine.base import home, locks
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.files import TEMPORARY_SUFFIX, sync_folder
+from atticd.engine.base.needle import Needle
+from atticd.engine.base.search_settings import INDEX_FOLDER
+from atticd.engine.log.reserve import RESERVE
+from atticd.engine.upkeep import originals
+from atticd.setup import files
+from atticd.setup.document import Document
+
+_RECEIPT = "receipt"
+_CACHES = (files.FOLDER, running_chat.FOLDER, "hook.recent")
+
+
+def holding(store: Path, needle: Needle) -> list[Path]:
+    """The files that hold the text, or cannot be read to find out. Compaction answers for the others."""
+    found = []
+    for path in _loose_files(store):
+        try:
+            if needle.excerpt(path.read_bytes()) is not None:
+                found.append(path)
+        except FileNotFoundError:
+            continue
+        except OSError:
+            found.append(path)
+    return found
+
+
+def is_erasable(store: Path, path: Path) -> bool:
+    """False for what the store needs, such as its password, and for whatever someone else put there."""
+    top = path.relative_to(store).parts[0]
+    is_ours = top in _CACHES or top in home.TRACES or top.endswith(TEMPORARY_SUFFIX)
+    return is_ours and not path.is_symlink()
+
+
+def erase(store: Path, needle: Needle) -> None:
+    """Takes the text out of the erasable files, apart from the logs, which the server empties."""
+    with _apps_locked(store):
+        for path in holding(store, needle):
+            if is_erasable(store, path) and path.name not in home.TRACES:
+                if not (path.name == _RECEIPT and _reduce_receipt(path, needle)):
+                    path.unlink(missing_ok=True)
+                sync_folder(path.parent)
+
+
+def _loose_files(store: Path) -> Iterator[Path]:
+    for entry in sorted(store.iterdir()):
+        if entry.name not in (RESERVE, INDEX_FOLDER) and not originals.is_part(entry.name):
+            inside = sorted(entry.rglob("*")) if entry.is_dir() else [entry]
+            yield from filter(Path.is_file, inside)
+
+
+@contextmanager
+def _apps_locked(store: Path) -> Iterator[None]:
+    """So that no `atticd setup` is halfway through a receipt."""
+    folder = store / files.FOLDER
+    if not folder.is_dir():
+        yield
+        return
+    with locks.held(folder, limits.APPS_LOCK_SECONDS_MAX, f"{folder} is locked"):
+        yield
+
+
+def _reduce_receipt(path: Path, needle: Needle) -> bool:
+    """Keeps only what `atticd disconnect` needs to tell its own entries from the person's. False if it cannot.
+
+    Without its digest, the receipt is never written back. The entries are taken out of the file one by one.
+    """
+    try:
+        receipt = json.loads(path.read_bytes())
+        config = Path(path.parent.name.rpartition("-")[0])  # the folder is named after the app's file
+        receipt["written"] = ""
+        receipt["original"] = receipt["original"] and _outline(config, receipt["original"], needle)
+        receipt["made_folders"] = [each for each in receipt["made_folders"] if needle.excerpt(each) is None]
+        if needle.excerpt(text := json.dumps(receipt)) is not None:
+            return False
+        files.write(path, text)
+    except (OSError, ValueError, TypeError, KeyError):  # such as a full disk
+        return False
+    return True
+
+
+def _outline(config: Path, text: str, needle: Needle) -> str:
+    """A config's structure, with none of its comments, and no text but that which is about atticd."""
+
+    def outline(value: Any, is_ours: bool) -> Any:
+        if isinstance(value, dict):
+            kept = {key: outline(inner, is_ours or SERVER in key) for key, inner in value.items()}
+            return {key: inner for key, inner in kept.items() if needle.excerpt(key) is None}
+        if isinstance(value, list):
+            return [outline(inner, is_ours) for inner in value]
+        is_needed = not isinstance(value, str) or is_ours or SERVER in value
+        return value if is_needed and needle.excerpt(value) is None else ""
+
+    with suppress(Refused):
+        if data := outline(Document(config, text).data, False):
+            reduced = tomlkit.dumps(data) if config.suffix == ".toml" else json.dumps(data)
+            return reduced if needle.excerpt(reduced) is None else ""
+    return ""

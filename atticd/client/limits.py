@@ -1,0 +1,11 @@
+"""The limits of the client. Names end in their unit."""
+
+from atticd.engine.base.sizes import MIB
+
+TIDY_BATCH_NOTES = 200
+CLIENT_SILENCE_SECONDS_MAX = 30
+CLIENT_START_SECONDS_MAX = 20
+CLIENT_RESPAWN_SECONDS = 0.5  # between starts that found the folder locked
+CLIENT_TRIES_MAX = 3
+CLIENT_FORCE_AFTER_SECONDS = 2
+SERVER_LOG_BYTES_MAX = 1 * MIB  # past it the next start begins a new one

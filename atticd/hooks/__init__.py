@@ -1,0 +1,1 @@
+"""The commands that coding apps run at events of a chat."""

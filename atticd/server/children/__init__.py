@@ -1,0 +1,1 @@
+"""Slow work, which runs in child processes so that it cannot hold up the event loop."""

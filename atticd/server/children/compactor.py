@@ -1,0 +1,223 @@
+"""Decides when to compact, and has a low-priority child process do it, so that writes do not notice."""
+
+import asyncio
+import logging
+import sys
+import time
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from msgspec import msgpack
+
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base import locks
+from atticd.engine.base.errors import DiskFull, Refused, SyncFailed
+from atticd.engine.base.names import now_ms
+from atticd.engine.compaction import Job, Outcome
+from atticd.engine.upkeep.usage import live_percent
+from atticd.server import error_logs, limits
+from atticd.server.children import compaction_worker, exports, heartbeat
+from atticd.server.service import Service
+
+if TYPE_CHECKING:
+    from atticd.server.server import Server
+
+ERASURE_PENDING = (
+    "the erasure is pending: what was forgotten cannot be read but is still in the store's files"
+)
+
+logger = logging.getLogger("atticd")
+
+
+async def _done(removal: Future[None]) -> None:
+    """A stop does not cancel it: the store waits for it as it closes."""
+    await asyncio.shield(asyncio.wrap_future(removal))
+
+
+class Compactor(Service):
+    section = "persistence"
+
+    def __init__(self, server: "Server") -> None:
+        super().__init__(server)
+        self._store = server.store
+        self._task: asyncio.Task[None] | None = None
+        self._requests: list[asyncio.Future[None]] = []
+        self._check_timer: asyncio.TimerHandle | None = None
+        self._retry_at = 0.0
+        self._retry_seconds = limits.COMPACT_RETRY_SECONDS
+        self._percent = 0
+        self._count = 0
+        self._last_error = ""
+        self._pruned_lsn = 0  # the exports have been rewritten for the tombstones up to here
+        self._export_error = ""
+
+    def start(self) -> None:
+        self.check_soon()
+
+    async def stop(self) -> None:
+        self._retry_at = float("inf")
+        if self._check_timer:
+            self._check_timer.cancel()
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    def check_soon(self) -> None:
+        """Writes call for this, so an idle server runs no timer."""
+        if self._check_timer is None and self._retry_at != float("inf"):
+            self._check_after(limits.COMPACT_CHECK_SECONDS)
+
+    async def compact(self) -> None:
+        """Returns once all that is written so far is compacted, and all that is forgotten is erased."""
+        tombstone_lsn = self._store.memory.catalog.tombstone_lsn
+        self._requests.append(request := asyncio.get_running_loop().create_future())
+        self._ensure_running()
+        await request
+        for service in self.server.services.values():
+            await service.erased(tombstone_lsn)
+
+    def info(self) -> dict[str, object]:
+        return {
+            "live_percent": live_percent(self._store),
+            "compacting": int(self._task is not None),
+            "compaction_percent": self._percent if self._task else 0,
+            "compactions": self._count,
+            "compaction_error": self._last_error,
+            "export_error": self._export_error,
+            "erasure_pending": int(self._store.erasure_pending),
+        }
+
+    def _check_after(self, seconds: float) -> None:
+        self._check_timer = asyncio.get_running_loop().call_later(seconds, self._check)
+
+    def _check(self) -> None:
+        self._check_timer = None
+        try:
+            self._store.disk.check_in_place()
+        except SyncFailed as error:
+            return self.server.fail(error)
+        self._store.memory.catalog.drop_receipts(now_ms())
+        if time.monotonic() < self._retry_at:
+            self._check_after(min(self._retry_at - time.monotonic(), limits.COMPACT_RETRY_SECONDS))
+        elif self._store.compaction_due:
+            self._ensure_running()
+
+    def _ensure_running(self) -> None:
+        if self._task is None:
+            self._task = asyncio.get_running_loop().create_task(self._run())
+
+    async def _run(self) -> None:
+        requests, self._requests = self._requests, []
+        failure: Exception | None = None
+        started_at = time.monotonic()
+        try:
+            await self._compact(asked=bool(requests))
+        except SyncFailed as error:
+            self.server.fail(error)
+            return
+        except Exception as error:
+            failure = self._explained(error)
+            logger.error("compaction failed: %s", failure, exc_info=not isinstance(error, Refused | OSError))
+        finally:
+            self._task = None
+        self._last_error = str(failure or "")
+        self._retry_at = time.monotonic() + self._rest_seconds(failure, time.monotonic() - started_at)
+        for request in requests:
+            if not request.done():
+                request.set_exception(failure) if failure else request.set_result(None)
+        if self._requests:
+            self._ensure_running()
+        else:
+            self.check_soon()
+
+    def _explained(self, error: Exception) -> Refused:
+        """The refusal for those who wait, which says what became of anything forgotten."""
+        pending = self._store.erasure_pending
+        if isinstance(error, DiskFull):
+            outcome = ERASURE_PENDING if pending else "the store could not be compacted"
+            return DiskFull(f"{outcome}. The server tries again by itself; make some room")
+        refusal = Refused(str(error) if isinstance(error, Refused) else f"compaction failed: {error}")
+        refusal.code = error.code if isinstance(error, Refused) else Refused.code
+        if pending:
+            refusal.args = (f"{refusal}; {ERASURE_PENDING}",)
+        return refusal
+
+    def _rest_seconds(self, failure: Exception | None, took_seconds: float) -> float:
+        if failure is None:
+            self._retry_seconds = limits.COMPACT_RETRY_SECONDS
+            # On a full disk every delete makes a compaction due, and writes wait for the room that it frees.
+            return took_seconds if self._store.log.starved else 0
+        seconds = self._retry_seconds
+        if not isinstance(failure, DiskFull):  # room can come back at any moment
+            self._retry_seconds = min(2 * seconds, limits.COMPACT_RETRY_SECONDS_MAX)
+        return seconds
+
+    async def _compact(self, asked: bool) -> None:
+        store, tight = self._store, False
+        tombstone_lsn = store.memory.catalog.tombstone_lsn
+        while True:
+            self._percent = 0
+            job = store.begin_compaction(shrink=asked, tight=tight)
+            try:
+                await self.server.committer.settled()
+                await self._prune_exports()
+                outcome = await self._in_child(job)
+                # Before the swap, after which a start would not know that there is anything left to do.
+                if outcome.erased_lsn > job.manifest.erased_lsn:
+                    await asyncio.to_thread(error_logs.empty_logs, store.disk.folder)
+                    self.server.slowlog.entries.clear()
+                removed = store.finish_compaction(job, outcome)
+            except (Refused, OSError) as error:
+                await _done(store.abandon_compaction())
+                if job.tight or not isinstance(error, DiskFull):
+                    raise
+                tight = True
+                continue
+            await _done(removed)
+            self._count += 1
+            for service in self.server.services.values():
+                service.compacted()
+            if store.segments.manifest.erased_lsn >= tombstone_lsn:
+                return
+
+    async def _prune_exports(self) -> None:
+        """While the erasure is still pending, so that after a crash the next start does this too."""
+        tombstone_lsn = self._store.memory.catalog.tombstone_lsn
+        if self._export_error or (self._store.erasure_pending and tombstone_lsn > self._pruned_lsn):
+            self._export_error = await exports.prune(self.server)
+            self._pruned_lsn = tombstone_lsn
+
+    async def _in_child(self, job: Job) -> Outcome:
+        disk = self._store.disk
+        assert disk.lock_descriptor is not None
+        child = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", compaction_worker.__name__, disk.folder, str(disk.lock_descriptor)),
+            locks.DISPENSABLE,
+            *[compaction_worker.OVERDUE] * self._store.compaction_overdue,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            pass_fds=[disk.lock_descriptor],  # so that no new server starts while it can still write
+        )
+        assert child.stdin and child.stdout
+        try:
+            if not child.stdin.is_closing():  # it is if the child has died already
+                child.stdin.write(compaction_worker.frame(job))
+            while True:
+                message = await heartbeat.next_message(child.stdout, limits.CHILD_SILENCE_SECONDS_MAX)
+                report = msgpack.decode(message, type=compaction_worker.Report)
+                self._percent = report.percent
+                if report.outcome:
+                    return report.outcome
+                if report.error:
+                    raise DiskFull() if report.disk_full else Refused(report.error)
+        except asyncio.IncompleteReadError:
+            raise Refused("the compaction process ended early; the server's log may say why") from None
+        except heartbeat.Silent as silence:
+            raise Refused(f"the compaction process {child.pid} {silence}") from None
+        finally:
+            child.stdin.close()
+            with suppress(ProcessLookupError):
+                child.kill()
+            with suppress(TimeoutError):  # one that cannot even die will still never run again
+                await asyncio.wait_for(child.wait(), base_limits.SHUTDOWN_SECONDS_MAX)

@@ -1,0 +1,150 @@
+"""Runs the indexer while there is work for it, at the lowest priority, and reports its backlog."""
+
+import asyncio
+import logging
+import shutil
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from atticd.engine import limits as engine_limits
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.search_settings import INDEX_FOLDER, MODEL_OFF, SearchSettings, missing_runtime
+from atticd.engine.search.indexing import hints
+from atticd.engine.search.indexing.backlog import Progress
+from atticd.server import limits
+from atticd.server.children.search.messages import Erase, Step
+from atticd.server.children.search.process import SearchProcess
+from atticd.server.children.search.worker import LOWEST_PRIORITY
+from atticd.server.service import Service
+
+if TYPE_CHECKING:
+    from atticd.server.server import Server
+
+_ERASING_NICENESS = 5  # someone is waiting
+
+logger = logging.getLogger("atticd")
+
+
+class Indexing(Service):
+    section = "search"
+
+    def __init__(self, server: "Server") -> None:
+        super().__init__(server)
+        self._catalog = server.store.memory.catalog
+        self._store_folder = server.store.disk.folder
+        self._folder = self._store_folder / INDEX_FOLDER
+        self._process = SearchProcess(self._store_folder, LOWEST_PRIORITY)
+        self._task: asyncio.Task[None] | None = None
+        self._wanted = asyncio.Event()
+        self._erasing = asyncio.Lock()
+        self._erased_lsn = 0
+        self._retry_at = 0.0
+        self._commits = 0
+        self._counted = (0, self._size())  # commits and records when the last step began
+        self._model_off = SearchSettings.from_environment().model == MODEL_OFF
+        self._missing_runtime = None if self._model_off else missing_runtime()
+        saved = hints.load(self._folder, hints.PROGRESS, Progress)
+        unchanged = saved and saved.lsn == self._catalog.lsn and (saved.model == "off") == self._model_off
+        self._progress = saved if saved and unchanged else Progress(0, self._size(), self._size(), "waiting")
+
+    def start(self) -> None:
+        self._task = asyncio.get_running_loop().create_task(self._run())
+        if (
+            self._size() or self._catalog.tombstone_lsn
+        ):  # the caches may be damaged, or hold what was forgotten
+            self._wanted.set()
+
+    async def stop(self) -> None:
+        await self._halt()
+        if self._progress.lsn:
+            hints.save(self._folder, hints.PROGRESS, self._progress)
+
+    def memory_committed(self, lsn: int) -> None:
+        self._commits += 1
+        self._wanted.set()
+
+    def compacted(self) -> None:
+        if self._process.pid:  # it holds the replaced segments open
+            self._wanted.set()
+
+    def nudge(self) -> None:
+        """A search found a cache missing or behind."""
+        if time.monotonic() >= self._retry_at:
+            self._wanted.set()
+
+    async def erased(self, lsn: int) -> None:
+        async with self._erasing:
+            if lsn <= self._erased_lsn:
+                return
+            await self._halt()
+            eraser = SearchProcess(self._store_folder, _ERASING_NICENESS)
+            try:
+                if any(self._folder.glob("*-*")):
+                    try:
+                        await eraser.ask(Erase(), int)
+                    except Refused:
+                        await asyncio.to_thread(shutil.rmtree, self._folder)
+                self._erased_lsn = lsn
+            finally:
+                self.start()
+                await eraser.stop()
+
+    def info(self) -> dict[str, object]:
+        progress, (commits, size) = self._progress, self._counted
+        # An edit shows only as a commit, and not every commit is one.
+        unseen = min(max(self._commits - commits, self._size() - size), max(self._size(), 1))
+        model, _, model_error = progress.model.partition(": ")
+        if self._missing_runtime:
+            model, model_error = "unavailable", self._missing_runtime
+        return {
+            "index_pending": progress.index_pending + unseen,
+            "embed_pending": 0
+            if self._model_off or self._missing_runtime
+            else progress.embed_pending + unseen,
+            "index_error": progress.problem,
+            "model": "off" if self._model_off else model,
+            "model_error": model_error,
+            "indexer_process_id": self._process.pid,
+        }
+
+    def _size(self) -> int:
+        return len(self._catalog.notes) + len(self._catalog.keys)
+
+    async def _halt(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+        await self._process.stop()
+
+    async def _run(self) -> None:
+        while True:
+            if self._process.pid and self._progress.model != "downloading":
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wanted.wait(), limits.INDEXER_IDLE_SECONDS)
+                if not self._wanted.is_set():
+                    await self._process.stop()
+            if not self._process.pid:
+                await self._wanted.wait()
+            await asyncio.sleep(limits.INDEX_DELAY_SECONDS)  # so that a commit of the index is worth its cost
+            while await self._step():
+                pass
+
+    async def _step(self) -> bool:
+        self._wanted.clear()
+        counted, before = (self._commits, self._size()), self._progress
+        try:
+            self._progress, self._counted = await self._process.ask(Step(), Progress), counted
+            self._erased_lsn = max(self._erased_lsn, self._progress.erased_lsn)
+        except Refused as refusal:
+            self._progress = Progress(
+                0, before.index_pending, before.embed_pending, before.model, str(refusal)
+            )
+        progress = self._progress
+        if progress.problem and not before.problem:  # once; twice is no accident
+            self._wanted.set()
+        trouble = progress.problem or (progress.model if progress.model.startswith("unavailable") else "")
+        if trouble and (progress.problem, progress.model) != (before.problem, before.model):
+            logger.warning("search is limited: %s", trouble)
+        self._retry_at = time.monotonic() + engine_limits.INDEX_RETRY_SECONDS if trouble else 0.0
+        return progress.busy

@@ -1,0 +1,75 @@
+"""What the server asks of its search processes."""
+
+from typing import Generic, TypeVar
+
+from msgspec import Struct, msgpack
+
+from atticd.engine.search.query import Query
+from atticd.server.children.heartbeat import SIZE_BYTES
+
+T = TypeVar("T")
+
+
+class Find(Struct, tag=True):
+    query: Query
+    deadline: float  # by `time.monotonic`, which all processes share
+
+
+class Relate(Struct, tag=True):
+    note_id: str
+    count: int
+    close: bool
+    deadline: float
+
+
+class Complete(Struct, tag=True):
+    start: str
+    spaces: tuple[str, ...]
+
+
+class PlanTidying(Struct, tag=True):
+    space: str
+    days: int
+    importance: int
+
+
+class PlanUndoing(Struct, tag=True):
+    space: str
+
+
+class LoadUses(Struct, tag=True):
+    pass
+
+
+class Found(Struct):
+    records: list[bytes]  # as JSON
+    ids: list[str]
+    behind: bool  # the indexer has work to do
+
+
+class Refresh(Struct, tag=True):
+    """Let go of files that were replaced. With `rest`, of the model too."""
+
+    rest: bool = False
+
+
+class Step(Struct, tag=True):
+    pass
+
+
+class Erase(Struct, tag=True):
+    pass
+
+
+Request = Find | Relate | Complete | PlanTidying | PlanUndoing | LoadUses | Refresh | Step | Erase
+
+
+class Reply(Struct, Generic[T]):
+    value: T | None = None
+    refusal: tuple[str, str] | None = None  # its code and message
+    fault: str | None = None  # for the log
+
+
+def frame(message: Struct) -> bytes:
+    body = msgpack.encode(message)
+    return len(body).to_bytes(SIZE_BYTES) + body

@@ -1,0 +1,137 @@
+"""A search process: requests and replies on a socket. It ends when its stdin does, and so with the server."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from msgspec import msgpack
+
+from atticd.engine import heap
+from atticd.engine.base.errors import Refused
+from atticd.engine.disk import Disk
+from atticd.engine.follower import Follower
+from atticd.engine.memory import views
+from atticd.server.children.heartbeat import SIZE_BYTES, Heartbeat
+from atticd.server.children.search import messages
+from atticd.server.children.search.messages import Found, Reply, Request, frame
+
+if TYPE_CHECKING:
+    from atticd.engine.search.indexing.indexer import Indexer
+    from atticd.engine.search.likeness.tidy import Planner
+    from atticd.engine.search.searcher import Searcher
+
+LOWEST_PRIORITY = 19
+
+
+class Worker:
+    """It imports and opens only what its requests need."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    @cached_property
+    def _follower(self) -> Follower:
+        gc.disable()  # the catalog is large, stays, and has no cycles
+        try:
+            return Follower(Disk(self._folder))
+        finally:
+            gc.freeze()
+            gc.enable()
+
+    @cached_property
+    def _searcher(self) -> "Searcher":
+        from atticd.engine.search.searcher import Searcher
+
+        return Searcher(self._follower)
+
+    @cached_property
+    def _indexer(self) -> "Indexer":
+        from atticd.engine.search.indexing.indexer import Indexer
+
+        return Indexer(self._follower)
+
+    def reply(self, request: Request) -> Reply[Any]:
+        try:
+            with suppress(OSError):  # a read fault may pass, and the follower starts afresh after one
+                return Reply(self._run(request))
+            return Reply(self._run(request))
+        except Refused as refusal:
+            return Reply(refusal=(refusal.code, str(refusal)))
+        except Exception as error:
+            # An exception's message could quote stored text, which must stay out of the log.
+            detail = f": {error}" if isinstance(error, OSError | ImportError) else ""
+            return Reply(
+                fault="".join(traceback.format_tb(error.__traceback__)) + type(error).__name__ + detail
+            )
+
+    def _run(self, request: Request) -> object:
+        match request:
+            case messages.Find(query, deadline):
+                return self._found(self._searcher.search(query, deadline))
+            case messages.Relate(note_id, count, close, deadline):
+                from atticd.engine.search.likeness.related import related
+
+                return self._found(related(self._searcher, note_id, count, close, deadline))
+            case messages.Complete(start, spaces):
+                from atticd.engine.search.words.completion import complete
+
+                return complete(self._searcher, start, spaces) or ""
+            case messages.PlanTidying(space, days, importance):
+                return views.encode(self._planner(space).plan(days, importance))
+            case messages.PlanUndoing(space):
+                return views.encode(self._planner(space).undo_plan())
+            case messages.LoadUses():
+                self._searcher.load_uses()
+                return True
+            case messages.Refresh(rest):
+                self._searcher.refresh(rest)
+                if rest:
+                    heap.give_back()
+                return True
+            case messages.Step():
+                return self._indexer.step()
+            case messages.Erase():
+                return self._indexer.erase()
+
+    def _planner(self, space: str) -> "Planner":
+        from atticd.engine.search.likeness.tidy import Planner
+
+        return Planner(self._searcher, space)
+
+    def _found(self, hits: list[dict[str, Any]]) -> Found:
+        return Found([views.encode(hit) for hit in hits], [hit["id"] for hit in hits], self._searcher.behind)
+
+
+def _end_with_server() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def main() -> None:
+    folder, descriptor, niceness = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    os.umask(0o077)
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    os.nice(niceness)
+    if niceness == LOWEST_PRIORITY and sys.platform == "linux":
+        with suppress(OSError):  # unlike any niceness, this gives up the core the moment a write arrives
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    worker, decode = Worker(folder), msgpack.Decoder(Request).decode
+    with socket.socket(fileno=descriptor) as server, server.makefile("rb") as requests:
+        heartbeat = Heartbeat(server.sendall)
+        while size := int.from_bytes(requests.read(SIZE_BYTES)):
+            with heartbeat:
+                reply = worker.reply(decode(requests.read(size)))
+            server.sendall(frame(reply))
+
+
+if __name__ == "__main__":
+    main()

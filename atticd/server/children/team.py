@@ -1,0 +1,69 @@
+"""Keeps team sync running in a child process while the store has joined a hub."""
+
+import asyncio
+import logging
+import subprocess
+import sys
+from typing import TYPE_CHECKING
+
+from atticd.engine.base import home
+from atticd.server import limits
+from atticd.server.service import Service
+
+if TYPE_CHECKING:
+    from atticd.server.server import Server
+
+_WORKER = "atticd.team.worker"  # named, not imported: the server never loads the hub's driver
+
+logger = logging.getLogger("atticd")
+
+
+class TeamSync(Service):
+    section = "team"
+
+    def __init__(self, server: "Server") -> None:
+        super().__init__(server)
+        self._folder = server.store.disk.folder
+        self._child: subprocess.Popen[bytes] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+
+    def start(self) -> None:
+        """Also looks, now and then, whether the child has died."""
+        if self._child and self._child.poll() is not None:
+            self._end_child()
+        if not (self._folder / home.TEAM_HUB).exists():
+            self._end_child()
+            return
+        try:
+            self._child = self._child or subprocess.Popen(
+                [sys.executable, "-P", "-m", _WORKER, self._folder],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+            )
+        except OSError as error:
+            logger.error("team sync could not start: %s", error.strerror)
+        self._timer = asyncio.get_running_loop().call_later(limits.TEAM_RESPAWN_SECONDS, self.start)
+
+    async def stop(self) -> None:
+        self._halt()
+
+    def reload(self) -> None:
+        self._halt()
+        self.start()
+
+    def info(self) -> dict[str, object]:
+        return {"team_process_id": self._child.pid if self._child else 0}
+
+    def _halt(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._end_child()
+
+    def _end_child(self) -> None:
+        """It holds nothing that a kill could lose."""
+        child, self._child = self._child, None
+        if child:
+            assert child.stdin
+            child.kill()
+            child.stdin.close()
+            asyncio.get_running_loop().run_in_executor(None, child.wait)

@@ -1,0 +1,131 @@
+"""All connections together: how many there may be, and how much they may hold."""
+
+import asyncio
+import logging
+import resource
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from atticd.engine import limits as engine_limits
+from atticd.engine.base import home
+from atticd.engine.base import limits as base_limits
+from atticd.server import limits
+
+if TYPE_CHECKING:
+    from atticd.server.connections.connection import Connection
+
+logger = logging.getLogger("atticd")
+
+
+def raise_file_limit() -> int:
+    """Returns how many clients there are descriptors for, with enough left for the store's own files."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = limits.CLIENTS_MAX + engine_limits.STORE_FILES_MAX
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE,
+                (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard),
+            )
+        soft = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        return min(limits.CLIENTS_MAX, max(soft - engine_limits.STORE_FILES_MAX, soft // 2))
+    return limits.CLIENTS_MAX
+
+
+def _address(connection: "Connection", end: str) -> str:
+    address = connection.transport.get_extra_info(end)
+    if not isinstance(address, tuple):
+        return f"{home.SOCKET}:0"
+    return f"[{address[0]}]:{address[1]}" if ":" in address[0] else f"{address[0]}:{address[1]}"
+
+
+class Clients:
+    def __init__(self, count_max: int) -> None:
+        self.count_max = count_max
+        self.received = 0
+        self.rejected = 0
+        self.buffer_bytes = 0
+        self._last_id = 0
+        self._all: dict[Connection, None] = {}
+        self._unauthenticated: dict[Connection, asyncio.TimerHandle] = {}  # oldest first
+        self._none_left = asyncio.Event()
+        self._none_left.set()
+
+    def __iter__(self) -> Iterator["Connection"]:
+        return iter(list(self._all))
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    def next_id(self) -> int:
+        self._last_id += 1
+        return self._last_id
+
+    def admit(self, connection: "Connection") -> bool:
+        self.received += 1
+        full = len(self._all) >= self.count_max
+        if self._unauthenticated and (
+            full or len(self._unauthenticated) >= limits.UNAUTHENTICATED_CLIENTS_MAX
+        ):
+            next(iter(self._unauthenticated)).abort()
+        elif full:
+            self.rejected += 1
+            connection.abort("ERR max number of clients reached")
+            return False
+        self._all[connection] = None
+        connection.session.slowlog = connection.server.slowlog
+        connection.session.address = _address(connection, "peername")
+        connection.session.local_address = _address(connection, "sockname")
+        self._none_left.clear()
+        if not connection.session.authenticated:
+            self._unauthenticated[connection] = asyncio.get_running_loop().call_later(
+                limits.UNAUTHENTICATED_SECONDS_MAX, connection.abort
+            )
+        return True
+
+    def trust(self, connection: "Connection") -> None:
+        if timer := self._unauthenticated.pop(connection, None):
+            timer.cancel()
+
+    def remove(self, connection: "Connection") -> None:
+        self.trust(connection)
+        connection.session.watch.clear()
+        self._all.pop(connection, None)
+        self.buffer_bytes -= connection.counted_bytes
+        connection.counted_bytes = 0
+        if not self._all:
+            self._none_left.set()
+
+    def count_bytes(self, connection: "Connection", size: int) -> None:
+        if connection not in self._all:
+            return
+        self.buffer_bytes += size - connection.counted_bytes
+        connection.counted_bytes = size
+        if size > engine_limits.CLIENT_BUFFER_BYTES_MAX:
+            self._evict(connection)
+        elif size > limits.READ_AHEAD_BYTES_MAX // 4 and connection in self._unauthenticated:
+            connection.abort()  # more than any request before AUTH, so it may not crowd real clients out
+        while self.buffer_bytes > limits.ALL_CLIENT_BUFFERS_BYTES_MAX:
+            self._evict(max(self._all, key=lambda other: other.counted_bytes))
+
+    async def close_all(self) -> None:
+        """Gives clients a while to take the replies they are owed."""
+        for connection in self:
+            connection.finish()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._none_left.wait(), base_limits.SHUTDOWN_SECONDS_MAX)
+        self.abort_all()
+
+    def abort_all(self) -> None:
+        for connection in self:
+            connection.abort()
+
+    @staticmethod
+    def _evict(connection: "Connection") -> None:
+        logger.warning(
+            "closed client %d: it held %d bytes of unfinished requests and unread replies",
+            connection.session.id,
+            connection.counted_bytes,
+        )
+        connection.abort()

@@ -1,0 +1,39 @@
+cimport cython
+
+from atticd.engine.log.writer cimport LogWriter
+from atticd.protocol.replies cimport ReplyWriter
+from atticd.protocol.requests cimport RequestParser
+from atticd.server.connections.commit cimport Committer
+from atticd.server.connections.polling cimport Poller
+from atticd.server.dispatch.session cimport Session
+
+cdef Py_ssize_t _COMMANDS_PER_TURN_MAX, _LOOK_AHEAD_REQUESTS, _UNREAD_REPLY_BYTES_MAX
+
+
+@cython.final
+cdef class Connection:
+    cdef dict __dict__
+    cdef readonly object server, transport
+    cdef readonly Session session
+    cdef public Py_ssize_t counted_bytes
+    cdef readonly double heard_at
+    cdef LogWriter _log
+    cdef Committer _committer
+    cdef Poller _poller
+    cdef ReplyWriter _replies
+    cdef RequestParser _parser
+    cdef object _task
+    cdef Py_ssize_t _held_bytes
+    cdef bint _trusted, _reveals, _unread, _yielded, _reading, _ended, _closed
+
+    @cython.locals(starved=bint)
+    cdef _advance(self)
+    @cython.locals(session=Session, log=LogWriter, replies=ReplyWriter, count=Py_ssize_t, before=cython.longlong)
+    cdef bint _run_commands(self) except -1
+    @cython.locals(requests=list, args=list)
+    cdef _warm_keys(self, list current)
+    cdef bint _reveals_nothing(self, list args, long long before) except -1
+    cdef _write(self, reply)
+    cdef _deliver(self)
+    @cython.locals(size=Py_ssize_t)
+    cdef _count_buffers(self, bint starved)

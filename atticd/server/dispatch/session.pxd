@@ -1,0 +1,21 @@
+cimport cython
+
+from atticd.engine.log.writer cimport LogWriter
+from atticd.protocol.replies cimport ReplyWriter
+from atticd.server.dispatch.table cimport Command, find
+
+cdef Py_ssize_t _UNTIMED_ARGUMENTS_MAX
+
+
+@cython.final
+cdef class Session:
+    cdef dict __dict__
+    cdef public object db, memory, transaction, pages
+    cdef readonly LogWriter log
+    cdef readonly ReplyWriter replies
+    cdef public Command last_command
+    cdef public bint authenticated, closing
+
+    @cython.locals(found=Command)
+    cpdef execute(self, list args)
+    cpdef run(self, Command found, list args)

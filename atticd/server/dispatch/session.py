@@ -1,0 +1,131 @@
+"""One client's state, and the running of its commands. It knows nothing of sockets."""
+
+import logging
+import time
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any
+
+from atticd.engine import limits as engine_limits
+from atticd.engine.base.errors import Refused, SyncFailed
+from atticd.engine.keyspace.watch import Watch
+from atticd.engine.store import Store
+from atticd.protocol.replies import ReplyWriter
+from atticd.protocol.values import Encoded, error, status
+from atticd.server import limits
+from atticd.server.dispatch.pages import Pages
+from atticd.server.dispatch.slowlog import SlowLog
+from atticd.server.dispatch.table import Command, find
+
+if TYPE_CHECKING:
+    from atticd.server.server import Server
+
+_QUEUED = status("QUEUED")
+_NO_AUTH = error("NOAUTH Authentication required.")
+_QUEUED_OVERHEAD_BYTES = 64  # for each argument
+_UNTIMED_ARGUMENTS_MAX = limits.SLOWLOG_UNTIMED_ARGUMENTS_MAX
+
+logger = logging.getLogger("atticd")
+
+
+class Transaction:
+    def __init__(self) -> None:
+        self.commands: list[tuple[Command, list[bytes]]] = []
+        self.size = 0
+        self.failed = False
+
+
+class Session:
+    def __init__(self, server: "Server", store: Store, client_id: int, authenticated: bool) -> None:
+        self.server = server
+        self.store = store
+        self.memory = store.memory
+        self.log = store.log
+        self.db = store.keyspace.databases[0]
+        self.id = client_id
+        self.authenticated = authenticated
+        self.replies = ReplyWriter(engine_limits.CLIENT_BUFFER_BYTES_MAX)
+        self.transaction: Transaction | None = None
+        self.watch = Watch()
+        self.closing = False  # once the replies so far are sent
+        self.last_command: Command | None = None  # None if the last request ran nothing
+        self.started_at = time.monotonic()
+        self.name = b""
+        self.address = self.local_address = ""
+        self.slowlog: SlowLog | None = None
+        self.pages: Pages | None = None
+        self.library: dict[str, bytes] = {}
+
+    def execute(self, args: list[bytes]) -> Any:
+        """The reply to one request, or a coroutine that gives it."""
+        self.last_command = None
+        try:
+            found = find(args)
+        except Refused as refusal:
+            return self._reject(error_for(refusal) if self.authenticated else _NO_AUTH)
+        if not self.authenticated and "no_auth" not in found.flags:
+            return _NO_AUTH
+        if self.transaction is not None and "no_queue" not in found.flags:
+            return self._queue(self.transaction, found, args)
+        self.last_command = found
+        reply = self.run(found, args)
+        if found.writes:
+            self.log.end_command()
+        return reply
+
+    def run(self, found: Command, args: list[bytes]) -> Any:
+        try:
+            if found.paged and self.pages is not None:
+                return self.pages.get(args) or self.pages.keep(args, self._run_timed(found, args))
+            if found.timed or len(args) > _UNTIMED_ARGUMENTS_MAX:
+                return self._run_timed(found, args)
+            return found.handler(self, args)
+        except Refused as refusal:
+            return error_for(refusal)
+        except SyncFailed:
+            raise
+        except Exception:
+            return self._fault(found)
+
+    async def finish(self, waiting: Coroutine[Any, Any, Any]) -> Any:
+        """The reply of a handler that had to wait."""
+        found = self.last_command
+        try:
+            return await waiting
+        except Refused as refusal:
+            return error_for(refusal)
+        except SyncFailed:
+            raise
+        except Exception:
+            return self._fault(found)
+
+    def _run_timed(self, found: Command, args: list[bytes]) -> Any:
+        started = time.perf_counter()
+        try:
+            return found.handler(self, args)
+        finally:
+            if self.slowlog is not None:
+                self.slowlog.note(self, found, args, time.perf_counter() - started)
+
+    def _queue(self, transaction: Transaction, found: Command, args: list[bytes]) -> Encoded:
+        if "no_multi" in found.flags:
+            return self._reject(error("ERR Command not allowed inside a transaction"))
+        size = sum(map(len, args)) + _QUEUED_OVERHEAD_BYTES * len(args)
+        if transaction.size + size > limits.REQUEST_BYTES_MAX:
+            return self._reject(error(f"ERR the transaction is longer than {limits.REQUEST_BYTES_MAX} bytes"))
+        transaction.size += size
+        transaction.commands.append((found, args))
+        return _QUEUED
+
+    def _reject(self, reply: Encoded) -> Encoded:
+        if self.transaction is not None:
+            self.transaction.failed = True
+        return reply
+
+    @staticmethod
+    def _fault(found: Command | None) -> Encoded:
+        logger.exception("%s failed", found.name if found else "a command")
+        return error("ERR internal error; the server's log has the details")
+
+
+def error_for(refusal: Refused) -> Encoded:
+    return error(f"{refusal.code} {refusal}")

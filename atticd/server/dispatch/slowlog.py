@@ -1,0 +1,50 @@
+"""The commands that took longest, for SLOWLOG."""
+
+import time
+from collections import deque
+from typing import TYPE_CHECKING, Any
+
+from atticd.server import limits
+from atticd.server.dispatch.table import COMMANDS, MEMORY, Command, unique
+
+if TYPE_CHECKING:
+    from atticd.server.dispatch.session import Session
+
+
+class SlowLog:
+    def __init__(self) -> None:
+        self.microseconds = limits.SLOWLOG_MICROSECONDS_DEFAULT  # negative turns it off
+        self.entries: deque[list[Any]] = deque(maxlen=limits.SLOWLOG_ENTRIES_DEFAULT)  # newest first
+        self._next_id = 0
+
+    def set_threshold(self, microseconds: int) -> None:
+        """Reading the clock would slow the fast commands, so they are timed only under a lowered threshold."""
+        self.microseconds = microseconds
+        lowered = 0 <= microseconds < limits.SLOWLOG_MICROSECONDS_DEFAULT
+        for top in unique(COMMANDS):
+            for found in (top, *unique(top.subcommands)):
+                found.timed = lowered or "fast" not in found.flags
+
+    def set_length(self, entries: int) -> None:
+        self.entries = deque(list(self.entries)[:entries], maxlen=entries)
+
+    def note(self, session: "Session", found: Command, args: list[bytes], seconds: float) -> None:
+        microseconds = int(seconds * 1e6)
+        if not 0 <= self.microseconds <= microseconds or found.name == "EXEC":
+            return
+        # No password is kept, nor a text that may hold a secret or be forgotten later.
+        private = found.touches == MEMORY or "no_auth" in found.flags
+        shown = [*found.name.encode().split(), b"(redacted)"] if private else _shortened(args)
+        self.entries.appendleft(
+            [self._next_id, int(time.time()), microseconds, shown, session.address, session.name]
+        )
+        self._next_id += 1
+
+
+def _shortened(args: list[bytes]) -> list[bytes]:
+    size, count = limits.SLOWLOG_ARGUMENT_BYTES_MAX, limits.SLOWLOG_ARGUMENTS_MAX
+    if len(args) > count:
+        args = [*args[: count - 1], b"... (%d more arguments)" % (len(args) - count + 1)]
+    return [
+        arg if len(arg) <= size else b"%b... (%d more bytes)" % (arg[:size], len(arg) - size) for arg in args
+    ]

@@ -1,0 +1,92 @@
+"""The limits of the server. Names end in their unit."""
+
+from atticd.engine.base.sizes import KIB, MIB
+
+# Requests
+VALUE_BYTES_MAX = 128 * MIB
+REQUEST_BYTES_MAX = 256 * MIB  # also all the commands of one MULTI block
+REQUEST_ARGUMENTS_MAX = 1024 * 1024
+INLINE_BYTES_MAX = 64 * KIB
+UNAUTHENTICATED_ARGUMENTS_MAX = 10
+UNAUTHENTICATED_VALUE_BYTES_MAX = 16 * KIB
+UNAUTHENTICATED_SECONDS_MAX = 10
+
+# Connections
+CLIENTS_MAX = 10_000
+UNAUTHENTICATED_CLIENTS_MAX = 1_000  # past it the oldest is closed, so a flood locks nobody out
+UNREAD_REPLY_BYTES_MAX = 128 * KIB  # past it a client's further requests wait until it reads
+ALL_CLIENT_BUFFERS_BYTES_MAX = 1024 * MIB  # past it the client that holds most is closed
+READ_AHEAD_BYTES_MAX = 1 * MIB  # of a client that sends faster than its commands run
+COMMANDS_PER_TURN_MAX = 1_000  # then other clients get their turn
+TURN_SECONDS_MAX = 0.005
+LOOK_AHEAD_REQUESTS = 16  # of a pipeline, whose keys are fetched from RAM together
+STAY_AWAKE_SECONDS = 0.000_150  # after requests that came less than this apart
+
+# Facts and notes
+LATEST_COUNT_DEFAULT = 20
+PAGE_CACHE_BYTES_MAX = 1 * MIB  # of replies to LATEST
+PAGE_BYTES_MAX = 64 * KIB
+
+# The Redis keyspace
+STORED_RESULT_BYTES_MAX = 1024 * MIB  # of SUNIONSTORE and its kind, which log it as one record
+REPEATED_MEMBERS_MAX = 2_000_000  # that one command may visit through keys that it names again
+RANDOM_PICKS_MAX = 1_000_000  # with a negative count
+STREAM_ROUGH_TRIM_ENTRIES = 100  # with ~, entries go so many at a time, like one of Redis's nodes
+FLOAT_CHARACTERS_MAX = 5 * KIB
+PATTERN_BYTES_MAX = 16 * KIB
+PATTERN_RUN_BYTES = 64  # with a longer run between two stars, the steps are limited
+PATTERN_STEPS_MAX = 500_000_000
+SCAN_COUNT_DEFAULT = 10
+SCANNED_AT_ONCE_MEMBERS = 128  # a collection of no more is given whole, as Redis gives it
+SWEEP_KEYS_MAX = 500  # of one database, before clients get their turn
+SWEEP_SECONDS_MIN = 0.1
+SWEEP_SECONDS_MAX = 10
+SLOWLOG_MICROSECONDS_DEFAULT = 10_000
+SLOWLOG_UNTIMED_ARGUMENTS_MAX = 16  # with more, even a fast command is timed
+SLOWLOG_ENTRIES_DEFAULT = 128
+SLOWLOG_ENTRIES_MAX = 10_000
+SLOWLOG_ARGUMENTS_MAX = 32
+SLOWLOG_ARGUMENT_BYTES_MAX = 128
+
+# The log
+COMPACT_TURN_SECONDS = 0.000_300  # otherwise, how long it keeps a core that something else wants
+COMPACT_CHECK_SECONDS = 0.2
+COMPACT_RETRY_SECONDS = 30  # doubled after each further failure
+COMPACT_RETRY_SECONDS_MAX = 15 * 60
+GATHER_SILENCE_SECONDS_MAX = 0.000_100  # for the next writer to join a group, or a quarter of a sync if less
+GATHER_SECONDS_MAX = 0.001  # for all of them
+SLOW_SYNC_SECONDS = 0.001  # slower disks are synced off the event loop
+
+# Search
+SEARCH_OFFSET_MAX = 100_000
+SEARCHER_SILENCE_SECONDS_MAX = 60
+SEARCH_STOP_SECONDS_MAX = 1
+MODEL_IDLE_SECONDS = 60
+SEARCHER_IDLE_SECONDS = 30 * 60
+INDEXER_IDLE_SECONDS = 20
+INDEX_DELAY_SECONDS = 1
+SIDE_SEARCH_SECONDS_MAX = 5  # then a save goes without its close notes, and a block without its ABOUT
+RELATED_COUNT_DEFAULT = 5
+BLOCK_ABOUT_HITS_MAX = 20
+
+# The chat-start block and MCP results
+BLOCK_BYTES_MAX = 64 * KIB
+BLOCK_TEXT_BYTES_MIN = 60  # of one item
+BLOCK_SUMMARY_BYTES_MAX = 2_000
+BLOCK_CHATS_MAX = 50  # how far back to look for this branch's last chat
+BLOCK_CHAT_NOTES_MAX = 2_000  # the same, in notes
+BLOCK_RULES_READ_MAX = 500
+BLOCK_READ_CHARACTERS_MAX = 16 * MIB
+
+# The studio
+FOLDED_CHAT_TURNS_MAX = 2  # after the opening one
+FOLDED_CHAT_NOTES_MAX = 5
+
+# Team sync
+TEAM_RESPAWN_SECONDS = 5
+
+# Child processes
+PRUNING_SECONDS_MAX = 60
+BEAT_SECONDS = 1
+CHILD_SILENCE_SECONDS_MAX = 20  # less than a client waits for the server
+INDEXER_SILENCE_SECONDS_MAX = 10 * 60  # at the lowest priority, a busy machine can keep it waiting for long

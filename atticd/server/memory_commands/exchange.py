@@ -1,0 +1,60 @@
+"""Revisions out of one store and into another, for export, import and sync."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from atticd.engine.base import limits, names
+from atticd.engine.memory import merge, views
+from atticd.engine.memory.records import Fact, Note, Tombstone
+from atticd.server.dispatch.session import Session
+from atticd.server.dispatch.table import memory_command
+from atticd.server.memory_commands.facts import checked_count
+
+
+@memory_command(
+    "CHANGES",
+    "readonly",
+    "lsn [IN space]... [COUNT n]",
+    "Gives a cursor, then the revisions and tombstones among the next COUNT records after the given cursor. "
+    "Start from 0. The same cursor comes back at the end.",
+)
+def changes(session: Session, after_lsn: int, in_: Sequence[str] = (), count: int = 1000) -> list[Any]:
+    memory, found, size = session.memory, [], 0
+    wanted = {space.id for name in in_ if (space := memory.space(name))}
+    cursor = after_lsn
+    for lsn, record in islice(memory.changes(after_lsn), max(checked_count(count), 1)):
+        cursor = lsn
+        if isinstance(record, Note) and record.combines:
+            size += len(record.text)  # each store combines edits for itself
+        elif isinstance(record, Note | Fact | Tombstone) and (not in_ or record.space in wanted):
+            found.append(views.encode(memory.view(record)))
+            size += len(found[-1])
+        elif isinstance(record, Note | Fact):  # reading it held up other clients all the same
+            size += len(record.text or "")
+        if size > limits.TEXT_BYTES_MAX:
+            break
+    return [cursor, found]
+
+
+@memory_command(
+    "MERGE",
+    "write denyoom",
+    "record [DRYRUN] [ONCE token]",
+    "Takes in one revision or tombstone as CHANGES gives it. Gives 1, or 0 if it is known or was forgotten. "
+    "If its `sender` names a teammate, a rule or an erasure may wait for review, which gives 2. "
+    "DRYRUN gives the same reply and stores nothing.",
+)
+def merge_record(session: Session, record: bytes, dryrun: bool = False) -> int:
+    return merge.merge(session.memory, record, dryrun)
+
+
+@memory_command(
+    "NOTE SEEN",
+    "readonly fast",
+    "source",
+    "Gives 1 if a note with this SOURCE is stored or was forgotten, or 0.",
+)
+def note_seen(session: Session, source: str) -> int:
+    catalog, note_id = session.memory.catalog, names.digest(source)
+    return int(note_id in catalog.notes or note_id in catalog.erased_notes)

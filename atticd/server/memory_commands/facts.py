@@ -1,0 +1,137 @@
+"""Facts: rules with one current text and a history."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from atticd.engine.base import limits
+from atticd.engine.base.errors import Refused
+from atticd.server.dispatch.session import Session
+from atticd.server.dispatch.syntax import shown, text
+from atticd.server.dispatch.table import MEMORY, command, memory_command
+
+
+def checked_count(count: int) -> int:
+    if count > limits.RECORDS_PER_REPLY_MAX:
+        raise Refused(f"COUNT is at most {limits.RECORDS_PER_REPLY_MAX}")
+    return count
+
+
+def _set_reply(session: Session, outcome: Any) -> Any:
+    if isinstance(outcome, int):
+        return outcome
+    memory = session.memory
+    # A resend can come after FORGET, which must still hold.
+    return [memory.json(lsn) if lsn and memory.is_readable(lsn) else None for lsn in outcome]
+
+
+@memory_command(
+    "FACT SET",
+    "write denyoom",
+    "key text [IFREV n] [AGENT name] [FILE path]... [PATH glob]... [META json] [ONCE token] [FULL]",
+    "Sets a rule, which PATH limits to part of a repository. "
+    "Gives the new revision, or with FULL the new record and the one it replaced.",
+    scoped=True,
+    reply=_set_reply,
+)
+def fact_set(
+    session: Session,
+    key: str,
+    text: str,
+    ifrev: int | None = None,
+    agent: str | None = None,
+    file: Sequence[str] = (),
+    path: Sequence[str] = (),
+    meta: dict[str, Any] | None = None,
+    full: bool = False,
+) -> Any:
+    change = session.memory.set_fact(key, text, ifrev, agent, file, meta, path)
+    assert change is not None
+    return [change.lsn, change.replaced_lsn] if full else change.rev
+
+
+# Parsed by hand, since it is the commonest read.
+@command(
+    "FACT GET",
+    -3,
+    "readonly fast",
+    "key [FULL]",
+    "Gives a rule's text, or with FULL its record.",
+    (2, 2, 1),
+    MEMORY,
+)
+def fact_get(session: Session, args: list[bytes]) -> bytes | None:
+    if len(args) == 3:
+        try:
+            return session.memory.fact_texts.get(args[2])
+        except UnicodeDecodeError:
+            pass  # the next line names the cause
+    key = text(args[2], "the key")
+    if len(args) > 4 or args[3].upper() != b"FULL":
+        raise Refused(f"syntax error: {shown(args[-1])} is not the option FULL")
+    lsn = session.memory.fact_lsn(key)
+    return None if lsn is None else session.memory.json(lsn)
+
+
+@memory_command(
+    "FACT DEL",
+    "write",
+    "key [IFREV n] [AGENT name] [ONCE token]",
+    "Removes a rule and keeps its history. Gives 1, or 0 if it had no value.",
+    scoped=True,
+)
+def fact_del(session: Session, key: str, ifrev: int | None = None, agent: str | None = None) -> int:
+    return int(session.memory.set_fact(key, None, ifrev, agent) is not None)
+
+
+@memory_command(
+    "FACT LIST",
+    "readonly",
+    "prefix [AFTER key] [COUNT n]",
+    "Gives the records of the rules whose key starts with the prefix, in key order.",
+)
+def fact_list(
+    session: Session, prefix: str, after: str | None = None, count: int | None = None
+) -> list[bytes]:
+    memory = session.memory
+    keys = _page(memory.keys(prefix, after), count, "COUNT and AFTER")
+    return memory.json_list(lsn for key in keys if (lsn := memory.fact_lsn(key)) is not None)
+
+
+@memory_command(
+    "FACT HISTORY", "readonly", "key [COUNT n]", "Gives a rule's revisions, newest first.", scoped=True
+)
+def fact_history(session: Session, key: str, count: int | None = None) -> list[bytes]:
+    return session.memory.json_list(_page(session.memory.fact_history(key), count, "COUNT"))
+
+
+@memory_command(
+    "FACT FORGOTTEN",
+    "readonly fast",
+    "key",
+    "Gives 1 if you forgot this rule and it has not been set since, or 0.",
+)
+def fact_forgotten(session: Session, key: str) -> int:
+    return int(session.memory.fact_forgotten(key))
+
+
+@memory_command(
+    "FACT CONFLICTS",
+    "readonly",
+    "[IN space]...",
+    "Gives a list of records for each rule that two stores changed unaware of each other: the revision that "
+    "holds, then those that lost. Setting or deleting the rule ends its conflict.",
+)
+def fact_conflicts(session: Session, in_: Sequence[str] = ()) -> list[list[bytes]]:
+    memory = session.memory
+    spaces = filter(None, map(memory.space, sorted(set(in_) or memory.catalog.spaces_by_name)))
+    found = _page((conflict for space in spaces for conflict in memory.conflicts(space)), None, "IN")
+    return [memory.json_list([entry.lsn, *rivals]) for entry, rivals in found]
+
+
+def _page(items: Any, count: int | None, remedy: str) -> list[Any]:
+    """Without COUNT it is all of them or an error, never a silent part."""
+    page = list(islice(items, limits.RECORDS_PER_REPLY_MAX + 1 if count is None else checked_count(count)))
+    if len(page) > limits.RECORDS_PER_REPLY_MAX:
+        raise Refused(f"there are more than {limits.RECORDS_PER_REPLY_MAX} records; use {remedy}")
+    return page

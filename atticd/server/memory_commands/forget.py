@@ -1,0 +1,113 @@
+"""Forgetting, and the compaction that completes it."""
+
+from typing import Any
+
+from msgspec import DecodeError, Struct, json
+
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.needle import Needle
+from atticd.engine.memory import views
+from atticd.engine.memory.records import MemoryRecord, Tombstone
+from atticd.engine.upkeep import matching
+from atticd.protocol.values import OK, Encoded
+from atticd.server.children.compactor import Compactor
+from atticd.server.dispatch import syntax
+from atticd.server.dispatch.session import Session
+from atticd.server.dispatch.table import command, memory_command
+from atticd.server.redis_commands.common.scanning import parse_cursor
+
+_OPTIONS = "[EVERYONE] [ONCE token]"  # EVERYONE has team sync erase teammates' records for them too
+# Other settings are choices, which outlive the content.
+_LEARNT_SETTINGS = ("stack", "stack-fingerprint", "folder")
+
+
+class _Chosen(Struct, forbid_unknown_fields=True):
+    notes: list[str] = []
+    facts: list[str] = []
+    proposals: list[str] = []
+
+
+@memory_command("FORGET NOTE", "write", f"id {_OPTIONS}", "Erases a note with its history. Gives 1 or 0.")
+def forget_note(session: Session, note_id: str, everyone: bool = False) -> int:
+    return session.memory.forget(note_ids=[note_id], everyone=everyone)
+
+
+@memory_command("FORGET FACT", "write", f"key {_OPTIONS}", "Erases a rule with its history. Gives 1 or 0.")
+def forget_fact(session: Session, key: str, everyone: bool = False) -> int:
+    return session.memory.forget(keys=[key], everyone=everyone)
+
+
+@memory_command("FORGET SESSION", "write", f"space id {_OPTIONS}", "Erases a chat's notes, and counts them.")
+def forget_session(session: Session, space: str, chat: str, everyone: bool = False) -> int:
+    notes = session.memory.latest(space, session=chat)
+    return session.memory.forget((entry.id for entry in notes), everyone=everyone)
+
+
+@memory_command(
+    "FORGET SPACE", "write", f"space {_OPTIONS}", "Erases a space's notes and rules, and counts them."
+)
+def forget_space(session: Session, name: str, everyone: bool = False) -> int:
+    memory = session.memory
+    space = memory.space(name)
+    rules = [*space.facts, *(each.name for each in space.proposals.values())] if space else []
+    keys = [name + rule for rule in rules if rule is not None]
+    for setting in _LEARNT_SETTINGS if space else ():
+        memory.set_setting(name, setting, None)
+    return memory.forget((entry.id for entry in memory.latest(name)), keys, everyone)
+
+
+@memory_command(
+    "FORGET RECORDS",
+    "write",
+    f"record {_OPTIONS}",
+    'Erases all that {"notes": [id, ...], "facts": [key, ...], "proposals": [id, ...]} names, and counts it. '
+    "Even if that is nothing, whatever was overwritten or deleted before is then erased too.",
+)
+def forget_records(session: Session, named: bytes, everyone: bool = False) -> int:
+    memory = session.memory
+    try:
+        chosen = json.decode(named, type=_Chosen)
+    except (DecodeError, UnicodeDecodeError) as error:
+        raise Refused(f"the records must be a JSON object of notes, facts and proposals: {error}") from None
+    count = memory.forget(chosen.notes, chosen.facts, everyone, chosen.proposals)
+    if not count:  # a tombstone is what has the erasure finished after a crash
+        changes: list[MemoryRecord] = []
+        space_id = memory.space_id(next(iter(memory.catalog.spaces_by_name), "user"), changes)
+        memory.write([*changes, Tombstone(space_id, memory.versions.next())], freeing=True)
+    return count
+
+
+@memory_command(
+    "MATCHING RECORDS",
+    "readonly",
+    "lsn text",
+    "Looks for the text, in any letter case, in every field of every revision after the cursor, for a short turn. "
+    "Gives the next cursor, the last one, and the matches as JSON. Start from 0; at the end the cursor stays.",
+)
+def matching_records(session: Session, after_lsn: int, text: str) -> list[Any]:
+    cursor, matches = matching.scan(session.memory, Needle(text), after_lsn)
+    return [cursor, session.memory.catalog.lsn, [views.encode(match) for match in matches]]
+
+
+@command(
+    "MATCHING KEYS",
+    4,
+    "readonly",
+    "cursor text",
+    "Does the same for the Redis keys of every database. Gives the next cursor, which is 0 at the end, "
+    "and each match as its database, key, part and an excerpt.",
+)
+def matching_keys(session: Session, args: list[bytes]) -> Any:
+    needle = Needle(syntax.text(args[3], "the text"))
+    return matching.scan_keys(session.store.keyspace, needle, parse_cursor(args[2]))
+
+
+@memory_command(
+    "COMPACT",
+    "admin no_multi",
+    "",
+    "Compacts the store. It answers once all that was forgotten is in no file.",
+)
+async def compact(session: Session) -> Encoded:
+    await session.server.service(Compactor).compact()
+    return OK

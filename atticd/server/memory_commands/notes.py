@@ -1,0 +1,162 @@
+"""Notes: each space's timeline."""
+
+from collections.abc import Sequence
+from heapq import nlargest
+from typing import Any
+
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.kinds import IMPORTANCE_DEFAULT, STATES
+from atticd.engine.base.name_checks import check_new_time
+from atticd.engine.memory import views
+from atticd.engine.memory.entries import place
+from atticd.engine.memory.records import Note
+from atticd.server import limits
+from atticd.server.children.search.queries import Queries
+from atticd.server.dispatch.session import Session
+from atticd.server.dispatch.table import memory_command
+from atticd.server.memory_commands.facts import checked_count
+
+STATE = f"[STATE {'|'.join(STATES)}]"
+
+
+@memory_command(
+    "NOTE ADD",
+    "write denyoom",
+    "space text [KIND word] [SESSION id] [AGENT name] [ROLE role] [IMPORTANCE n] [TAG tag]... [FILE path]... "
+    "[META json] [AT ms] [SUPERSEDES id]... [SOURCE id] [UNIQUE] [ONCE token]",
+    "Adds a note and gives its id. With UNIQUE it gives that of an open note of the same kind and text, "
+    "if there is one. With a SOURCE that is already stored, or was forgotten, it gives null.",
+    scoped=True,
+)
+def note_add(
+    client: Session,
+    space: str,
+    text: str,
+    kind: str = "note",
+    session: str | None = None,
+    agent: str | None = None,
+    role: str | None = None,
+    importance: int = IMPORTANCE_DEFAULT,
+    tag: Sequence[str] = (),
+    file: Sequence[str] = (),
+    meta: dict[str, Any] | None = None,
+    at: int | None = None,
+    supersedes: Sequence[str] = (),
+    source: str | None = None,
+    unique: bool = False,
+) -> str | None:
+    if at is not None:
+        check_new_time(at)
+    when = client.memory.now_in(space) if at is None else at
+    note = Note(
+        "",
+        "",
+        1,
+        "",
+        when,
+        text,
+        kind,
+        session,
+        role,
+        agent,
+        "open",
+        importance,
+        [*tag],
+        [*file],
+        meta,
+        source,
+    )
+    note.supersedes = [*supersedes]
+    return client.memory.add_note(space, note, unique)
+
+
+@memory_command(
+    "NOTE GET",
+    "readonly fast",
+    "id [NOTOUCH]",
+    "Gives a note's record, or null. With NOTOUCH that does not count as a use.",
+)
+def note_get(client: Session, note_id: str, notouch: bool = False) -> bytes | None:
+    entry = client.memory.catalog.notes.get(note_id)
+    if entry is None:
+        return None
+    if not notouch:
+        client.server.service(Queries).used(entry.id)
+    return client.memory.json(entry.lsn)
+
+
+@memory_command("NOTE HISTORY", "readonly", "id", "Gives a note's revisions, newest first.")
+def note_history(client: Session, note_id: str) -> list[bytes]:
+    return client.memory.json_list(client.memory.note_history(note_id))
+
+
+@memory_command(
+    "NOTE CONFLICTS",
+    "readonly",
+    "[IN space]...",
+    "Gives the notes of which two stores changed one field unaware of each other. Updating one ends its conflict.",
+)
+def note_conflicts(client: Session, in_: Sequence[str] = ()) -> list[bytes]:
+    catalog = client.memory.catalog
+    entries = sorted(map(catalog.notes.__getitem__, catalog.contested_notes), key=place)
+    return client.memory.json_list(
+        entry.lsn for entry in entries if not in_ or catalog.spaces[entry.space].name in in_
+    )
+
+
+@memory_command(
+    "NOTE UPDATE",
+    "write denyoom",
+    f"id [TEXT text] {STATE} [BY id] [IMPORTANCE n] [TAG tag]... [META json] [IFREV n] [ONCE token]",
+    "Changes what is given and gives the new revision. TAG and META replace what was there. "
+    "BY marks it as superseded by that note.",
+)
+def note_update(client: Session, note_id: str, ifrev: int | None = None, **fields: Any) -> int:
+    if not fields:
+        raise Refused("there is nothing to change: give TEXT, STATE, IMPORTANCE, TAG or META")
+    if "by" in fields:
+        if fields.setdefault("state", "superseded") != "superseded":
+            raise Refused("a note that another replaces has the state superseded")
+        client.memory.check_successor(note_id, fields["by"])
+        fields["superseded_by"] = fields.pop("by")
+    if "tag" in fields:
+        fields["tags"] = [tag for tag in fields.pop("tag") if tag]  # so that one empty TAG clears them
+    return client.memory.update_note(note_id, ifrev, **fields)
+
+
+@memory_command(
+    "LATEST",
+    "readonly paged",
+    f"space [COUNT n] [SESSION id] [KIND word] {STATE} [BEFORE id]",
+    f"Gives a space's notes, newest first; {limits.LATEST_COUNT_DEFAULT} by default.",
+    scoped=True,
+)
+def latest(
+    client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT, **filters: str
+) -> list[bytes]:
+    entries = client.memory.latest(space, checked_count(count), **filters)
+    return client.memory.json_list([entry.lsn for entry in entries])
+
+
+@memory_command(
+    "SESSIONS",
+    "readonly",
+    "space [COUNT n]",
+    "Gives a space's chats, the last active first, as JSON: session, notes, first_at, last_at and agent.",
+    scoped=True,
+)
+def sessions(client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT) -> list[bytes]:
+    timelines = client.memory.timelines(space)
+    chats = timelines.by_session.values() if timelines else ()
+    return [
+        views.encode(
+            {
+                "session": chat[0].session,
+                "notes": len(chat),
+                "first_at": chat[0].at,
+                "last_at": chat[-1].at,
+                "agent": client.memory.note_at(chat[-1].lsn).agent,
+            }
+        )
+        for chat in nlargest(checked_count(count), chats, key=lambda chat: place(chat[-1]))
+    ]

@@ -1,0 +1,144 @@
+"""A space as a person browses it: its figures, its timeline folded into chats, and one chat."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from heapq import nlargest
+from itertools import islice
+from typing import Any
+
+from msgspec import Raw
+
+from atticd.engine.base import limits as base_limits
+from atticd.engine.base.name_checks import check_time_filter
+from atticd.engine.memory import views
+from atticd.engine.memory.entries import NoteEntry, Timeline, Timelines, place
+from atticd.engine.memory.reader import MemoryReader
+from atticd.server import limits
+from atticd.server.dispatch.session import Session
+from atticd.server.dispatch.table import memory_command
+from atticd.server.memory_commands.facts import checked_count
+from atticd.server.memory_commands.notes import STATE
+
+
+@memory_command(
+    "SPACE STATS",
+    "readonly",
+    "space [SINCE ms]...",
+    "Gives as JSON how many notes a space has by kind and state, by agent, and since each given time; "
+    "how many chats; and the keys of its last deleted rules.",
+)
+def space_stats(client: Session, name: str, since: Sequence[int] = ()) -> bytes:
+    for at in since:
+        check_time_filter("SINCE", at)
+    timelines, space = client.memory.timelines(name) or Timelines(), client.memory.space(name)
+    kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    agents: Counter[str] = Counter()
+    for (kind, state, _, agent), notes in timelines.groups().items():
+        kinds[kind][state] += len(notes)
+        if agent is not None:
+            agents[agent] += len(notes)
+    facts = space.facts.items() if space else ()
+    deleted = nlargest(
+        base_limits.LISTED_ITEMS_MAX, ((fact.lsn, key) for key, fact in facts if not fact.live)
+    )
+    return views.encode(
+        {
+            "kinds": kinds,
+            "agents": agents,
+            "chats": len(timelines.by_session),
+            "since": [len(timelines.all) - bisect_left(timelines.all, (at, 0), key=place) for at in since],
+            "deleted_rules": [name + key for _, key in deleted],
+        }
+    )
+
+
+@memory_command(
+    "TIMELINE",
+    "readonly",
+    f"space [COUNT n] [KIND word]... {STATE} [AGENT name] [BEFORE id] [FOLD]",
+    "Gives a space's notes of any of the kinds, newest first. With FOLD a chat is given once, as its last "
+    "note, whose field `chat` holds its size, its opening turn, and its last turns and other notes.",
+)
+def timeline(
+    client: Session,
+    space: str,
+    count: int = limits.LATEST_COUNT_DEFAULT,
+    kind: Sequence[str] = (),
+    state: str | None = None,
+    agent: str | None = None,
+    before: str | None = None,
+    fold: bool = False,
+) -> list[bytes]:
+    memory, count = client.memory, checked_count(count)
+    timelines = memory.timelines(space) or Timelines()
+
+    def wanted(its_kind: str, its_state: str, its_agent: str | None) -> bool:
+        return (not kind or its_kind in kind) and state in (None, its_state) and agent in (None, its_agent)
+
+    notes = timelines.matching(wanted, None if before is None else memory.note_entry(before))
+    if not fold:
+        return memory.json_list(note.lsn for note in islice(notes, count))
+    ends = _chat_ends(timelines, notes, lambda note: wanted(note.kind, note.state, note.agent))
+    return [
+        memory.json(end.lsn)
+        if end.session is None
+        else _folded(memory, end, timelines.by_session[end.session])
+        for end in islice(ends, count)
+    ]
+
+
+@memory_command(
+    "CHAT",
+    "readonly",
+    "space session [COUNT n] [OFFSET n] [AROUND id]",
+    "Gives a page of a chat as JSON: total, offset, first_at, last_at and the notes, oldest first. "
+    "AROUND picks the page that holds a note. Null if there is no such chat.",
+)
+def chat(
+    client: Session,
+    space: str,
+    session: str,
+    count: int = limits.LATEST_COUNT_DEFAULT,
+    offset: int = 0,
+    around: str | None = None,
+) -> bytes | None:
+    memory, count = client.memory, checked_count(count)
+    notes = (memory.timelines(space) or Timelines()).by_session.get(session)
+    if not notes:
+        return None
+    if around is not None and count:
+        offset = bisect_left(notes, place(memory.note_entry(around)), key=place) // count * count
+    page = {"total": len(notes), "offset": offset, "first_at": notes[0].at, "last_at": notes[-1].at}
+    return views.encode({**page, "notes": _records(memory, notes[offset : offset + count])})
+
+
+def _chat_ends(
+    timelines: Timelines, notes: Iterator[NoteEntry], wanted: Callable[[NoteEntry], bool]
+) -> Iterator[NoteEntry]:
+    """Notes of no chat, and each chat's last wanted note. One that ended on an earlier page is passed over."""
+    seen: set[str] = set()
+    for note in notes:
+        if note.session is None:
+            yield note
+        elif note.session not in seen:
+            seen.add(note.session)
+            if next(filter(wanted, reversed(timelines.by_session[note.session]))) is note:
+                yield note
+
+
+def _folded(memory: MemoryReader, end: NoteEntry, notes: Timeline) -> bytes:
+    turns = [note for note in notes if note.kind == "turn"]
+    saved = [note for note in notes if note.kind != "turn"]
+    folded: dict[str, Any] = {
+        "first_at": notes[0].at,
+        "turn_count": len(turns),
+        "note_count": len(saved),
+        "turns": _records(memory, turns[:1] + turns[1:][-limits.FOLDED_CHAT_TURNS_MAX :]),
+        "notes": _records(memory, saved[-limits.FOLDED_CHAT_NOTES_MAX :]),
+    }
+    return views.encode({**memory.view(memory.note_at(end.lsn)), "chat": folded})
+
+
+def _records(memory: MemoryReader, notes: Timeline) -> list[Raw]:
+    return [Raw(record) for record in memory.json_list(note.lsn for note in notes)]

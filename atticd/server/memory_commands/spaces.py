@@ -1,0 +1,59 @@
+"""Spaces and their settings."""
+
+from atticd.engine.memory import views
+from atticd.server.dispatch.session import Session
+from atticd.server.dispatch.table import memory_command
+
+
+@memory_command(
+    "SPACE LIST", "readonly", "", "Gives every space as JSON: id, name, bindings, notes, facts and last_at."
+)
+def space_list(session: Session) -> list[bytes]:
+    catalog, listed = session.memory.catalog, []
+    for name, space in sorted(catalog.spaces_by_name.items()):
+        notes = catalog.timelines[space.id].all if space.id in catalog.timelines else []
+        described = {
+            "id": space.id,
+            "name": name,
+            "bindings": space.bindings,
+            "notes": len(notes),
+            "facts": sum(entry.live for entry in space.facts.values()),
+            "last_at": max(space.last_at, notes[-1].at if notes else 0),
+        }
+        listed.append(views.encode(described))
+    return listed
+
+
+@memory_command(
+    "SPACE FIND",
+    "readonly",
+    "name",
+    "Gives each space that has this setting, as JSON: its name, its bindings and the setting's value.",
+)
+def space_find(session: Session, setting: str) -> list[bytes]:
+    memory = session.memory
+    return [
+        views.encode({"name": name, "bindings": space.bindings, "value": value})
+        for name, space in memory.catalog.spaces_by_name.items()
+        if (value := memory.setting(name, setting)) is not None
+    ]
+
+
+@memory_command("SPACE GET", "readonly fast", "space name", "Gives one of a space's settings, or null.")
+def space_get(session: Session, space: str, name: str) -> str | None:
+    return session.memory.setting(space, name)
+
+
+@memory_command(
+    "SPACE SET",
+    "write denyoom",
+    "space name value [ONCE token]",
+    "Sets a setting. Gives 1 if that changed it.",
+)
+def space_set(session: Session, space: str, name: str, value: str) -> int:
+    return int(session.memory.set_setting(space, name, value))
+
+
+@memory_command("SPACE DEL", "write", "space name [ONCE token]", "Removes a setting. Gives 1 if it was set.")
+def space_del(session: Session, space: str, name: str) -> int:
+    return int(session.memory.set_setting(space, name, None))

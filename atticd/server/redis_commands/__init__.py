@@ -1,0 +1,1 @@
+"""Redis's commands on keys, with one module for each type."""

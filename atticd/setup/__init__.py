@@ -1,0 +1,1 @@
+"""Connecting coding apps: `connect` edits their files, and `doctor` checks the result."""

@@ -1,0 +1,89 @@
+"""Text in stretches, each with its role: for diffs and highlights. Templates make the markup from them."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import Literal, NamedTuple
+
+from atticd.client import Record
+from atticd.studio import limits
+
+MarkedText = tuple[Literal["same", "removed", "added", "marked"], str]
+
+_WORDS = re.compile(r"[\u2e80-\u9fff]|\w+|\s+|.")  # Chinese and Japanese go by the character
+_CONTEXT_CHARACTERS = 200
+
+
+class Revision(NamedTuple):
+    record: Record
+    before: Record | None
+    changes: list[MarkedText]
+
+
+def revisions(history: Sequence[Record], offset: int) -> list[Revision]:
+    """A page of a history that is newest first. Each is compared with the one that its writer saw."""
+    by_version = {record["version"]: record for record in history}
+    page = []
+    for index, record in enumerate(history[offset:][: limits.STUDIO_REVISIONS_PER_PAGE], start=offset):
+        before = None
+        if replaced := record.get("replaces"):
+            before = by_version.get(max(replaced)) or next(iter(history[index + 1 :]), None)
+        page.append(
+            Revision(record, before, diff((before["text"] if before else "") or "", record["text"] or ""))
+        )
+    return page
+
+
+def diff(old: str, new: str) -> list[MarkedText]:
+    """Word by word, or line by line where the change is large. Long stretches lose their middles."""
+    start = _shared_words(old, new)
+    end = _shared_words(old[start:][::-1], new[start:][::-1])
+    middle = _changes(old[start : len(old) - end], new[start : len(new) - end])
+    found: list[MarkedText] = [("same", old[:start]), *middle, ("same", old[len(old) - end :])]
+    return [(role, _shortened(role, text)) for role, text in found if text]
+
+
+def highlighted(hit: Record) -> Iterator[MarkedText]:
+    text, at = hit.get("passage", hit["text"]), 0
+    passage_at = hit.get("passage_at", 0)
+    yield "same", "… " * (passage_at > 0)
+    for start, end in hit.get("marks", ()):
+        yield "same", text[at:start]
+        yield "marked", text[start:end]
+        at = end
+    yield "same", text[at:] + " …" * (passage_at + len(text) < len(hit["text"]))
+
+
+def _shared_words(one: str, other: str) -> int:
+    """The length of the start that both have, up to its last space."""
+    if one == other:
+        return len(one)
+    shared = one[: bisect_left(range(1, len(one) + 1), True, key=lambda end: not other.startswith(one[:end]))]
+    return max(shared.rfind(" "), shared.rfind("\n")) + 1
+
+
+def _changes(old: str, new: str) -> Iterator[MarkedText]:
+    pieces = [old], [new]
+    if max(len(old), len(new)) <= limits.STUDIO_TEXT_CHARACTERS_MAX:
+        for split in (_WORDS.findall, lambda text: text.splitlines(keepends=True)):
+            finer = split(old), split(new)
+            if max(map(len, finer)) <= limits.STUDIO_DIFF_PIECES_MAX:
+                pieces = finer
+                break
+    removed = added = ""
+    for action, *bounds in SequenceMatcher(str.isspace, *pieces, autojunk=False).get_opcodes():
+        was, now = "".join(pieces[0][slice(*bounds[:2])]), "".join(pieces[1][slice(*bounds[2:])])
+        if action == "equal" and not (was == " " and (removed or added)):  # a phrase reads as one change
+            yield from (("removed", removed), ("added", added), ("same", was))
+            removed = added = ""
+        else:
+            removed, added = removed + was, added + now
+    yield from (("removed", removed), ("added", added))
+
+
+def _shortened(role: str, text: str) -> str:
+    kept = _CONTEXT_CHARACTERS if role == "same" else limits.STUDIO_TURN_CHARACTERS_MAX // 2
+    if len(text) <= 3 * kept:
+        return text
+    return f"{text[:kept]} [… {len(text) - 2 * kept:,} characters …] {text[-kept:]}"

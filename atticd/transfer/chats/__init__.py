@@ -1,0 +1,1 @@
+"""Chats: importing and capturing the apps' transcripts, and exporting a prompt."""

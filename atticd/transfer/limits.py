@@ -1,0 +1,16 @@
+"""The limits of import, capture and export. Names end in their unit."""
+
+from atticd.engine.base.sizes import KIB, MIB
+
+IMPORT_LINE_BYTES_MAX = 64 * MIB  # a transcript's line can hold images
+IMPORT_HEADER_CHARACTERS_MAX = 512 * KIB  # front matter
+IMPORT_BATCH_RECORDS = 500
+IMPORT_BATCH_CHARACTERS = 2 * MIB
+IMPORT_RECOGNISE_LINES_MAX = 1_000
+IMPORT_BOOKMARK_BYTES_MIN = 1 * MIB  # a smaller transcript is simply read again
+IMPORT_FOLDERS_CACHED_MAX = 10_000
+DRY_RUN_TURNS_REMEMBERED_MAX = 200_000  # to count once a turn that two files hold
+CAPTURE_LATE_SECONDS = 3  # for an app to write what was said before its hook ran
+CAPTURE_POLL_SECONDS = 0.1
+PROMPT_ITEM_BYTES_MAX = 2_000
+EXPORT_LOCK_SECONDS_MAX = 30

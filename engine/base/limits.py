@@ -1,0 +1,44 @@
+"""The limits that several packages share. Names end in their unit."""
+
+from atticd.engine.base.sizes import KIB, MIB
+
+# Connections
+SHUTDOWN_SECONDS_MAX = 5
+
+# Facts and notes
+TEXT_BYTES_MAX = 4 * MIB
+NAME_BYTES_MAX = 1 * KIB  # a key, space, kind, session, agent, role, tag, source or token
+LIST_ITEMS_MAX = 256  # tags, files, or notes superseded at once
+AT_MS_MAX = 253_402_300_799_999  # the end of the year 9999
+RECORDS_PER_REPLY_MAX = 10_000
+
+# The Redis keyspace
+MAXMEMORY_BYTES_DEFAULT = 2048 * MIB
+
+# The log
+LOCK_WAIT_SECONDS = 1
+
+# Long work
+LISTED_ITEMS_MAX = 20  # of a list on the screen
+EXCERPT_CHARACTERS_MAX = 80  # of a record in such a list
+
+# Search
+PASSAGE_CHARACTERS_MAX = 600
+TIDY_DAYS_DEFAULT = 90
+TIDY_IMPORTANCE_DEFAULT = 2
+
+# The client
+POLL_SECONDS = 0.01
+
+# The chat-start block and MCP results
+BLOCK_BYTES_DEFAULT = 8_900  # the apps cut a hook's text at 10,000 characters
+BLOCK_BYTES_MIN = 256
+
+# Team sync
+VERSION_FOLLOWED_AHEAD_SECONDS_MAX = 2 * 24 * 3600  # more than any wrong time zone
+VERSION_AHEAD_YEARS_MAX = 100  # counted from now, so that there is always a later version to write
+
+# Finding a text to forget
+ENCODING_LAYERS_MAX = 4  # such as JSON in a URL in JSON
+OPAQUE_BYTES_MIN = 6  # the base64 or hex of a shorter text turns up by chance
+INFLATED_BYTES_MAX = 16 * MIB  # of a compressed value

@@ -1,0 +1,22 @@
+"""Text that is safe to show: it cannot drive a terminal, or reorder what is around it."""
+
+import json
+import re
+
+# Control characters but tab and line ends, direction overrides, and bytes that were not UTF-8.
+UNSAFE = re.compile(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE_IN_JSON = re.compile(rf"{UNSAFE.pattern}|[\u2028\u2029]")  # some readers end a line at these two
+
+
+def safe(text: str) -> str:
+    """The text with whatever a terminal would obey spelled out, as in `\\x1b`."""
+    return UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def safe_json(encoded: str) -> str:
+    """The same JSON, with whatever a terminal would obey escaped."""
+    return _UNSAFE_IN_JSON.sub(lambda found: json.dumps(found[0])[1:-1], encoded)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

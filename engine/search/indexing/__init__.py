@@ -1,0 +1,1 @@
+"""Keeping the word index and the vectors in step with the log."""

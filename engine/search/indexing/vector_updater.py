@@ -1,0 +1,107 @@
+"""Keeps the vectors."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from atticd.engine import limits
+from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.search.indexing.cache_folder import Listing
+from atticd.engine.search.indexing.updater import NO_LSNS, Updater
+from atticd.engine.search.query import TURN, labels_of
+from atticd.engine.search.vectors.meaning import embed_records
+from atticd.engine.search.vectors.model import Model
+from atticd.engine.search.vectors.vector_files import Part
+
+_GROUP_CHARACTERS = 32_000  # embedded between two looks at the clock
+
+
+class VectorUpdater(Updater):
+    _parts: Sequence[Part] = ()
+
+    def clear(self) -> None:
+        super().clear()
+        self._parts = ()
+
+    def require(self, fingerprint: str) -> None:
+        """Vectors of different models cannot be compared."""
+        if self._seal and self._seal.maker != fingerprint:
+            self.clear()
+
+    def add_batch(self, model: Model) -> None:
+        deadline = time.monotonic() + limits.EMBED_BATCH_SECONDS
+        made: list[Part] = []
+        for group in self._groups():
+            copies = [self._copy(entry) for entry in group]
+            made += [copy for copy in copies if copy]
+            made += embed_records(
+                model, self._live, [e for e, copy in zip(group, copies, strict=True) if not copy]
+            )
+            if time.monotonic() > deadline:
+                break
+        if not made:
+            return
+        # Merging with parts of like size keeps them few, and copies each row only a few times.
+        parts, merged = list(self._parts), [Part.join(made)]
+        while parts and len(parts[-1].rows) <= min(
+            2 * sum(len(p.rows) for p in merged), limits.VECTOR_PART_ROWS
+        ):
+            merged.append(parts.pop())
+        parts = self._without_dead(parts, share=0.25)
+        self._publish(
+            [*parts, Part.join(merged).keeping(self._live_lsns())], model.fingerprint, self._erased_lsn()
+        )
+
+    def _load(self, seal: Listing) -> bool:
+        self._parts = Part.load_all(self._shelf.folder(seal), list(seal.checksums), self._parts)
+        self._held = np.unique(np.concatenate([NO_LSNS, *(part.lsns for part in self._parts)]))
+        return True
+
+    def _purge(self, seal: Listing) -> None:
+        self._publish(self._without_dead(self._parts, share=0), seal.maker, self._tombstone_lsn)
+
+    def _without_dead(self, parts: Sequence[Part], share: float) -> list[Part]:
+        """Rewrites those in which more than this share of the rows is no longer live."""
+        live = self._live_lsns()
+        return [part.keeping(live) if np.mean(~np.isin(part.lsns, live)) > share else part for part in parts]
+
+    def _publish(self, parts: list[Part], maker: str, erased_lsn: int) -> None:
+        parts = [part for part in parts if len(part.rows)]
+        with self._draft() as draft:
+            for path in draft.iterdir():
+                if all(path.name.partition(".")[0] != part.name for part in parts):
+                    path.unlink()
+            for part in parts:
+                if part not in self._parts:
+                    part.save(draft)
+            lsn = max((int(part.lsns[-1]) for part in parts), default=0)
+            self._seal = self._shelf.publish(
+                draft, self._seal, Listing(maker, self._live.anchor(), lsn, erased_lsn)
+            )
+        self._load(self._seal)
+
+    def _groups(self) -> Iterator[list[NoteEntry]]:
+        """What was saved on purpose comes before turns, and the new before the old."""
+        entries = [self._live.entries[lsn] for lsn in self.missing()[::-1].tolist()]
+        group: list[NoteEntry] = []
+        size = 0
+        for entry in sorted(entries, key=lambda entry: entry.kind == TURN):
+            group.append(entry)
+            size += len(self._live.record(entry.lsn).text or "") + 20
+            if size >= _GROUP_CHARACTERS:
+                yield group
+                group, size = [], 0
+        if group:
+            yield group
+
+    def _copy(self, entry: NoteEntry) -> Part | None:
+        """The vectors of an earlier revision with the same text, as when only the state changed."""
+        for part in self._parts:
+            for lsn in (entry.older or [])[-4:]:
+                rows = part.rows_of(np.array([lsn]))
+                if len(rows) and part.rows["text_hash"][rows[0]] == entry.text_hash:
+                    spans = part.rows[["start", "end"]][rows].tolist()
+                    labels = labels_of(entry, self._live.record(entry.lsn))
+                    return Part.of_record(entry, labels, spans, part.vectors(rows))
+        return None

@@ -1,0 +1,72 @@
+"""Keeps the word index."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from atticd.engine import limits
+from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.memory.records import Fact, Note
+from atticd.engine.search.indexing.cache_folder import Listing
+from atticd.engine.search.indexing.updater import Lsns, Updater
+from atticd.engine.search.words import word_index
+from atticd.engine.search.words.word_index import WordIndex
+
+
+class WordUpdater(Updater):
+    def pending(self) -> int:
+        return len(self.missing()) + len(self._dead())
+
+    def add_batch(self) -> None:
+        """Oldest first, so that a searcher has only the end of the log left to scan."""
+        missing, dead = self.missing()[: limits.INDEX_BATCH_RECORDS], self._dead()
+        with self._draft() as draft:
+            lengths = word_index.change(
+                draft, dead.tolist(), self._records(missing.tolist(), limits.INDEX_BATCH_BYTES)
+            )
+            kept = np.setdiff1d(self._held, dead, assume_unique=True)
+            total = len(kept) * (self._seal.mean_length if self._seal else 0) + sum(lengths)
+            held = np.concatenate([kept, missing[: len(lengths)]])
+            self._publish(draft, held, self._erased_lsn(), total / max(len(held), 1))
+
+    def _load(self, seal: Listing) -> bool:
+        if seal.maker != word_index.MAKER:
+            return False
+        self._held = np.array(WordIndex(self._shelf.folder(seal)).lsns(), np.int64)
+        return True
+
+    def _purge(self, seal: Listing) -> None:
+        """A deleted record's terms stay in its segment, so the rest of that segment is indexed again."""
+        dead = self._dead()
+        with self._draft() as draft:
+            word_index.change(draft, dead.tolist(), ())
+            if moved := sorted(WordIndex(draft).lsns(beside_deleted=True)):
+                word_index.change(draft, moved, self._records(moved))
+            if WordIndex(draft).has_deleted:
+                raise word_index.BrokenIndex
+            self._publish(
+                draft,
+                np.setdiff1d(self._held, dead, assume_unique=True),
+                self._tombstone_lsn,
+                seal.mean_length,
+            )
+
+    def _publish(self, draft: Path, held: Lsns, erased_lsn: int, mean_length: float) -> None:
+        missing = np.setdiff1d(self._live_lsns(), held, assume_unique=True)
+        anchor = self._live.anchor()
+        lsn = int(missing[0]) - 1 if len(missing) else anchor.lsn
+        seal = Listing(word_index.MAKER, anchor, lsn, erased_lsn, mean_length)
+        self._seal, self._held = self._shelf.publish(draft, self._seal, seal), held
+
+    def _dead(self) -> Lsns:
+        return np.setdiff1d(self._held, self._live_lsns(), assume_unique=True)
+
+    def _records(
+        self, lsns: Iterable[int], size: float = float("inf")
+    ) -> Iterator[tuple[NoteEntry, Note | Fact]]:
+        for lsn in lsns:
+            record = self._live.record(lsn)
+            yield self._live.entries[lsn], record
+            if (size := size - len(record.text or "")) <= 0:
+                return

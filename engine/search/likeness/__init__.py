@@ -1,0 +1,1 @@
+"""Notes that are alike: related notes, and plans for tidying."""

@@ -1,0 +1,1 @@
+"""Search by meaning: the model, and the vectors that it makes."""

@@ -1,0 +1,136 @@
+"""Search by meaning: the stored vectors, and those of the newest records, made on the spot."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+
+import numpy as np
+
+from atticd.engine.base import limits, model_files
+from atticd.engine.base.model_files import NoModel
+from atticd.engine.base.search_settings import MODEL_OFF, SearchSettings, missing_runtime
+from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.memory.records import Fact
+from atticd.engine.search.indexing.cache_folder import CacheFolder, Listing
+from atticd.engine.search.live import LiveRecords
+from atticd.engine.search.query import Filter, Query, labels_of
+from atticd.engine.search.vectors.meaning_match import MeaningMatch
+from atticd.engine.search.vectors.model import Model, Vectors
+from atticd.engine.search.vectors.vector_files import Part
+
+_FRESH_RECORDS_MAX = 256
+_FRESH_CHARACTERS_MAX = 16_000
+_FRESH_SECONDS = 1.0
+_FRESH_SECONDS_IN_BACKLOG = 0.01  # a query cannot catch up with an import, so it does not try
+
+
+def embed_records(embedder: Model, live: LiveRecords, entries: Sequence[NoteEntry]) -> list[Part]:
+    """One part for each record, with a vector for every passage of it."""
+    texts: list[str] = []
+    layouts = []
+    for entry in entries:
+        record = live.record(entry.lsn)
+        text = record.text or ""
+        title = f"{record.name.replace('/', ' ')}: " if isinstance(record, Fact) and record.name else ""
+        spans = embedder.passages(text)
+        layouts.append((entry, labels_of(entry, record), spans, len(texts)))
+        texts += [title + text[start:end] for start, end in spans]
+    vectors = embedder.embed(texts)
+    return [
+        Part.of_record(entry, labels, spans, vectors[first : first + len(spans)])
+        for entry, labels, spans, first in layouts
+    ]
+
+
+class MeaningSearch:
+    def __init__(self, live: LiveRecords, shelf: CacheFolder, settings: SearchSettings) -> None:
+        self._live = live
+        self._shelf = shelf
+        self._settings = settings
+        self._model: Model | None = None
+        self._loading: Future[Model] | None = None
+        self.release()
+
+    def release(self, keep_model: bool = False) -> None:
+        """The next query loads again what it needs."""
+        if not keep_model:
+            self._model = self._loading = None
+        self.stale = False  # the model or the stored vectors were missing, or of no use
+        self._seal: Listing | None = None
+        self._parts: list[Part] = []
+        self._fresh: dict[int, Part] = {}
+
+    def model(self, seconds: float | None = None) -> Model:
+        """Loads it from disk. If that takes longer than `seconds`, it goes on for a later query."""
+        if self._model is None:
+            if self._loading is None:
+                loader = ThreadPoolExecutor(1, "atticd-model")
+                self._loading = loader.submit(lambda: Model(model_files.locate(self._settings)))
+                loader.shutdown(wait=False)
+            try:
+                self._loading.exception(seconds)
+            except TimeoutError:
+                raise NoModel("the model is still loading") from None
+            loaded, self._loading = self._loading, None
+            self.stale = self._settings.model != MODEL_OFF and not missing_runtime()
+            self._model = loaded.result()
+            self.stale = False
+        return self._model
+
+    def vectors_of(self, entries: Sequence[NoteEntry]) -> Vectors:
+        """Of each one's first passage. Zeros for one that has none yet, or that the model cannot read."""
+        embedder = self.model()
+        vectors = np.zeros((len(entries), embedder.dimensions), np.float32)
+        lsns = np.array([entry.lsn for entry in entries], np.int64)
+        for part in self.parts(Filter(Query("", turns=False), frozenset(entry.space for entry in entries))):
+            held = np.isin(lsns, part.lsns)
+            vectors[held] = part.vectors(np.searchsorted(part.lsns, lsns[held]))
+        for row, entry in enumerate(entries):
+            if not embedder.reads((self._live.record(entry.lsn).text or "")[: limits.PASSAGE_CHARACTERS_MAX]):
+                vectors[row] = 0
+        return vectors
+
+    def parts(self, wanted: Filter) -> list[Part]:
+        """All the vectors there are for the filter's spaces."""
+        while not self._open(seal := self._shelf.read()) and self._shelf.read() != seal:
+            pass  # the indexer swept it meanwhile
+        self.stale = self._seal is None
+        fresh = self._embed_fresh(wanted)
+        return [*self._parts, Part.join(fresh)] if fresh else self._parts
+
+    def match(self, text: str, wanted: Filter) -> MeaningMatch:
+        return MeaningMatch(self._live, self.parts(wanted), self.model().embed([text])[0], wanted)
+
+    def _open(self, seal: Listing | None) -> bool:
+        loaded, self._parts, last, self._seal = self._parts, [], self._seal, None
+        if seal is None or seal.maker != self.model().fingerprint or not self._shelf.intact(seal):
+            return False
+        if seal is not last:
+            if seal.anchor.lsn > self._live.follower.lsn:
+                self._live.refresh()
+            if not self._live.continues(seal.anchor):
+                return False
+            try:
+                loaded = Part.load_all(self._shelf.folder(seal), list(seal.checksums), loaded)
+            except OSError:
+                return False
+        self._parts, self._seal = loaded, seal
+        return True
+
+    def _embed_fresh(self, wanted: Filter) -> list[Part]:
+        stored_lsn = self._seal.lsn if self._seal else 0
+        newest = list(islice(self._live.after(stored_lsn), 8 * _FRESH_RECORDS_MAX))
+        self._fresh = {entry.lsn: self._fresh[entry.lsn] for entry in newest if entry.lsn in self._fresh}
+        entries = [entry for entry in newest if wanted.admits(entry)]
+        seconds = _FRESH_SECONDS if len(entries) <= _FRESH_RECORDS_MAX else _FRESH_SECONDS_IN_BACKLOG
+        entries, deadline = entries[:_FRESH_RECORDS_MAX], time.monotonic() + seconds
+        for entry in entries:
+            if time.monotonic() > deadline:
+                break
+            if (
+                entry.lsn not in self._fresh
+                and len(self._live.record(entry.lsn).text or "") <= _FRESH_CHARACTERS_MAX
+            ):
+                (self._fresh[entry.lsn],) = embed_records(self.model(), self._live, [entry])
+        return [self._fresh[entry.lsn] for entry in entries if entry.lsn in self._fresh]

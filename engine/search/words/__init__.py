@@ -1,0 +1,1 @@
+"""Search by words: terms, the index, and the passage that matched."""

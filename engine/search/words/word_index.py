@@ -1,0 +1,185 @@
+"""The word index on disk, through tantivy. It holds terms and labels by LSN, and no text."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tantivy
+from msgspec import json
+from tantivy import Occur
+from tantivy import Query as Clause
+
+from atticd.engine import limits
+from atticd.engine.memory.entries import NoteEntry
+from atticd.engine.memory.records import Fact, Note
+from atticd.engine.search.query import Filter, label, labels_of, searched_text
+from atticd.engine.search.words import analyser
+
+MAKER = f"words {analyser.VERSION}"  # an index that another tantivy cannot open counts as broken
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    builder.add_unsigned_field("label", indexed=True)
+    builder.add_unsigned_field("lsn", indexed=True, fast=True)
+    builder.add_unsigned_field("at", fast=True)
+    return builder.build()
+
+
+_SCHEMA = _schema()
+
+
+class BrokenIndex(Exception):
+    """The index cannot be used, and is to be made again."""
+
+
+@contextmanager
+def _guarded() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # tantivy reports through ValueError, or a panic whose class is no Exception and cannot be imported.
+        if isinstance(error, ValueError | FileNotFoundError) or type(error).__name__ == "PanicException":
+            raise BrokenIndex(type(error).__name__) from error
+        raise
+
+
+def rarity(holders: int, total: int) -> float:
+    """BM25's inverse document frequency, as tantivy computes it."""
+    return math.log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))
+
+
+class WordIndex:
+    """One state of the index, for reading."""
+
+    def __init__(self, folder: Path) -> None:
+        with _guarded():
+            index = tantivy.Index.open(str(folder))
+            index.config_reader("manual")  # the default polls the folder for ever
+            self._searcher = index.searcher()
+            self._segments: list[dict[str, Any]] = json.decode((folder / "meta.json").read_bytes())[
+                "segments"
+            ]
+        self.size = sum(segment["max_doc"] for segment in self._segments)  # deleted ones too
+        self.has_deleted = any(segment["deletes"] for segment in self._segments)
+
+    def holders(self, term: str, space_ids: Iterable[str] | None = None) -> int:
+        with _guarded():
+            if space_ids is None:
+                return self._searcher.doc_freq("terms", term)
+            spaces = _any([_label(label("space", space_id)) for space_id in space_ids])
+            found: Any = self._searcher.search(_all([_term(term), spaces]), 1)
+            return int(found.count)
+
+    def commonest_starting(self, start: str, wanted: Filter, limit: int) -> list[str]:
+        """The terms with this start that most of the wanted records hold."""
+        with _guarded():
+            among = _filtered(Clause.all_query(), wanted) if wanted.required else None
+            return [term for term, _ in self._searcher.terms_with_prefix("terms", start, among, limit)]
+
+    def best(
+        self, weights: Mapping[str, float], wanted: Filter | None, limit: int
+    ) -> list[tuple[float, int]]:
+        """Score and LSN of those with any term, by BM25 with `weights` in place of each term's rarity."""
+        with _guarded():
+            scored = [
+                Clause.boost_query(_term(term), weight / rarity(holders, self.size))
+                for term, weight in weights.items()
+                if (holders := self._searcher.doc_freq("terms", term))
+            ]
+            clause = _any(scored) if wanted is None else _filtered(_any(scored), wanted)
+            return self._with_lsns(self._searcher.search(clause, limit, count=False).hits)
+
+    def newest(self, needed: Sequence[analyser.Word], wanted: Filter, limit: int) -> list[tuple[float, int]]:
+        """Time and LSN of those with every word."""
+        clauses = [
+            _any([_all([_term(part) for part in word.parts]), *([_term(word.whole)] if word.whole else [])])
+            for word in needed
+        ]
+        with _guarded():
+            clause = _filtered(_all(clauses) if clauses else Clause.all_query(), wanted)
+            return self._with_lsns(
+                self._searcher.search(clause, limit, count=False, order_by_field="at").hits
+            )
+
+    def sums(self, weights: Mapping[str, float], lsns: Sequence[int]) -> list[tuple[float, int]]:
+        """For each of these records that has any of the terms, the summed weight of those it has."""
+        with _guarded():
+            held = _any([Clause.const_score_query(_term(term), weight) for term, weight in weights.items()])
+            among = Clause.const_score_query(Clause.term_set_query(_SCHEMA, "lsn", lsns), 0.0)
+            return self._with_lsns(self._searcher.search(_all([held, among]), len(lsns), count=False).hits)
+
+    def lsns(self, beside_deleted: bool = False) -> list[int]:
+        """Of all records, or of those that share a segment with a deleted one."""
+        with _guarded():
+            hits = self._searcher.search(Clause.all_query(), max(self.size, 1), count=False).hits
+            if beside_deleted:
+                hits = [hit for hit in hits if self._segments[hit[1].segment_ord]["deletes"]]
+            return [lsn for _, lsn in self._with_lsns(hits)]
+
+    def _with_lsns(self, hits: list[tuple[Any, tantivy.DocAddress]]) -> list[tuple[float, int]]:
+        lsns: list[Any] = self._searcher.fast_field_values("lsn", [address for _, address in hits])
+        return [(hit[0], lsn) for hit, lsn in zip(hits, lsns, strict=True)]
+
+
+def change(folder: Path, removed: Iterable[int], added: Iterable[tuple[NoteEntry, Note | Fact]]) -> list[int]:
+    """Makes one commit in a draft folder. Returns the length in terms of each record added."""
+    lengths = []
+    with _guarded():
+        index = tantivy.Index(_SCHEMA, str(folder))
+        index.config_reader("manual")
+        writer = index.writer(limits.INDEX_HEAP_BYTES, 1)
+        for lsn in removed:
+            writer.delete_documents_by_query(Clause.term_query(_SCHEMA, "lsn", lsn, "basic"))
+        for entry, record in added:
+            terms = analyser.terms(searched_text(record))
+            lengths.append(analyser.length(terms))
+            document = tantivy.Document()
+            document.add_text("terms", terms)
+            document.add_unsigned("lsn", entry.lsn)
+            document.add_unsigned("at", entry.at)
+            for one in labels_of(entry, record):
+                document.add_unsigned("label", one)
+            writer.add_document(document)
+        writer.commit()
+        writer.wait_merging_threads()
+        # Our own check of what is left, since erasure depends on it.
+        segments = json.decode((folder / "meta.json").read_bytes())["segments"]
+        kept = {"meta", "", *(segment["segment_id"].replace("-", "") for segment in segments)}
+        for path in folder.iterdir():
+            if path.name.partition(".")[0] not in kept:
+                path.unlink()
+    return lengths
+
+
+def _term(term: str) -> Clause:
+    return Clause.term_query(_SCHEMA, "terms", term, "freq")
+
+
+def _label(one: int) -> Clause:
+    return Clause.term_query(_SCHEMA, "label", one, "basic")
+
+
+def _any(clauses: list[Clause]) -> Clause:
+    return Clause.boolean_query([(Occur.Should, clause) for clause in clauses])
+
+
+def _all(clauses: list[Clause]) -> Clause:
+    return Clause.boolean_query([(Occur.Must, clause) for clause in clauses])
+
+
+def _filtered(clause: Clause, wanted: Filter) -> Clause:
+    required = [_any([_label(one) for one in any_of]) for any_of in wanted.required]
+    if wanted.timed:
+        since, until = wanted.query.since, wanted.query.until
+        required.append(Clause.range_query(_SCHEMA, "at", tantivy.FieldType.Unsigned, since, until))
+    return Clause.boolean_query(
+        [
+            (Occur.Must, clause),
+            *((Occur.Must, Clause.const_score_query(one, 0.0)) for one in required),
+            *((Occur.MustNot, _label(one)) for one in wanted.excluded),
+        ]
+    )
