@@ -1,10 +1,6 @@
 """`atticd forget`: shows what will go, asks, and waits until it is in no file of the store."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import partial
-from itertools import chain
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,14 +11,14 @@ from atticd.cli.common.options import Dir, Json, Space, examples, family
 from atticd.cli.common.output import confirm, say, say_json, warn
 from atticd.cli.common.progress import compact_with_progress, progress_bar
 from atticd.cli.upkeep import existing_store
-from atticd.client import Client, Record, Unavailable
-from atticd.client.records import Match
+from atticd.client import Client, Unavailable
 from atticd.engine.base import home, limits
-from atticd.engine.base.errors import DiskFull, NotFound, Refused
+from atticd.engine.base.errors import DiskFull, Refused
 from atticd.engine.base.safe_text import counted, safe
 from atticd.engine.base.spaces import UNFILED
 
 if TYPE_CHECKING:
+    from atticd.agent.forgetting import Item, Plan
     from atticd.cli.upkeep.copies import Copies
 
 app = family("Memory")
@@ -38,16 +34,6 @@ _NOUNS = {
 _REMAINS = (
     "Backups, exports without --refresh, and the apps' own transcripts and configs still hold their copies."
 )
-
-
-@dataclass
-class Plan:
-    counts: Counter[str]  # by type
-    lines: list[str]  # about the first few
-    forget: Callable[..., int]  # takes `everyone`
-    records: Callable[[], Iterable[Mapping[str, Any]]]  # all that would go now, read only to name authors
-    ids: set[str] = field(default_factory=set)  # by which its records are known in a damaged original
-    remains: list[str] = field(default_factory=list)  # what holds the text, and will not go
 
 
 @app.command(
@@ -101,10 +87,10 @@ def forget(
     needle = None if text is None else Needle(text)
 
     with Client(existing_store(folder)) as client:
-        plan = _plan_matching(client, text, space) if text else _plan(client, kind, name or "", space)
+        plan = _plan(client, kind, name or "", text, space)
         copies = Copies(client, plan.ids, needle, everywhere=space is None)
         in_team = (client.folder / home.TEAM_HUB).exists()
-        authors = _authors(plan) if everyone or in_team else []
+        authors = plan.teammates() if everyone or in_team else []
         if authors and not everyone:
             plan.remains.append(f"other stores, as far as {', '.join(authors)} wrote it (see --everyone)")
         if not (json and yes) or dry_run or authors:
@@ -132,8 +118,8 @@ def forget(
     say(_REMAINS, color="yellow")
 
 
-def _erase(client: Client, plan: Plan, copies: "Copies", everyone: bool) -> int:
-    """Returns how many records went. A failure says how far it came."""
+def _erase(client: Client, plan: "Plan", copies: "Copies", everyone: bool) -> int:
+    """Carries out the plan, and returns how many records went. A failure says how far it came."""
     copies.erase()
     try:
         count = plan.forget(everyone=everyone)
@@ -153,7 +139,7 @@ def _erase(client: Client, plan: Plan, copies: "Copies", everyone: bool) -> int:
     return count
 
 
-def _say_done(store: Path, plan: Plan, copies: "Copies", count: int) -> None:
+def _say_done(store: Path, plan: "Plan", copies: "Copies", count: int) -> None:
     remains = _remains(plan, copies)
     if count or copies.files:
         amounts = [counted(count, "record")] * bool(count)
@@ -175,7 +161,7 @@ def _exports(folders: list[Path]) -> str:
     return f"the Markdown export in {folders[0]}" if len(folders) == 1 else f"{len(folders)} Markdown exports"
 
 
-def _remains(plan: Plan, copies: "Copies") -> list[str]:
+def _remains(plan: "Plan", copies: "Copies") -> list[str]:
     return [*plan.remains, *map(str, copies.staying)]
 
 
@@ -183,154 +169,53 @@ def _left(copies: "Copies") -> list[str]:
     return [f"{path} ({reason})" for path, reason in copies.left.items()]
 
 
-def _authors(plan: Plan) -> list[str]:
-    return sorted({record["author"] for record in plan.records() if "author" in record})
-
-
-def _confirm_for_everyone(plan: Plan, authors: list[str]) -> None:
+def _confirm_for_everyone(plan: "Plan", authors: list[str]) -> None:
     question = f"Erase records by {', '.join(authors)} for good, here and on the hub, and ask everyone to?"
     typer.confirm(safe(question), abort=True, err=True)
-    if new := set(_authors(plan)) - set(authors):
+    if new := set(plan.teammates()) - set(authors):
         raise Refused(f"records by {', '.join(sorted(new))} arrived meanwhile, so nothing was erased")
 
 
-def _plan(client: Client, kind: str | None, name: str, space: str | None) -> Plan:
+def _plan(client: Client, kind: str | None, name: str, text: str | None, space: str | None) -> "Plan":
+    from atticd.agent import forgetting
+
+    if text:
+        with progress_bar() as progress:
+            return forgetting.plan_matching(client, text, space, progress)
     if kind == "note":
-        return _plan_history(
-            partial(client.note_history, name), f"note {name}", partial(client.forget_note, name)
-        )
+        return forgetting.plan_note(client, name)
     if kind == "space":
-        return _plan_space(client, name)
+        return forgetting.plan_space(client, name)
     with inputs.opened(client.folder, space, reading=True) as (_, place):
-        if kind == "chat":
-            # What a chat saves for every project, and its turns outside a repository, have spaces of their own.
-            return _plan_chat(client, [space] if space else [*place.spaces, UNFILED], name)
-        key = place.key(name)
-
-    def history() -> list[Record]:
-        return [*_fact_history(client, key), *(each for each in _proposed(client) if each["key"] == key)]
-
-    return _plan_history(history, f"rule {key}", partial(client.forget_fact, key))
+        if kind == "fact":
+            return forgetting.plan_rule(client, place.key(name))
+        # What a chat saves for every project, and its turns outside a repository, have spaces of their own.
+        return forgetting.plan_chat(client, [space] if space else [*place.spaces, UNFILED], name)
 
 
-def _proposed(client: Client) -> list[Record]:
-    """The rules that wait for review, which forgetting takes too."""
-    rules: list[Any] = [
-        {**each, "type": "proposal", **({"author": each["by"]} if each["teammate"] else {})}
-        for each in client.review_list()
-        if "key" in each
-    ]
-    return rules
+def _line(item: "Item") -> str:
+    if "excerpt" in item:
+        space = f" in {item['space']}" if item["type"] in ("note", "setting") else ""
+        revision = f" of revision {item['rev']}" if "rev" in item else ""
+        named, text = (
+            f"{_NOUNS[item['type']]} {item['name']}{space}, {item['field']}{revision}",
+            item["excerpt"],
+        )
+    else:
+        named = f"rule {item['key']}" if "key" in item else f"note {item['id']} in {item['space']}"
+        text = (item["text"] or "(deleted)")[: limits.EXCERPT_CHARACTERS_MAX]
+    return f"{named}: {' '.join(text.split())}"
 
 
-def _fact_history(client: Client, key: str) -> list[Record]:
-    """Without a count, a very long history is refused."""
-    return client.fact_history(key, count=limits.RECORDS_PER_REPLY_MAX)
-
-
-def _plan_history(history: Callable[[], list[Record]], named: str, forget: Callable[..., int]) -> Plan:
-    if not (revisions := history()):
-        raise NotFound(f"there is no {named}")
-    more = " or more" * (len(revisions) == limits.RECORDS_PER_REPLY_MAX)
-    line = _line(revisions[0]) + (f" ({len(revisions):,}{more} revisions)" if len(revisions) > 1 else "")
-    return Plan(
-        Counter([revisions[0]["type"]]), [line], forget, history, {record["id"] for record in revisions}
-    )
-
-
-def _plan_chat(client: Client, spaces: list[str], chat: str) -> Plan:
-    def notes() -> Iterator[Record]:
-        for space in spaces:
-            before = None
-            while page := client.latest(space, session=chat, before=before, count=limits.LIST_ITEMS_MAX):
-                yield from page
-                before = page[-1]["id"]
-
-    def forget(**options: bool) -> int:
-        return sum(client.forget_session(space, chat, **options) for space in spaces)
-
-    plan = Plan(Counter(), [], forget, notes)
-    for note in notes():
-        if len(plan.lines) < limits.LISTED_ITEMS_MAX:
-            plan.lines.append(_line(note))
-        plan.ids.add(note["id"])
-    if not plan.ids:
-        others = [one["name"] for one in client.spaces() if client.latest(one["name"], session=chat, count=1)]
-        hint = f"; it is in {' and '.join(others)}, which --space names" if others else ""
-        raise NotFound(f"there is no chat {chat} in {spaces[0]}{hint}")
-    plan.counts["note"] = len(plan.ids)
-    return plan
-
-
-def _plan_space(client: Client, name: str) -> Plan:
-    from atticd.team.sharing import pages
-
-    space = next((one for one in client.spaces() if one["name"] == name), None)
-    if space is None:
-        raise NotFound(f"there is no space {name}; `atticd spaces` lists them")
-    shown = limits.LISTED_ITEMS_MAX
-    records = [*client.fact_list(f"{name}/", count=shown), *client.latest(name, count=shown)]
-    proposed = [each for each in _proposed(client) if each["space"] == name]
-    return Plan(
-        Counter(fact=space["facts"], note=space["notes"], proposal=len(proposed)),
-        [_line(record) for record in (*records, *proposed) if record["space"] == name],
-        partial(client.forget_space, name),
-        lambda: chain(proposed, (change for _, page in pages(client, name, 0) for change in page)),
-        {space["id"]},
-    )
-
-
-def _plan_matching(client: Client, text: str, space: str | None) -> Plan:
-    with progress_bar() as progress:
-        matches = client.matching(text, lambda done, total: progress("Looking", done, total))
-        matches += client.matching_keys(text)
-    chosen = [one for one in matches if one["type"] != "space" and space in (None, one.get("space"))]
-    lines = [
-        f"{_NOUNS[one['type']]} {one['name']}{_where(one)}: {_one_line(one['excerpt'])}" for one in chosen
-    ]
-    proposed = _proposed(client)
-    histories: dict[str, Callable[[str], list[Record]]] = {
-        "note": client.note_history,
-        "fact": partial(_fact_history, client),
-        "proposal": lambda id: [each for each in proposed if each["id"] == id],
-    }
-    plan = Plan(
-        Counter(one["type"] for one in chosen),
-        lines,
-        partial(client.forget_matches, chosen),
-        lambda: (
-            each for one in chosen if one["type"] in histories for each in histories[one["type"]](one["name"])
-        ),
-    )
-    named = [one["name"] for one in matches if one["type"] == "space"]
-    plan.remains += (f"the name or repository address of the space {name}" for name in named)
-    if outside := len(matches) - len(chosen) - len(named):
-        plan.remains.append(f"{counted(outside, 'record')} outside {space}")
-    return plan
-
-
-def _where(match: Match) -> str:
-    space = f" in {match['space']}" if match["type"] in ("note", "setting") else ""
-    return f"{space}, {match['field']}" + (f" of revision {match['rev']}" if "rev" in match else "")
-
-
-def _line(record: Record) -> str:
-    text = _one_line((record["text"] or "(deleted)")[: limits.EXCERPT_CHARACTERS_MAX])
-    named = f"rule {record['key']}" if "key" in record else f"note {record['id']} in {record['space']}"
-    return f"{named}: {text}"
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _preview(plan: Plan, copies: "Copies", show: Callable[[str], None]) -> None:
+def _preview(plan: "Plan", copies: "Copies", show: Callable[[str], None]) -> None:
     amounts = [counted(plan.counts[kind], noun) for kind, noun in _NOUNS.items() if plan.counts[kind]]
     show(f"To erase, with all history: {', '.join(amounts)}" if amounts else "Found no record to erase.")
-    lines = plan.lines[: limits.LISTED_ITEMS_MAX]
-    for line in lines:
-        show(f"  {line}")
-    if (more := plan.counts.total() - len(lines)) > 0:
+    or_more = " or more" * (plan.revisions == limits.RECORDS_PER_REPLY_MAX)
+    revisions = f" ({plan.revisions:,}{or_more} revisions)" if plan.revisions > 1 else ""
+    listed = plan.listed[: limits.LISTED_ITEMS_MAX]
+    for item in listed:
+        show(f"  {_line(item)}{revisions}")
+    if (more := plan.counts.total() - len(listed)) > 0:
         show(f"  and {more:,} more")
     for original in copies.originals:
         show(f"The damaged original that repair kept has a copy, and goes too: {original}")
@@ -342,7 +227,7 @@ def _preview(plan: Plan, copies: "Copies", show: Callable[[str], None]) -> None:
         show(f"The text will remain in {holder}.")
 
 
-def _described(plan: Plan, copies: "Copies") -> dict[str, Any]:
+def _described(plan: "Plan", copies: "Copies") -> dict[str, Any]:
     paths = {"originals": copies.originals, "files": copies.files, "exports": copies.exports}
     named = {name: [*map(str, found)] for name, found in paths.items()}
     return {"found": dict(+plan.counts), **named, "remains": _remains(plan, copies) + _left(copies)}

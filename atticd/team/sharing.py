@@ -1,10 +1,8 @@
 """Where on the hub a space belongs, and what of it is due to go there."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from msgspec import json
 
@@ -103,18 +101,9 @@ def _bindings(memory: Memory, space: str) -> list[str]:
     return next((each["bindings"] for each in memory.spaces() if each["name"] == space), [])
 
 
-def pages(memory: Memory, space: str, lsn: int) -> Iterator[tuple[int, list[dict[str, Any]]]]:
-    """The space's changes after the LSN, each page with the LSN that it reaches."""
-    while True:
-        reached, changes = memory.changes(lsn, spaces=[space], count=limits.TEAM_PAGE_ROWS)
-        if reached == lsn:
-            return
-        yield (lsn := reached), changes
-
-
 def due(memory: Memory, space: str, share: Share, me: str, after_lsn: int = 0) -> Due:
     found, kinds, keys, kept, erased = Due(), {}, set(), set(), set()
-    for _, changes in pages(memory, space, after_lsn):
+    for _, changes in memory.change_pages(after_lsn, spaces=[space], count=limits.TEAM_PAGE_ROWS):
         for change in changes:
             for row in rows.outgoing(change, me, turns=True):
                 if change.get("kind") == "turn" and not share.turns:

@@ -1,7 +1,7 @@
 """One round of sync. Every step is safe to repeat, and a cursor moves only after what it covers is durable."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,13 +11,12 @@ from msgspec.structs import replace
 from atticd.client import Memory
 from atticd.engine.base.errors import Invalid, Refused
 from atticd.engine.base.exchange import TAKEN
+from atticd.engine.base.progress import Progress, no_progress
 from atticd.team import cursor, health, limits, membership, rows
 from atticd.team.cursor import Basis, Cursor, Point, Rejection
 from atticd.team.hub import Hub, Rewound
 from atticd.team.membership import Membership
-from atticd.team.sharing import pages, why_paused
-
-Progress = Callable[[str, int, int], None]
+from atticd.team.sharing import why_paused
 
 
 class Outcome(Struct):
@@ -40,7 +39,7 @@ class _Failure(NamedTuple):
 class Syncer:
     """Keeps its connection to the hub from one round to the next."""
 
-    def __init__(self, memory: Memory, folder: Path, progress: Progress = lambda *_: None) -> None:
+    def __init__(self, memory: Memory, folder: Path, progress: Progress = no_progress) -> None:
         self.hub: Hub | None = None
         self._memory = memory
         self._folder = folder
@@ -182,7 +181,9 @@ class _Exchange:
 
     def _send(self) -> None:
         at, start, end = self.cursor, self.cursor.sent, 0
-        for lsn, changes in pages(self._memory, self._space, at.sent):
+        for lsn, changes in self._memory.change_pages(
+            at.sent, spaces=[self._space], count=limits.TEAM_PAGE_ROWS
+        ):
             offered = self._offer(changes)
             at.sent = lsn
             self._unsaved_pages += 1

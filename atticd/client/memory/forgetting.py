@@ -4,11 +4,12 @@ Teammates' records are erased only in this store, unless `everyone`.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from atticd.client.commands import as_text, checked, once
 from atticd.client.memory.transport import Transport
 from atticd.client.records import Match
+from atticd.engine.base.progress import Progress, no_progress
 
 
 class Forgetting(Transport):
@@ -24,9 +25,7 @@ class Forgetting(Transport):
     def forget_space(self, space: str, *, everyone: bool = False) -> int:
         return int(self._write("FORGET", "SPACE", space, everyone=everyone))
 
-    def matching(
-        self, text: str, progress: Callable[[int, int], None] = lambda done, total: None
-    ) -> list[Match]:
+    def matching(self, text: str, progress: Progress = no_progress) -> list[Match]:
         """All that holds the text, in any letter case, revision or field. This reads the whole store."""
         found: dict[tuple[str, str | None, str], Match] = {}
         cursor, before = 0, -1
@@ -34,7 +33,7 @@ class Forgetting(Transport):
             before, (cursor, last, page) = cursor, self._read("MATCHING", "RECORDS", cursor, text)
             for match in map(json.loads, page):
                 found[match["type"], match["space"], match["name"]] = match
-            progress(cursor, last)
+            progress("Looking", cursor, last)
         return [*found.values()]
 
     def matching_keys(self, text: str) -> list[Match]:

@@ -1,7 +1,7 @@
 """The store as a whole."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from atticd.client.commands import options, parse_info
@@ -16,6 +16,14 @@ class WholeStore(Transport):
         """The next cursor, and a page of revisions and tombstones. At the end the cursor stays the same."""
         cursor, page = self._read("CHANGES", cursor, spaces=spaces, count=count)
         return cursor, [json.loads(change) for change in page]
+
+    def change_pages(
+        self, cursor: int = 0, *, spaces: Sequence[str] = (), count: int | None = None
+    ) -> Iterator[tuple[int, list[dict[str, Any]]]]:
+        """Each page of `changes` from the cursor to the end, with the cursor that it reaches."""
+        while (page := self.changes(cursor, spaces=spaces, count=count))[0] != cursor:
+            cursor = page[0]
+            yield page
 
     def merge_many(
         self, changes: Iterable[Mapping[str, Any] | bytes], *, dry_run: bool = False

@@ -1,0 +1,126 @@
+"""Plans to forget: each says what would go, and erases it only when asked to."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from atticd.client import Memory, Record
+from atticd.engine.base import limits
+from atticd.engine.base.errors import NotFound
+from atticd.engine.base.progress import Progress
+from atticd.engine.base.safe_text import counted
+
+Item = Mapping[str, Any]  # a record, a proposed rule, or a `Match`
+
+
+@dataclass
+class Plan:
+    counts: Counter[str]  # by type
+    listed: list[Item]  # at least the first few
+    forget: Callable[..., int]  # takes `everyone`, and returns how many records went
+    records: Callable[[], Iterable[Item]]  # all that would go now, read only to name authors
+    ids: set[str] = field(default_factory=set)  # by which its records are known in a damaged original
+    remains: list[str] = field(default_factory=list)  # what holds the text, and will not go
+    revisions: int = 0  # of a single note or rule, counted up to RECORDS_PER_REPLY_MAX
+
+    def teammates(self) -> list[str]:
+        """Who else wrote any of what would go now."""
+        return sorted({record["author"] for record in self.records() if "author" in record})
+
+
+def plan_note(memory: Memory, id: str) -> Plan:
+    return _plan_history(partial(memory.note_history, id), f"note {id}", partial(memory.forget_note, id))
+
+
+def plan_rule(memory: Memory, key: str) -> Plan:
+    def history() -> list[Item]:
+        return [*_fact_history(memory, key), *(each for each in _proposed(memory) if each["key"] == key)]
+
+    return _plan_history(history, f"rule {key}", partial(memory.forget_fact, key))
+
+
+def plan_chat(memory: Memory, spaces: list[str], chat: str) -> Plan:
+    def notes() -> Iterator[Record]:
+        for space in spaces:
+            before = None
+            while page := memory.latest(space, session=chat, before=before, count=limits.LIST_ITEMS_MAX):
+                yield from page
+                before = page[-1]["id"]
+
+    def forget(everyone: bool) -> int:
+        return sum(memory.forget_session(space, chat, everyone=everyone) for space in spaces)
+
+    plan = Plan(Counter(), [], forget, notes)
+    for note in notes():
+        if len(plan.listed) < limits.LISTED_ITEMS_MAX:
+            plan.listed.append(note)
+        plan.ids.add(note["id"])
+    if not plan.ids:
+        others = [one["name"] for one in memory.spaces() if memory.latest(one["name"], session=chat, count=1)]
+        hint = f"; it is in {' and '.join(others)}, which --space names" if others else ""
+        raise NotFound(f"there is no chat {chat} in {spaces[0]}{hint}")
+    plan.counts["note"] = len(plan.ids)
+    return plan
+
+
+def plan_space(memory: Memory, name: str) -> Plan:
+    space = next((one for one in memory.spaces() if one["name"] == name), None)
+    if space is None:
+        raise NotFound(f"there is no space {name}; `atticd spaces` lists them")
+    shown = limits.LISTED_ITEMS_MAX
+    records: list[Item] = [*memory.fact_list(f"{name}/", count=shown), *memory.latest(name, count=shown)]
+    proposed = [each for each in _proposed(memory) if each["space"] == name]
+    return Plan(
+        Counter(fact=space["facts"], note=space["notes"], proposal=len(proposed)),
+        [record for record in records + proposed if record["space"] == name],
+        partial(memory.forget_space, name),
+        lambda: chain(proposed, (each for _, page in memory.change_pages(spaces=[name]) for each in page)),
+        {space["id"]},
+    )
+
+
+def plan_matching(memory: Memory, text: str, space: str | None, progress: Progress) -> Plan:
+    """Plans to forget all that holds the text, in one space or in any."""
+    matches = memory.matching(text, progress) + memory.matching_keys(text)
+    chosen = [one for one in matches if one["type"] != "space" and space in (None, one.get("space"))]
+    proposed = _proposed(memory)
+
+    def records() -> Iterator[Item]:
+        for match in chosen:
+            if match["type"] == "note":
+                yield from memory.note_history(match["name"])
+            elif match["type"] == "fact":
+                yield from _fact_history(memory, match["name"])
+            elif match["type"] == "proposal":
+                yield from (each for each in proposed if each["id"] == match["name"])
+
+    named = [one["name"] for one in matches if one["type"] == "space"]
+    remains = [f"the name or repository address of the space {name}" for name in named]
+    if outside := len(matches) - len(chosen) - len(named):
+        remains.append(f"{counted(outside, 'record')} outside {space}")
+    counts = Counter[str](one["type"] for one in chosen)
+    return Plan(counts, [*chosen], partial(memory.forget_matches, chosen), records, remains=remains)
+
+
+def _plan_history(history: Callable[[], Iterable[Item]], named: str, forget: Callable[..., int]) -> Plan:
+    if not (found := list(history())):
+        raise NotFound(f"there is no {named}")
+    ids = {record["id"] for record in found}
+    return Plan(Counter([found[0]["type"]]), found[:1], forget, history, ids, revisions=len(found))
+
+
+def _proposed(memory: Memory) -> list[Item]:
+    """The rules that wait for review, which forgetting takes too."""
+    return [
+        {**each, "type": "proposal", **({"author": each["by"]} if each["teammate"] else {})}
+        for each in memory.review_list()
+        if "key" in each
+    ]
+
+
+def _fact_history(memory: Memory, key: str) -> list[Record]:
+    """The rule's latest revisions. Without a count, a very long history would be refused."""
+    return memory.fact_history(key, count=limits.RECORDS_PER_REPLY_MAX)
