@@ -138,6 +138,8 @@ def _status_rows(
 ) -> Iterator[tuple[str, str]]:
     from rich.filesize import decimal
 
+    from atticd.setup import health
+
     build = "compiled" if info["compiled"] == "1" else "interpreted"
     uptime = timedelta(seconds=int(info["uptime_in_seconds"]))
     yield (
@@ -154,21 +156,9 @@ def _status_rows(
     yield "spaces", _largest(spaces)
     yield "backlog", ", ".join(_backlog(info))
     yield "model", ": ".join(filter(None, (info["model"], info["model_error"])))
-    for job in ("index", "compaction"):
-        if problem := info[f"{job}_error"]:
-            yield "warning", f"{job}: {problem}"
-    if problem := info.get("export_error", ""):
-        yield "warning", f"a Markdown export may still hold forgotten text: {problem}"
-    if info["disk_full"] == "1":
-        yield "warning", "the disk is full, so writes are refused until there is room"
-    if info["read_only"]:
-        yield "warning", f"read-only: {info['read_only']}"
-    if lost := int(info["records_lost"]):
-        yield "warning", f"the disk had lost the last {counted(lost, 'record')} saved before this start"
-    elif date := info.get("records_lost_on"):
-        yield "warning", f"the disk lost the last records saved before the start on {date}"
-    elif info["torn_tails_cut"] != "0":
-        yield "warning", f"an unfinished write was cut at the last start; see {home.SERVER_LOG}"
+    for problem in health.problems(folder, info):
+        yield "warning", f"{problem.subject}: {problem.message}"
+        yield "", problem.fix or ""
 
 
 def _backlog(info: dict[str, str]) -> Iterator[str]:

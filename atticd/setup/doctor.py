@@ -1,13 +1,8 @@
-"""What `atticd doctor` checks. To add one, write a generator of results and list it in `CHECKS`."""
+"""What `atticd doctor` checks: the health report, and that rules and apps really work. `CHECKS` lists it."""
 
 import shlex
-import shutil
-import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from atticd import __version__
 from atticd.agent import chat
@@ -19,35 +14,19 @@ from atticd.client.connection import is_older
 from atticd.client.memory.finding import undelivered_rules
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.quoting import TAG
-from atticd.engine.base.search_settings import missing_runtime
-from atticd.engine.base.sizes import MIB
-from atticd.setup import limits, location, probes
+from atticd.setup import health, limits, probes
 from atticd.setup.connect import Connection, open_document
 from atticd.setup.document import Document
 from atticd.setup.entries import Entry, OwnFile, Plugin, Server
+from atticd.setup.health import Result, Results
 from atticd.setup.launcher import default_store, find_launcher
 from atticd.setup.obstacles import obstacles
 
-
-class Result(NamedTuple):
-    status: Literal["ok", "warn", "fail"]
-    subject: str
-    message: str
-    fix: str | None = None
-
-
-Results = Iterator[Result]
-_MOVE = "Run `atticd stop`, move the folder to a local disk, then run `atticd setup --dir NEW`."
-_GET_RUNTIME = (
-    "To search by meaning too, install atticd again with Python 3.13 (`uv tool install --python 3.13 .`), "
-    "then run `atticd stop`. A Mac needs macOS 13 or newer."
-)
 _RUN = {"server": "MCP server", "start": "start hook", "capture": "capture hook"}
 _MISSED = {
     "start": "start hook of ours",
     "guidance": "guidance of ours, so agents are not told to use memory",
 }
-_DAY_SECONDS = 24 * 60 * 60
 
 
 def check_server(store: Path) -> Results:
@@ -64,25 +43,7 @@ def check_server(store: Path) -> Results:
         )
         return
     yield Result("ok", "server", f"atticd {info['atticd_version']} answers (process {info['process_id']})")
-    if info["model"] == "off":
-        yield Result("ok", "search", "finds by words only, as ATTICD_MODEL=off asks")
-    elif reason := missing_runtime():
-        yield Result("warn", "search", f"finds by words only: {reason}", _GET_RUNTIME)
-    elif info["model_error"]:
-        fix = (
-            "Allow one download, or set ATTICD_MODEL to a folder that holds the model and run `atticd setup`; "
-            "then `atticd stop`."
-        )
-        yield Result("warn", "search", f"finds by words only: {info['model_error']}", fix)
-    elif info["model"] != "ready":
-        state = "is being downloaded" if info["model"] == "downloading" else "is loaded after the first save"
-        yield Result("ok", "search", f"finds by words for now; the model {state}")
-    else:
-        yield Result("ok", "search", f"the model is {info['model']}; {info['embed_pending']} to embed")
-    if info["index_error"]:
-        yield Result(
-            "warn", "search", f"is slower than it could be: {info['index_error']}", "Deal with that cause."
-        )
+    yield from health.check_info(info)
 
 
 def check_rules(store: Path) -> Results:
@@ -92,43 +53,11 @@ def check_rules(store: Path) -> Results:
             place = locate(client, Path.cwd(), dry_run=True)
             shortfall = undelivered_rules(chat.preview(client, place))
     except (Refused, OSError) as error:
-        yield Result("fail", "rules", f"a chat here would get none: {error}", "Deal with that cause.")
+        yield Result("fail", "rules", f"a chat here would get none: {error}", health.SEE_CAUSE)
         return
     if shortfall:
         fix = "Shorten or delete some rules; `atticd context` shows which fit."
         yield Result("warn", "rules", f"in {place.space}, {shortfall}", fix)
-
-
-def check_store(store: Path) -> Results:
-    problems = []
-    mounts = location.list_mounts()
-    if kind := location.network_file_system(store, mounts):
-        problems.append(
-            (f"is on a network file system ({kind}), where a synced write can still be lost", _MOVE)
-        )
-    if service := location.sync_service(store):
-        problems.append((f"is in a cloud-synced folder ({service}), whose client can damage it", _MOVE))
-    if store.is_dir() and store.stat().st_mode & 0o077:
-        problems.append(("is open to other users", f"Run `chmod 700 {shlex.quote(str(store))}`."))
-    if store.is_dir() and (free := shutil.disk_usage(store).free) < limits.DOCTOR_FREE_BYTES_MIN:
-        problems.append((f"has only {free // MIB} MiB of room left", "Free some space on that disk."))
-    for problem, fix in problems:
-        yield Result("warn", "store", f"{store} {problem}", fix)
-    if store.is_dir() and not problems:
-        yield Result("ok", "store", f"{store} is private" + (", and on a local disk" if mounts else ""))
-
-
-def check_hook_log(store: Path) -> Results:
-    log = store / LOG
-    with suppress(OSError, IndexError):
-        if time.time() - log.stat().st_mtime < _DAY_SECONDS:
-            last = log.read_text(errors="replace").splitlines()[-1]
-            yield Result(
-                "warn",
-                "hooks",
-                f"one failed in the last day: {last}",
-                f"See {log}; delete it once dealt with.",
-            )
 
 
 def check_apps(store: Path) -> Results:
@@ -142,7 +71,7 @@ def check_apps(store: Path) -> Results:
             yield from results
 
 
-CHECKS: list[Callable[[Path], Results]] = [check_server, check_rules, check_store, check_hook_log, check_apps]
+CHECKS = (check_server, check_rules, *health.FOLDER_CHECKS, check_apps)
 
 
 def _check_app(connection: Connection) -> Results:

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from atticd.cli import run
+from atticd.client import Client
 from atticd.engine.base.errors import Refused
-from atticd.setup import doctor, limits, location, probes
+from atticd.setup import doctor, health, limits, location, probes
 
 LINUX_MOUNTS = """\
 /dev/vda on / type ext4 (rw,relatime)
@@ -135,6 +136,27 @@ def test_disconnecting_all_stops_the_server_and_says_where_memory_stays(
     assert os.listdir(scratch_home) == []
 
 
+@pytest.mark.parametrize(
+    ("field", "value", "said"),
+    [
+        ("read_only", "no right", "store: is read-only: no right"),
+        ("disk_full", "1", "store: the disk is full"),
+        ("compaction_error", "bad frame", "store: compaction failed: bad frame"),
+        ("index_error", "no room", "indexing has stopped: no room"),
+        ("export_error", "a.md", "may still hold forgotten text: a.md"),
+        ("records_lost", "2", "had lost the last 2 records"),
+        ("records_lost_on", "2026-01-31", "before the start on 2026-01-31"),
+        ("torn_tails_cut", "1", "an unfinished write was cut"),
+    ],
+)
+def test_doctor_and_status_report_the_same_trouble(connect, capsys, monkeypatch, field, value, said):
+    monkeypatch.setattr(Client, "info", lambda client, real=Client.info: {**real(client), field: value})
+    _, results = examine(capsys)
+    (found,) = (result for result in results if said in result)
+    assert run(["status"]) == 0
+    assert found.replace("warn ", "warning  ", 1) in capsys.readouterr().out
+
+
 def test_a_command_that_hangs_is_ended(monkeypatch):
     monkeypatch.setattr(limits, "DOCTOR_PROBE_SECONDS_MAX", 0.2)
     with pytest.raises(Refused, match="no reply"):
@@ -161,7 +183,7 @@ def test_a_network_file_system_is_noticed(mounts, folder, kind):
 def test_a_cloud_synced_store_is_noticed_through_a_link(tmp_path, name):
     (tmp_path / name / "store").mkdir(mode=0o700, parents=True)
     (tmp_path / "link").symlink_to(tmp_path / name / "store")
-    assert any("cloud-synced" in result.message for result in doctor.check_store(tmp_path / "link"))
+    assert any("cloud-synced" in result.message for result in health.check_store(tmp_path / "link"))
     assert location.sync_service(tmp_path) is None
 
 

@@ -254,7 +254,7 @@ def test_health_shows_team_sync_and_never_its_password(studio, memory):
         health.record_failure(folder, "the hub did not answer")
         page = studio.get("health")
         assert "Shared shop, Personal Last synced just now" in page.text and "hunter2" not in page.body
-        assert "Team sync fails: the hub did not answer" in page.text
+        assert "Team: sync fails: the hub did not answer" in page.text
         (folder / home.TEAM_HUB).write_text("hunter2")
         page = studio.get("health")
         assert "is damaged" in page.text and "hunter2" not in page.body
