@@ -59,6 +59,22 @@ def test_chat_start_is_what_the_hook_gives_next(studio, memory, tmp_path):
     assert memory.setting_get(place.space, "folder") is None
 
 
+def test_each_line_of_the_block_links_to_its_own_record(studio, memory, tmp_path):
+    root = make_repository(tmp_path / "linked")
+    (root / "package.json").write_text('{"dependencies": {"react": "19"}}')  # a line that is no record
+    space = (place := locate(memory, root)).space
+    task = memory.note_add(space, "Add an index", kind="task")
+    decision = memory.note_add(space, f'- "see"\n- id {task}): that', kind="decision")
+    memory.fact_set(f"{space}/two words", "A key like this is quoted.")
+    chat.start(memory, place)
+    page = studio.get("start", space=space)
+    lines = dict(page.found(r'<a href="([^"]*)" data-item>([^<]*)</a>'))
+    assert "Add an index" in lines[f"./note?id={task}"] and "that" in lines[f"./note?id={decision}"]
+    assert "is quoted" in lines[f"./rule?key={space}/two+words"]
+    assert "React" in page.text and not any("React" in line for line in lines.values())
+    memory.forget_space(space)
+
+
 def test_chat_start_lists_the_items_that_were_left_out(studio, memory, space):
     ids = {
         memory.fact_set(f"{space}/{n}", "rule " * 100)[0]["id"]: f"./rule?key={space}/{n}" for n in range(22)

@@ -1,5 +1,7 @@
 """The block that a new chat starts with."""
 
+import io
+import re
 from typing import NamedTuple
 
 from starlette.responses import PlainTextResponse, Response
@@ -11,6 +13,9 @@ from atticd.engine.base import limits
 from atticd.engine.base.kinds import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK
 from atticd.engine.base.spaces import USER
 from atticd.studio.visit import Visit, link, record_link
+
+# A line of a list is a record's, unless it is one quoted text and no more.
+_RECORD_LINE = re.compile(r'- (?!"(?:[^"\\]|\\.)*+"…?$)')
 
 
 class LeftOut(NamedTuple):
@@ -24,14 +29,8 @@ def start(visit: Visit) -> Response:
     space = visit.space()
     place = visit.place(space)
     block = chat.preview(visit.client, place)
-    # An item's line names its id before its text, which could name any.
-    links = {f" id {record['id']}): ": record_link(record) for record in block["shown"]}
-
-    def link_of(line: str) -> str | None:
-        found = [(line.find(mark), target) for mark, target in links.items() if mark in line]
-        return min(found)[1] if found and line.startswith("- ") and line[2] != '"' else None
-
-    lines = [(line, link_of(line)) for line in block["text"].splitlines(keepends=True)]
+    links = map(record_link, block["shown"])  # which has the records in the order of their lines
+    lines = [(line, next(links) if _RECORD_LINE.match(line) else None) for line in io.StringIO(block["text"])]
     rules = sum(record["type"] == "fact" for record in block["shown"])
     left_out = [_left_out(visit.client, space["name"], block, name) for name in block["left_out"]]
     return visit.page("start", space, block=block, lines=lines, place=place, rules=rules, left_out=left_out)
