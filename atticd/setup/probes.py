@@ -1,93 +1,92 @@
 """Runs a registered command the way an app would: with a bare environment, outside any project."""
 
+import asyncio
 import json
+import logging
 import os
 import signal
 import subprocess
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, TextIO
 
 from atticd import __version__
-from atticd.apps.catalog import Json
 from atticd.engine.base.errors import Refused
 from atticd.setup import limits
 
 
 def run_hook(command: list[str]) -> Any:
-    """Returns what it printed. The event names no chat, so nothing is captured or remembered."""
-    with _running(command) as (requests, replies):
-        with requests:
-            requests.write(json.dumps({"cwd": "/", "source": "startup"}))
-        return json.loads(replies.read())
+    """Runs a hook and returns its reply. The event names no chat, so nothing is captured or remembered."""
+    event, pipe = json.dumps({"cwd": "/", "source": "startup"}).encode(), subprocess.PIPE
+    with (
+        _explaining_failure(command) as errors,
+        subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=errors, cwd="/", env=_bare(), start_new_session=True
+        ) as process,
+    ):
+        try:
+            return json.loads(process.communicate(event, limits.DOCTOR_PROBE_SECONDS_MAX)[0])
+        finally:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def shake_hands(command: list[str]) -> int:
     """Opens an MCP session, calls a tool that reads the store, and returns the number of tools."""
-    with _running(command) as (requests, replies):
+    from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client, types  # it takes a second
 
-        def send(message: Json) -> None:
-            print(json.dumps({"jsonrpc": "2.0", **message}), file=requests, flush=True)
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it would print a traceback for each stray line
+    server = StdioServerParameters(command=command[0], args=command[1:], env=_bare(), cwd="/")
+    doctor = types.Implementation(name="atticd doctor", version=__version__)
+    failures: list[Exception] = []  # raised later, since the SDK's task groups would wrap them
 
-        def ask(method: str, **parameters: object) -> Any:
-            send({"id": method, "method": method, "params": parameters})
-            while (reply := json.loads(replies.readline())).get("id") != method:
-                pass
-            if "error" in reply or reply["result"].get("isError"):
-                raise Refused(
-                    f"{method} failed: {reply.get('error') or reply['result']['content'][0]['text']}"
+    async def notice_stray_line(message: object) -> None:
+        if isinstance(message, Exception):
+            failures.append(ValueError())
+
+    async def count_tools(errors: TextIO) -> int:
+        async with (
+            stdio_client(server, errors) as streams,
+            ClientSession(
+                *streams, client_info=doctor, validate_tool_results=False, message_handler=notice_stray_line
+            ) as session,
+        ):
+            try:
+                async with asyncio.timeout(limits.DOCTOR_PROBE_SECONDS_MAX):
+                    await session.initialize()
+                    tools = (await session.list_tools()).tools
+                    if (reply := await session.call_tool("fact_list", {})).is_error:
+                        raise Refused(f"tools/call failed: {getattr(reply.content[0], 'text', '')}")
+            except MCPError as error:
+                failures.append(
+                    ValueError() if error.code == types.CONNECTION_CLOSED else Refused(str(error))
                 )
-            return reply["result"]
-
-        doctor = {"name": "atticd doctor", "version": __version__}
-        ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=doctor)
-        send({"method": "notifications/initialized"})
-        tools = ask("tools/list")["tools"]
-        ask("tools/call", name="fact_list", arguments={})
+            except Exception as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
         return len(tools)
+
+    with _explaining_failure(command) as errors:
+        return asyncio.run(count_tools(errors))
+
+
+def _bare() -> dict[str, str]:
+    return {"HOME": str(Path.home()), "PATH": "/usr/bin:/bin"}
 
 
 @contextmanager
-def _running(command: list[str]) -> Iterator[tuple[IO[str], IO[str]]]:
-    """Its stdin and stdout. Whatever goes wrong becomes a `Refused` with the best reason to be had."""
-    with tempfile.TemporaryFile("w+", errors="replace") as complaints:
+def _explaining_failure(command: list[str]) -> Iterator[TextIO]:
+    """Gives a file for the command's stderr, and turns a failure into a `Refused` with the best reason."""
+    with tempfile.TemporaryFile("w+", errors="replace") as errors:
         try:
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=complaints,
-                cwd="/",
-                env={"HOME": str(Path.home()), "PATH": "/usr/bin:/bin"},
-                text=True,
-                start_new_session=True,
-            )
+            yield errors
+        except (TimeoutError, subprocess.TimeoutExpired):
+            raise Refused(f"no reply in {limits.DOCTOR_PROBE_SECONDS_MAX} s") from None
         except OSError as error:
             raise Refused(f"cannot run {command[0]}: {error.strerror}") from None
-        assert process.stdin and process.stdout
-
-        def end() -> None:
-            with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-
-        watchdog = threading.Timer(limits.DOCTOR_PROBE_SECONDS_MAX, end)
-        watchdog.start()
-        try:
-            yield process.stdin, process.stdout
-        except (OSError, ValueError, LookupError, AttributeError):
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(1)
-            complaints.seek(0)
-            reason = complaints.read().strip().rpartition("\n")[2] or "it gave no valid reply"
-            timed_out = process.returncode == -signal.SIGKILL
-            raise Refused(
-                f"no reply in {limits.DOCTOR_PROBE_SECONDS_MAX} s" if timed_out else reason
-            ) from None
-        finally:
-            watchdog.cancel()
-            end()
-            with suppress(BrokenPipeError), process:
-                pass
+        except (ValueError, LookupError, RuntimeError):
+            errors.seek(0)
+            raise Refused(errors.read().strip().rpartition("\n")[2] or "it gave no valid reply") from None

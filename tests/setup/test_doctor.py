@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -157,10 +159,27 @@ def test_doctor_and_status_report_the_same_trouble(connect, capsys, monkeypatch,
     assert found.replace("warn ", "warning  ", 1) in capsys.readouterr().out
 
 
-def test_a_command_that_hangs_is_ended(monkeypatch):
+@pytest.mark.parametrize("probe", [probes.run_hook, probes.shake_hands])
+def test_a_command_that_hangs_is_ended(monkeypatch, probe):
     monkeypatch.setattr(limits, "DOCTOR_PROBE_SECONDS_MAX", 0.2)
     with pytest.raises(Refused, match="no reply"):
-        probes.run_hook(["/bin/sh", "-c", "sleep 100; true"])
+        probe(["/bin/sh", "-c", "sleep 100; true"])
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ("echo No module named atticd >&2", "^No module named atticd$"),
+        ("true", "no valid reply"),
+        ("echo Welcome; exec {atticd} mcp --dir {store}", "no valid reply"),
+        ("exec {atticd} mcp --dir /dev/null/store", "tools/call failed"),
+    ],
+)
+def test_a_failed_handshake_gives_its_reason_and_prints_nothing(server, caplog, script, reason):
+    script = script.format(atticd=shlex.join([sys.executable, "-m", "atticd"]), store=server.folder)
+    with pytest.raises(Refused, match=reason):
+        probes.shake_hands(["/bin/sh", "-c", script])
+    assert not caplog.records
 
 
 @pytest.mark.parametrize(
