@@ -15,7 +15,7 @@ app = family("Memory")
 @app.command(epilog=examples("atticd scan", "atticd scan ~/code/shop --json"))
 def scan(
     path: Annotated[
-        Path, typer.Argument(exists=True, file_okay=False, help="A folder of the project.")
+        Path, typer.Argument(metavar="[PATH]", exists=True, file_okay=False, help="A folder of the project.")
     ] = Path(),
     folder: Dir = None,
     json: Json = False,

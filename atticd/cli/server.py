@@ -38,11 +38,14 @@ def serve(
     port: Annotated[
         int | None,
         typer.Option(
-            min=0, max=65535, help=f"TCP port; 0 for none. Default: {home.DEFAULT_PORT}, or a free one."
+            min=0,
+            max=65535,
+            metavar="N",
+            help=f"TCP port; 0 for none. Default: {home.DEFAULT_PORT}, or a free one.",
         ),
     ] = None,
     bind: Annotated[
-        str, typer.Option(help="Address to listen on. Any but loopback needs TLS.")
+        str, typer.Option(metavar="ADDRESS", help="Address to listen on. Any but loopback needs TLS.")
     ] = "127.0.0.1",
     no_auth: Annotated[bool, typer.Option("--no-auth", help="Ask for no password. Loopback only.")] = False,
     tls_cert: Annotated[Path | None, typer.Option(help="Certificate chain, in PEM.")] = None,
