@@ -16,8 +16,8 @@ import psutil
 
 from atticd.client import Client
 from atticd.team import address, limits, membership, rows
-from atticd.team.cursor import Point
 from atticd.team.hub import Hub
+from atticd.team.position import HubPoint
 from atticd.team.sync import Syncer
 from bench import corpus
 from bench.search_rig import MIB, served, verdict
@@ -98,7 +98,7 @@ def estimate(cluster: Cluster, writer: Client) -> None:
 
         def send() -> None:
             fresh = [*rows.outgoing(change | {"id": os.urandom(10).hex()}, joined.name, turns=False)]
-            assert next(turn).send(space, joined.name, Point(), fresh)[1] == 1
+            assert next(turn).send(space, joined.name, HubPoint(), fresh)[1] == 1
 
         def fetch() -> None:
             hub = next(turn)

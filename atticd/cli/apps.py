@@ -1,4 +1,4 @@
-"""The verbs that connect coding apps."""
+"""The verbs that connect coding apps, and those that the apps then run."""
 
 import json
 import sys
@@ -15,7 +15,7 @@ from atticd.engine.base import home
 from atticd.engine.base.errors import Refused
 
 if TYPE_CHECKING:
-    from atticd.setup.connect import Change, Connection
+    from atticd.setup.connect import AppSetup, Change
     from atticd.setup.entries import Feature
 
 app = family("Coding apps")
@@ -68,28 +68,28 @@ def setup(
             "this copy runs from a cache, where apps would lose it; use `uv tool install` or `pipx install`"
         )
     store = home.store_folder(folder)
-    connections = [each for each in _connections(names or APPS, store) if names or each.is_present()]
-    if not connections:
+    app_setups = [each for each in _app_setups(names or APPS, store) if names or each.is_present()]
+    if not app_setups:
         raise Refused(f"no coding app was found; name one with --app: {_NAMES}")
 
     if not (yes or dry_run):
-        say(f"Found {', '.join(each.app.title for each in connections)}.")
-        connections = [each for each in connections if _ask(f"Connect {each.app.title}?", True)]
-        if approve is None and any(each.app.approval for each in connections):
-            approve = _ask(_ASK_APPROVAL, _any_has(connections, "approval"))
-        if capture is None and any(_can_capture(each.app) for each in connections):
+        say(f"Found {', '.join(each.app.title for each in app_setups)}.")
+        app_setups = [each for each in app_setups if _ask(f"Connect {each.app.title}?", True)]
+        if approve is None and any(each.app.approval for each in app_setups):
+            approve = _ask(_ASK_APPROVAL, _any_has(app_setups, "approval"))
+        if capture is None and any(_can_capture(each.app) for each in app_setups):
             say(_ABOUT_CAPTURE.format(store=store))
-            capture = _ask("Capture chats?", _any_has(connections, "capture"))
+            capture = _ask("Capture chats?", _any_has(app_setups, "capture"))
     elif capture:
         say(_ABOUT_CAPTURE.format(store=store))
 
     choices: dict[Feature, bool | None] = {"approval": approve, "capture": capture}
-    worked = [_connect(connection, choices, dry_run) for connection in connections]
+    worked = [_connect(app_setup, choices, dry_run) for app_setup in app_setups]
     if any(worked) and not dry_run:
         _keep_settings(store)
     if not all(worked):
         raise typer.Exit(1)
-    if connections and not dry_run:
+    if app_setups and not dry_run:
         say("\nSet a rule in a repository, and check the apps with `atticd doctor`:")
         say('  atticd fact set --key tests --content "Run tests with make test."')
 
@@ -105,18 +105,18 @@ def disconnect(
     if bool(names) == everything:
         raise typer.BadParameter(f"pass --all, or name apps: {_NAMES}")
     store = home.store_folder(folder)
-    connections = _connections(names or APPS, store)
-    leaving = [each.app for each in connections]
+    app_setups = _app_setups(names or APPS, store)
+    leaving = [each.app for each in app_setups]
     failed = False
-    for connection in connections:
+    for app_setup in app_setups:
         try:
-            changes = (connection.plan if dry_run else connection.apply)((), leaving)
+            changes = (app_setup.plan if dry_run else app_setup.apply)((), leaving)
         except (Refused, OSError) as error:
-            warn(f"{connection.app.title} was not disconnected: {error}")
+            warn(f"{app_setup.app.title} was not disconnected: {error}")
             failed = True
             continue
         if changes or names:
-            _report(connection.app, "disconnected", "was not connected", changes, dry_run)
+            _report(app_setup.app, "disconnected", "was not connected", changes, dry_run)
     if everything and not dry_run:
         _stop_and_say_what_remains(store)
     raise typer.Exit(failed)
@@ -142,6 +142,20 @@ def doctor(folder: Dir = None, json: Json = False) -> None:
     raise typer.Exit(any(result.status == "fail" for result in results))
 
 
+@app.command(epilog=examples("atticd mcp --app codex"))
+def mcp(
+    app: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Who its records are by. Default: the name the app gives."),
+    ] = None,
+    folder: Dir = None,
+) -> None:
+    """Serve the memory tools over MCP on stdin and stdout. Coding apps run this."""
+    from atticd.mcp.server import serve
+
+    serve(folder, app)
+
+
 @app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
 )
@@ -152,14 +166,14 @@ def hook(context: typer.Context) -> None:
     main(context.args)
 
 
-def _connections(names: Sequence[str] | dict[str, App], store: Path) -> list["Connection"]:
-    from atticd.setup.connect import Connection
+def _app_setups(names: Sequence[str] | dict[str, App], store: Path) -> list["AppSetup"]:
+    from atticd.setup.connect import AppSetup
     from atticd.setup.launcher import find_launcher
 
     for name in names:
         if name.lower() not in APPS:
             raise typer.BadParameter(f"there is no app named {name!r}; the apps are {_NAMES}")
-    return [Connection(APPS[name], find_launcher(store)) for name in dict.fromkeys(map(str.lower, names))]
+    return [AppSetup(APPS[name], find_launcher(store)) for name in dict.fromkeys(map(str.lower, names))]
 
 
 def _ask(question: str, default: bool) -> bool:
@@ -172,26 +186,26 @@ def _can_capture(target: App) -> bool:
     return bool(target.hooks and target.hooks.capture)
 
 
-def _any_has(connections: list["Connection"], feature: "Feature") -> bool:
-    return any(each.has_by_default(feature) for each in connections)
+def _any_has(app_setups: list["AppSetup"], feature: "Feature") -> bool:
+    return any(each.has_by_default(feature) for each in app_setups)
 
 
-def _connect(connection: "Connection", choices: dict["Feature", bool | None], dry_run: bool) -> bool:
+def _connect(app_setup: "AppSetup", choices: dict["Feature", bool | None], dry_run: bool) -> bool:
     """Returns whether it worked."""
     from atticd.setup.entries import ALWAYS
 
     wanted = set(ALWAYS)
     for feature, choice in choices.items():
-        if connection.has_by_default(feature) if choice is None else choice:
+        if app_setup.has_by_default(feature) if choice is None else choice:
             wanted.add(feature)
     try:
-        changes = (connection.plan if dry_run else connection.apply)(wanted)
+        changes = (app_setup.plan if dry_run else app_setup.apply)(wanted)
     except (Refused, OSError) as error:
-        warn(f"{connection.app.title} was not connected: {error}")
+        warn(f"{app_setup.app.title} was not connected: {error}")
         return False
-    _report(connection.app, "connected", "is already connected", changes, dry_run)
+    _report(app_setup.app, "connected", "is already connected", changes, dry_run)
     if not dry_run:
-        _advise(connection, wanted, changes)
+        _advise(app_setup, wanted, changes)
     return True
 
 
@@ -207,24 +221,24 @@ def _keep_settings(store: Path) -> None:
         (store / environment.FILE).unlink(missing_ok=True)
 
 
-def _advise(connection: "Connection", wanted: set["Feature"], changes: list["Change"]) -> None:
+def _advise(app_setup: "AppSetup", wanted: set["Feature"], changes: list["Change"]) -> None:
     from atticd.setup.obstacles import obstacles
 
     if any(change.before is not None for change in changes):
-        say(f"  Backups are in {connection.backups}", dim=True)
-    for file in connection.files_not_ours(wanted):
+        say(f"  Backups are in {app_setup.backups}", dim=True)
+    for file in app_setup.files_not_ours(wanted):
         say(f"  {file} is your own file, so it was left alone and atticd's was not added.", color="yellow")
     try:
-        for obstacle in obstacles(connection):
+        for obstacle in obstacles(app_setup):
             say(f"  But {obstacle.problem}. {obstacle.fix}", color="yellow")
     except (Refused, OSError) as error:
         say(f"  Its settings could not be checked: {error}", color="yellow")
-    if "approval" in wanted and not connection.app.approval:
+    if "approval" in wanted and not app_setup.app.approval:
         say("  Setup cannot pre-approve tools in it, so its own settings decide what asks.", color="yellow")
-    if "capture" in wanted and not _can_capture(connection.app):
+    if "capture" in wanted and not _can_capture(app_setup.app):
         say("  Its chats cannot be captured, because it hands no transcript to a hook.", color="yellow")
-    if changes and connection.app.next_step:
-        say(f"  {connection.app.next_step}", color="yellow")
+    if changes and app_setup.app.next_step:
+        say(f"  {app_setup.app.next_step}", color="yellow")
 
 
 def _report(target: App, outcome: str, unchanged: str, changes: list["Change"], dry_run: bool) -> None:

@@ -1,7 +1,7 @@
 """`atticd fact`: the rules."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,6 @@ from atticd.cli.common.options import Agent, Count, Dir, Files, IfRev, Json, Spa
 from atticd.cli.common.output import say, say_json, warn
 from atticd.cli.common.records import say_if_redacted, show_records
 from atticd.engine.base.errors import NotFound
-
-if TYPE_CHECKING:
-    pass
 
 app = family("Memory")
 fact = group(app, "fact", "Rules: what every new chat is told.")

@@ -9,7 +9,7 @@ import typer
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Dir, Json, Space, examples, family
 from atticd.cli.common.output import confirm, say, say_json, warn
-from atticd.cli.common.progress import compact_with_progress, progress_bar
+from atticd.cli.common.progress import ProgressBar, compact_with_progress
 from atticd.cli.upkeep import existing_store
 from atticd.client import Client, Unavailable
 from atticd.engine.base import home, limits
@@ -180,7 +180,7 @@ def _plan(client: Client, kind: str | None, name: str, text: str | None, space: 
     from atticd.agent import forgetting
 
     if text:
-        with progress_bar() as progress:
+        with ProgressBar() as progress:
             return forgetting.plan_matching(client, text, space, progress)
     if kind == "note":
         return forgetting.plan_note(client, name)

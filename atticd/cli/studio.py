@@ -25,16 +25,16 @@ def studio(
 
     with Client(folder) as client:
         client.info()  # starts the server, which makes the folder
-        with run.Seat(client.folder) as seat:
-            if running := seat.taken_by():
+        with run.StudioLock(client.folder) as lock:
+            if running := lock.taken_by():
                 say(running)
                 warn("the studio is already running")
                 if not no_open:
                     run.open_browser(client.folder)
                 return
-            listener = seat.listen(port)
-            say(seat.link)
-            if seat.displaced_from:
-                warn(f"port {seat.displaced_from} is in use, so bookmarks do not lead to this studio")
+            listener = lock.listen(port)
+            say(lock.link)
+            if lock.displaced_from:
+                warn(f"port {lock.displaced_from} is in use, so bookmarks do not lead to this studio")
             warn("the link opens all your memory, so keep it to yourself. Ctrl-C ends the studio")
-            run.serve(client, seat, listener, browse=not no_open)
+            run.serve(client, lock, listener, browse=not no_open)

@@ -10,7 +10,7 @@ from msgspec import to_builtins
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Dir, Json, examples, family, group
 from atticd.cli.common.output import confirm, say, say_json, warn
-from atticd.cli.common.progress import progress_bar
+from atticd.cli.common.progress import ProgressBar
 from atticd.client import Client, Record
 from atticd.engine.base import limits
 from atticd.engine.base.errors import Refused
@@ -122,7 +122,7 @@ def sync(folder: Dir = None, json: Json = False) -> None:
     from atticd.team.sync import Syncer, problems
 
     address.ignore_environment()
-    with Client(folder) as client, progress_bar() as progress:
+    with Client(folder) as client, ProgressBar() as progress:
         membership.load(client.folder)
         was_failing = health.read(client.folder).failing
         with closing(Syncer(client, client.folder, progress)) as syncer:

@@ -13,7 +13,7 @@ from atticd.cli import limits
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Dir, Json, Space, examples, family
 from atticd.cli.common.output import confirm, say, say_json, warn
-from atticd.cli.common.progress import progress_bar
+from atticd.cli.common.progress import ProgressBar
 from atticd.client import Client
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.errors import NotFound, Refused
@@ -92,7 +92,7 @@ def import_(
             )
         if not dry_run and (doomed := importer.would_erase(job, work)):
             _confirm_erasure(doomed, yes)
-        with progress_bar() as progress:
+        with ProgressBar() as progress:
             importer.run(job, work, lambda done, total: progress("Importing", done, total))
     _show(job.report, dry_run, json)
     raise typer.Exit(job.report.incomplete)
@@ -167,7 +167,7 @@ def capture(
     """Keep this project's chats from being captured, or allow that again."""
     from atticd.apps.catalog import APPS
     from atticd.engine.base.spaces import UNFILED
-    from atticd.setup.connect import Connection
+    from atticd.setup.connect import AppSetup
     from atticd.setup.launcher import find_launcher
     from atticd.transfer.chats.consent import Consent
 
@@ -181,7 +181,7 @@ def capture(
     capturing = [
         each
         for each in APPS.values()
-        if (link := Connection(each, launcher)).is_connected() and link.has("capture")
+        if (setup := AppSetup(each, launcher)).is_connected() and setup.has("capture")
     ]
     where = "outside any project" if space == UNFILED else f"in {space}"
     if json:

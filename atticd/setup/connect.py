@@ -13,7 +13,7 @@ from atticd.engine.base.errors import Refused
 from atticd.setup import files
 from atticd.setup.document import Document
 from atticd.setup.entries import Entry, Feature, OwnFile, entries
-from atticd.setup.files import History, Receipt
+from atticd.setup.files import FileHistory, Receipt
 from atticd.setup.launcher import Launcher
 
 
@@ -32,7 +32,7 @@ class Change(NamedTuple):
         return list(difflib.unified_diff(old, new, names[0], names[1], n=0, lineterm=""))
 
 
-class Connection:
+class AppSetup:
     """One app's link to one store."""
 
     def __init__(self, app: App, launcher: Launcher) -> None:
@@ -107,7 +107,7 @@ class Connection:
     def _shares_hooks_with_one_staying(self, leaving: Collection[App]) -> bool:
         others = [app for app in APPS.values() if app is not self.app and app not in leaving]
         return any(
-            app.hooks is self.app.hooks and Connection(app, self.launcher).is_connected() for app in others
+            app.hooks is self.app.hooks and AppSetup(app, self.launcher).is_connected() for app in others
         )
 
     def _change(self, file: Path, found: list[Entry], wanted: Collection[Feature]) -> Change:
@@ -127,7 +127,7 @@ class Connection:
         """The file without us: byte for byte as it was, or, if it has been edited since, with those edits."""
         if text is None or SERVER not in text:
             return text
-        receipt = History(self.launcher.store, file).receipt()
+        receipt = FileHistory(self.launcher.store, file).receipt()
         if receipt and receipt.written == files.digest(text):
             return receipt.original
         document = Document(file, text)
@@ -142,7 +142,7 @@ class Connection:
 
     def _commit(self, change: Change, missing: list[str]) -> list[str]:
         """Returns the folders that were made for the file, if it is no longer needed."""
-        history = History(self.launcher.store, change.file)
+        history = FileHistory(self.launcher.store, change.file)
         earlier = history.receipt()
         made = [*missing, *(earlier.made_folders if earlier else ())]
         is_undone = change.after == change.original

@@ -15,7 +15,7 @@ from atticd.client.memory.finding import undelivered_rules
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.quoting import TAG
 from atticd.setup import health, limits, probes
-from atticd.setup.connect import Connection, open_document
+from atticd.setup.connect import AppSetup, open_document
 from atticd.setup.document import Document
 from atticd.setup.entries import Entry, OwnFile, Plugin, Server
 from atticd.setup.health import Result, Results
@@ -62,34 +62,34 @@ def check_rules(store: Path) -> Results:
 
 def check_apps(store: Path) -> Results:
     launcher = find_launcher(store)
-    connections = [Connection(app, launcher) for app in APPS.values()]
-    present = [each for each in connections if each.is_present()]
+    app_setups = [AppSetup(app, launcher) for app in APPS.values()]
+    present = [each for each in app_setups if each.is_present()]
     if not present:
         yield Result("warn", "apps", "no coding app was found", "Install one, then run `atticd setup`.")
     with ThreadPoolExecutor(2) as pool:
-        for results in pool.map(lambda connection: list(_check_app(connection)), present):
+        for results in pool.map(lambda app_setup: list(_check_app(app_setup)), present):
             yield from results
 
 
 CHECKS = (check_server, check_rules, *health.FOLDER_CHECKS, check_apps)
 
 
-def _check_app(connection: Connection) -> Results:
-    app = connection.app
-    by_name = connection.launcher._replace(program=("atticd",))
+def _check_app(app_setup: AppSetup) -> Results:
+    app = app_setup.app
+    by_name = app_setup.launcher._replace(program=("atticd",))
     setup = f"`{shlex.join(by_name.command('setup', app=app.name))}`"
     try:
-        documents = {entry.file: open_document(entry.file) for entry in connection.entries}
-        if not connection.is_connected():
+        documents = {entry.file: open_document(entry.file) for entry in app_setup.entries}
+        if not app_setup.is_connected():
             yield Result("warn", app.name, "is installed but not connected", f"Run {setup}.")
             return
-        found = list(obstacles(connection))
-        server = connection.entries[0]
+        found = list(obstacles(app_setup))
+        server = app_setup.entries[0]
         store = _store_in(server.command(documents[server.file]) or [])
-        if store != connection.launcher.store:
+        if store != app_setup.launcher.store:
             yield Result("warn", app.name, f"uses another store, {store}", f"To use this one, run {setup}.")
         else:
-            yield from _check_entries(connection, documents, setup)
+            yield from _check_entries(app_setup, documents, setup)
     except (Refused, OSError) as error:
         yield Result("fail", app.name, str(error), f"Correct the file, then run {setup}.")
         return
@@ -97,13 +97,13 @@ def _check_app(connection: Connection) -> Results:
 
     stopped = {feature for obstacle in found for feature in obstacle.features}
     tried = []
-    for entry in connection.entries:
+    for entry in app_setup.entries:
         command = entry.command(documents[entry.file])
         if entry.feature not in _RUN or not command or command in tried:
             continue
         tried.append(command)
         try:
-            outcome = _probe(connection, entry, command)
+            outcome = _probe(app_setup, entry, command)
         except Refused as error:
             problem = f"the {_RUN[entry.feature]} fails: {error}"
             yield Result("fail", app.name, problem, f"Run {setup} to register it anew.")
@@ -112,10 +112,10 @@ def _check_app(connection: Connection) -> Results:
                 yield Result("ok", app.name, outcome)
 
 
-def _check_entries(connection: Connection, documents: dict[Path, Document], setup: str) -> Results:
+def _check_entries(app_setup: AppSetup, documents: dict[Path, Document], setup: str) -> Results:
     """Entries that are missing, or that are not what setup writes today."""
-    name, outdated = connection.app.name, []
-    for entry in connection.entries:
+    name, outdated = app_setup.app.name, []
+    for entry in app_setup.entries:
         document = documents[entry.file]
         if entry.is_in(document):
             if entry.feature == "retired" or not entry.is_current(document):
@@ -131,15 +131,15 @@ def _check_entries(connection: Connection, documents: dict[Path, Document], setu
         )
 
 
-def _probe(connection: Connection, entry: Entry, command: list[str]) -> str:
+def _probe(app_setup: AppSetup, entry: Entry, command: list[str]) -> str:
     """Says only what was seen: the command is run here, not by the app."""
     if isinstance(entry, Server):
         return f"the MCP server offers {probes.shake_hands(command)} tools and reads the store"
     reply = probes.run_hook(command)
     if entry.feature == "capture":
         return "the capture hook runs"
-    assert connection.app.hooks
-    if not isinstance(reply, dict) or reply.keys() != connection.app.hooks.reply("").keys():
+    assert app_setup.app.hooks
+    if not isinstance(reply, dict) or reply.keys() != app_setup.app.hooks.reply("").keys():
         raise Refused("its reply is not in this app's shape")
     if f"<{TAG}>" not in str(reply):
         raise Refused(f"it could not load memory; see {LOG} in the store")

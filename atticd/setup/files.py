@@ -31,7 +31,7 @@ class Receipt(NamedTuple):
     made_folders: list[str]
 
 
-class History:
+class FileHistory:
     """One file's receipt and backups. They are in the private store, as a config may hold keys."""
 
     def __init__(self, store: Path, file: Path) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from atticd.agent.app_folders import expand
 from atticd.agent.projects import repository
 from atticd.apps.catalog import PROJECT, Switch
-from atticd.setup.connect import Connection, open_document
+from atticd.setup.connect import AppSetup, open_document
 from atticd.setup.document import Document
 from atticd.setup.entries import Feature, Hook, Server
 
@@ -30,13 +30,13 @@ class Obstacle(NamedTuple):
     fix: str
 
 
-def obstacles(connection: Connection) -> Iterator[Obstacle]:
+def obstacles(app_setup: AppSetup) -> Iterator[Obstacle]:
     """Raises `Refused` if one of the app's files does not parse."""
-    for switch in connection.app.switches:
+    for switch in app_setup.app.switches:
         for file, path in _turning_off(switch):
             problem, features = _SWITCHED_OFF[switch.of]
             yield Obstacle(features, problem, f"Change {'.'.join(path)} in {file}.")
-    for entry in connection.entries:
+    for entry in app_setup.entries:
         if isinstance(entry, Server):
             document = open_document(entry.file)
             if document.get((*entry.keys, "disabled")) or document.get((*entry.keys, "enabled")) is False:

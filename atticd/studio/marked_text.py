@@ -1,4 +1,4 @@
-"""Text in stretches, each with its role: for diffs and highlights. Templates make the markup from them."""
+"""Text in pieces, each with its role: for diffs and highlights. Templates make the markup from them."""
 
 import re
 from bisect import bisect_left
@@ -36,7 +36,7 @@ def revisions(history: Sequence[Record], offset: int) -> list[Revision]:
 
 
 def diff(old: str, new: str) -> list[MarkedText]:
-    """Word by word, or line by line where the change is large. Long stretches lose their middles."""
+    """Compares by word, or by line where the change is large. Long pieces lose their middles."""
     start = _shared_words(old, new)
     end = _shared_words(old[start:][::-1], new[start:][::-1])
     middle = _changes(old[start : len(old) - end], new[start : len(new) - end])

@@ -27,7 +27,7 @@ PORT = "studio.port"  # where bookmarks lead
 OPENER = "studio.html"
 
 
-class Seat:
+class StudioLock:
     """The right to be this store's studio. Its token lasts only as long as it is held."""
 
     def __init__(self, folder: Path) -> None:
@@ -47,7 +47,7 @@ class Seat:
         self._file.close()
 
     def taken_by(self) -> str | None:
-        """The link of the studio that is running. If none is, the seat is now this one's."""
+        """The link of the studio that is running. If none is, the lock is now this one's."""
         deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
         while time.monotonic() < deadline:
             if locks.try_take(self._file):
@@ -83,10 +83,10 @@ class Seat:
         return listener
 
 
-def serve(client: Client, seat: Seat, listener: socket.socket, *, browse: bool) -> None:
+def serve(client: Client, lock: StudioLock, listener: socket.socket, *, browse: bool) -> None:
     """Returns when the process is told to end."""
     config = uvicorn.Config(
-        make_app(client, seat.token),
+        make_app(client, lock.token),
         lifespan="off",
         ws="none",
         log_level="warning",

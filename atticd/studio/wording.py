@@ -12,6 +12,7 @@ from atticd.client import Record
 from atticd.engine.base.kinds import KINDS
 from atticd.engine.base.names import clock_of
 from atticd.engine.base.safe_text import counted
+from atticd.engine.base.spaces import USER
 from atticd.engine.base.times import format_time
 
 _HOUR_SECONDS = 3600
@@ -62,7 +63,7 @@ def cut(text: str, characters_max: int) -> str:
 
 
 def space_title(name: str) -> str:
-    return "Personal" if name == "user" else name.removeprefix("repo/") or name
+    return "Personal" if name == USER else name.removeprefix("repo/") or name
 
 
 def remote(bindings: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ _LOCK = "team.lock"
 _FILE = home.TEAM_HEALTH
 
 
-class Health(Struct):
+class LastRound(Struct):
     """Times are Unix milliseconds."""
 
     synced_at: int | None = None
@@ -37,7 +37,7 @@ def longer(pause: float) -> float:
 def record_success(folder: Path) -> None:
     health = read(folder)
     if health.failing or health.synced_at is None:
-        _write(folder, Health(None, False, health.error, health.failed_at))
+        _write(folder, LastRound(None, False, health.error, health.failed_at))
     else:
         with suppress(OSError):  # the file's time says when, which spares an idle round a write
             os.utime(folder / _FILE)
@@ -46,16 +46,16 @@ def record_success(folder: Path) -> None:
 def record_failure(folder: Path, error: str) -> None:
     health = read(folder)
     if not health.failing or health.error != error:
-        _write(folder, Health(health.synced_at, True, error, now_ms()))
+        _write(folder, LastRound(health.synced_at, True, error, now_ms()))
 
 
-def read(folder: Path) -> Health:
+def read(folder: Path) -> LastRound:
     try:
-        health = json.decode((folder / _FILE).read_bytes(), type=Health)
+        health = json.decode((folder / _FILE).read_bytes(), type=LastRound)
         if not health.failing:
             health.synced_at = (folder / _FILE).stat().st_mtime_ns // 1_000_000
     except (FileNotFoundError, DecodeError):
-        return Health()
+        return LastRound()
     return health
 
 
@@ -63,6 +63,6 @@ def remove(folder: Path) -> None:
     (folder / _FILE).unlink(missing_ok=True)
 
 
-def _write(folder: Path, health: Health) -> None:
+def _write(folder: Path, health: LastRound) -> None:
     with suppress(OSError):  # a full disk must not hide the round's own outcome
         replace_file(folder / _FILE, json.encode(health))

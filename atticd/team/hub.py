@@ -13,8 +13,8 @@ from psycopg import Connection
 
 from atticd.team import HubError, limits, schema
 from atticd.team.admission import admit
-from atticd.team.cursor import Point
-from atticd.team.link import Link, NotText
+from atticd.team.link import HubLink, NotText
+from atticd.team.position import HubPoint
 from atticd.team.rows import Received, Row
 
 _ENROL = "INSERT INTO atticd.members (name) VALUES (%s) ON CONFLICT (name) DO NOTHING"
@@ -61,7 +61,7 @@ class Joined(NamedTuple):
 
 class Hub:
     def __init__(self, given: Mapping[str, str]) -> None:
-        self.link = Link(given)
+        self.link = HubLink(given)
 
     def close(self) -> None:
         self.link.close()
@@ -84,15 +84,15 @@ class Hub:
 
         return self.link.transact(work)
 
-    def heads(self, spaces: Sequence[str]) -> dict[str, Point]:
+    def heads(self, spaces: Sequence[str]) -> dict[str, HubPoint]:
         """Each space's last row. It is all that an idle round asks."""
         return _heads(self.link.query(limits.TEAM_POLL_SECONDS_MAX, _HEADS, list(spaces)))
 
-    def in_sequence(self, space: str, last: Point) -> Point:
+    def in_sequence(self, space: str, last: HubPoint) -> HubPoint:
         """The space's head, given its last row, which may be a stray."""
         return _in_sequence(partial(self.link.query, limits.TEAM_POLL_SECONDS_MAX), space, last)
 
-    def strays(self, space: str, head: Point) -> list[tuple[int, str]]:
+    def strays(self, space: str, head: HubPoint) -> list[tuple[int, str]]:
         """The numbers and senders of the first few rows that are far beyond the head."""
         values = space, head.seq + limits.TEAM_GAP_ROWS_MAX, limits.TEAM_REJECTIONS_KEPT
         return self.link.query(limits.TEAM_POLL_SECONDS_MAX, _FOLLOWING, *values)
@@ -100,7 +100,7 @@ class Hub:
     def members(self) -> list[str]:
         return [name for (name,) in self.link.query(limits.TEAM_POLL_SECONDS_MAX, _MEMBERS)]
 
-    def holds(self, space: str, point: Point) -> bool:
+    def holds(self, space: str, point: HubPoint) -> bool:
         return not point.seq or bool(self.link.query(limits.TEAM_POLL_SECONDS_MAX, _HOLDS, space, *point))
 
     def page(self, space: str, after: int, up_to: int, count: int = 0) -> list[Received]:
@@ -116,14 +116,14 @@ class Hub:
         return [Received(seq, sender, size, Row(*row)) for seq, sender, size, *row in found]
 
     def send(
-        self, space: str, sender: str, seen: Point, rows: Sequence[Row], rejected: Collection[str] = ()
-    ) -> tuple[Point, int]:
+        self, space: str, sender: str, seen: HubPoint, rows: Sequence[Row], rejected: Collection[str] = ()
+    ) -> tuple[HubPoint, int]:
         """Adds the rows that are new, so it is safe to repeat. Gives the new head, and how many they were.
 
         `rejected` has the versions of the erasures that the sender has rejected.
         """
 
-        def work(connection: Connection[Any]) -> tuple[Point, int]:
+        def work(connection: Connection[Any]) -> tuple[HubPoint, int]:
             connection.execute(_ENROL, [sender])  # a restored hub may be from before this person joined
             connection.execute(_LOCK, [space, sender])
             last = _heads(connection.execute(_HEADS, [[space]]).fetchall())[space]
@@ -133,7 +133,7 @@ class Hub:
             new = admit(connection, space, sender, rows, rejected)
             if not new:
                 return head, 0
-            last = Point(head.seq + len(new), secrets.token_hex(8))
+            last = HubPoint(head.seq + len(new), secrets.token_hex(8))
             columns = [list(range(head.seq + 1, last.seq + 1)), *map(list, zip(*new, strict=True))]
             connection.execute(_APPEND, [space, last.mark, sender, *columns])
             return last, len(new)
@@ -141,14 +141,14 @@ class Hub:
         return self.link.transact(work)
 
 
-def _heads(found: list[Any]) -> dict[str, Point]:
+def _heads(found: list[Any]) -> dict[str, HubPoint]:
     schema.check_version(found[0][0] or 0)
-    return {space: Point(seq or 0, mark or "") for _, space, seq, mark in found}
+    return {space: HubPoint(seq or 0, mark or "") for _, space, seq, mark in found}
 
 
-def _in_sequence(query: Callable[..., list[Any]], space: str, last: Point) -> Point:
+def _in_sequence(query: Callable[..., list[Any]], space: str, last: HubPoint) -> HubPoint:
     """The last row that no huge gap parts from the first. Numbering on from a stray could overflow."""
-    head = Point()
+    head = HubPoint()
     for _ in range(limits.TEAM_GAPS_MAX):
         reach = head.seq + limits.TEAM_GAP_ROWS_MAX
         if last.seq <= reach:
@@ -156,7 +156,7 @@ def _in_sequence(query: Callable[..., list[Any]], space: str, last: Point) -> Po
         found = query(_LAST_UP_TO, space, reach)
         if not found or found[0][0] == head.seq:
             return head
-        head = Point(*found[0])
+        head = HubPoint(*found[0])
     raise HubError(
         f"many rows past number {head.seq} are far out of sequence; the hub's owner must delete them"
     )

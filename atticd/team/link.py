@@ -38,7 +38,7 @@ class NotText(HubError):
     """A database in the encoding SQL_ASCII can hold bytes that are not UTF-8."""
 
 
-class Link:
+class HubLink:
     """It keeps no state in the session, so a pooler may hand each transaction to another backend."""
 
     def __init__(self, given: Mapping[str, str]) -> None:

@@ -11,10 +11,10 @@ from atticd.client.records import Record, RuleConflict
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.base.name_checks import check_author, check_size
-from atticd.team import cursor, health, limits, membership, require_driver, sharing, trust
-from atticd.team.cursor import Basis, Rejection
+from atticd.team import health, limits, membership, position, require_driver, sharing, trust
 from atticd.team.membership import Membership
 from atticd.team.name import git_email, joined_name, keep_name
+from atticd.team.position import Basis, Rejection
 
 if TYPE_CHECKING:
     from atticd.team.hub import Joined
@@ -116,9 +116,9 @@ def status(client: Client) -> Status:
     )
     if joined is None:
         return unsettled
-    store_id, spaces = cursor.store_id(client), []
+    store_id, spaces = position.store_id(client), []
     for space, share in sorted(joined.shares.items()):
-        at = cursor.load(client, space, Basis(store_id, joined.name, share))
+        at = position.load(client, space, Basis(store_id, joined.name, share))
         lag = sharing.due(client, space, share, joined.name, at.sent).changes, at.seen.seq - at.received
         skipped = at.rejected + len(at.strays), [*at.rejections, *at.strays]
         paused = sharing.why_paused(client, space, share)
@@ -152,7 +152,7 @@ def leave(client: Client, space: str | None = None) -> list[SpaceStatus]:
         membership.save(client.folder, joined)
     restart_sync(client)
     for each in stopped:
-        cursor.remove(client, each.space)
+        position.remove(client, each.space)
     if space is None:
         health.remove(client.folder)
         trust.trust_nobody(client)

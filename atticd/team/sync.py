@@ -1,4 +1,4 @@
-"""One round of sync. Every step is safe to repeat, and a cursor moves only after what it covers is durable."""
+"""One round of sync. Every step is safe to repeat, and a position moves only after what it covers is durable."""
 
 import time
 from collections.abc import Iterator
@@ -12,10 +12,10 @@ from atticd.client import Memory
 from atticd.engine.base.errors import Invalid, Refused
 from atticd.engine.base.exchange import TAKEN
 from atticd.engine.base.progress import Progress, no_progress
-from atticd.team import cursor, health, limits, membership, rows
-from atticd.team.cursor import Basis, Cursor, Point, Rejection
+from atticd.team import health, limits, membership, position, rows
 from atticd.team.hub import Hub, Rewound
 from atticd.team.membership import Membership
+from atticd.team.position import Basis, HubPoint, Rejection, SyncPosition
 from atticd.team.sharing import why_paused
 
 
@@ -74,7 +74,7 @@ class Syncer:
             self.close()
             self.hub, self._exchanges = Hub(joined.connection), {}
         heads = self.hub.heads([share.hub_space for share in joined.shares.values()])
-        store_id = cursor.store_id(self._memory)
+        store_id = position.store_id(self._memory)
         for space, share in joined.shares.items():
             outcome, failure = Outcome(space), self._failures.get(space)
             if backing_off and failure and time.monotonic() < failure.retry_at:
@@ -89,9 +89,9 @@ class Syncer:
                     self._failures[space] = _Failure(outcome.error, pause, time.monotonic() + pause)
             yield outcome
 
-    def _exchange(self, basis: Basis, last: Point, outcome: Outcome) -> None:
+    def _exchange(self, basis: Basis, last: HubPoint, outcome: Outcome) -> None:
         assert self.hub
-        saved = cursor.load(self._memory, outcome.space, basis)
+        saved = position.load(self._memory, outcome.space, basis)
         exchange = self._exchanges.pop(outcome.space, None)  # so that one that fails is not used again
         if exchange is None or exchange.saved != saved:
             exchange = _Exchange(self._memory, self.hub, outcome.space, saved, self._progress)
@@ -107,9 +107,9 @@ def problems(outcomes: list[Outcome]) -> str:
 class _Exchange:
     """One space's part of the rounds."""
 
-    def __init__(self, memory: Memory, hub: Hub, space: str, saved: Cursor, progress: Progress) -> None:
+    def __init__(self, memory: Memory, hub: Hub, space: str, saved: SyncPosition, progress: Progress) -> None:
         self.saved = saved
-        self.cursor = replace(saved)
+        self.position = replace(saved)
         self.outcome = Outcome(space)
         self._memory = memory
         self._hub = hub
@@ -118,9 +118,9 @@ class _Exchange:
         self._unsaved_pages = 0
         self._me, self._share = saved.basis.name, saved.basis.share
 
-    def run(self, last: Point) -> None:
+    def run(self, last: HubPoint) -> None:
         self._require_agreed()
-        hub_space, seen = self._share.hub_space, self.cursor.seen
+        hub_space, seen = self._share.hub_space, self.position.seen
         head = self._hub.in_sequence(hub_space, last)
         try:
             if head != seen and (head.seq < seen.seq or not self._hub.holds(hub_space, seen)):
@@ -129,7 +129,7 @@ class _Exchange:
             self._trade(head)
         except Rewound:
             self.outcome.hub_rewound = True
-            self.cursor = Cursor(self.cursor.basis)
+            self.position = SyncPosition(self.position.basis)
             self._save()
             self.run(self._hub.heads([hub_space])[hub_space])
 
@@ -139,21 +139,21 @@ class _Exchange:
 
     def _note_strays(self, found: list[tuple[int, str]]) -> None:
         strays = [Rejection(seq, sender, "its number is far out of sequence") for seq, sender in found]
-        if strays != self.cursor.strays:
-            self.outcome.rejected += sum(each not in self.cursor.strays for each in strays)
-            self.cursor.strays = strays
+        if strays != self.position.strays:
+            self.outcome.rejected += sum(each not in self.position.strays for each in strays)
+            self.position.strays = strays
             self._save()
 
-    def _trade(self, head: Point) -> None:
-        self.cursor.seen = head
-        if (rejected := self._memory.rejected_erasures(self._space)) != self.cursor.rejected_erasures:
-            self.cursor.rejected_erasures, self.cursor.sent = rejected, 0  # the hub lacks what was kept
+    def _trade(self, head: HubPoint) -> None:
+        self.position.seen = head
+        if (rejected := self._memory.rejected_erasures(self._space)) != self.position.rejected_erasures:
+            self.position.rejected_erasures, self.position.sent = rejected, 0  # the hub lacks what was kept
         self._receive()  # first, so that what was forgotten elsewhere is not even offered
         self._send()
         self._receive()  # what others sent meanwhile
 
     def _receive(self) -> None:
-        at = self.cursor
+        at = self.position
         while at.received < at.seen.seq and (
             page := self._hub.page(self._share.hub_space, at.received, at.seen.seq)
         ):
@@ -176,18 +176,18 @@ class _Exchange:
             self._progress(f"Receiving {self._space}", at.received, at.seen.seq)
 
     def _is_disregarded(self, received: rows.Received) -> bool:
-        row, rejected = received.row, self.cursor.rejected_erasures
+        row, rejected = received.row, self.position.rejected_erasures
         return row.erases and rows.is_disregarded(row, received.sender, self._me, rejected)
 
     def _send(self) -> None:
-        at, start, end = self.cursor, self.cursor.sent, 0
+        at, start, end = self.position, self.position.sent, 0
         for lsn, changes in self._memory.change_pages(
             at.sent, spaces=[self._space], count=limits.TEAM_PAGE_ROWS
         ):
             offered = self._offer(changes)
             at.sent = lsn
             self._unsaved_pages += 1
-            # A saved cursor is itself a record to pass over, so saving after each page would never end.
+            # A saved position is itself a record to pass over, so saving after each page would never end.
             if offered or (
                 self._unsaved_pages >= limits.TEAM_UNSAVED_PAGES_MAX
                 and lsn - self.saved.sent >= limits.TEAM_PAGE_ROWS
@@ -197,7 +197,7 @@ class _Exchange:
                 self._progress(f"Sending {self._space}", lsn - start, end - start)
 
     def _offer(self, changes: list[dict[str, Any]]) -> bool:
-        at = self.cursor
+        at = self.position
         due = [row for change in changes for row in rows.outgoing(change, self._me, self._share.turns)]
         if due:
             self._require_agreed()  # again, since these may have been saved after the round began
@@ -212,5 +212,5 @@ class _Exchange:
         return bool(due)
 
     def _save(self) -> None:
-        cursor.save(self._memory, self._space, self.cursor)
-        self.saved, self._unsaved_pages = replace(self.cursor), 0
+        position.save(self._memory, self._space, self.position)
+        self.saved, self._unsaved_pages = replace(self.position), 0

@@ -12,7 +12,7 @@ import pytest
 
 import atticd
 from atticd.cli import limits
-from atticd.cli.common.progress import progress_bar
+from atticd.cli.common.progress import ProgressBar
 from atticd.engine.base import files
 from support.decoding import files_holding
 from support.server import atticd as run_atticd
@@ -140,7 +140,7 @@ def test_long_work_shows_progress_and_short_work_none(monkeypatch, capsys, termi
     for seconds in (3600, 0):
         monkeypatch.setattr(limits, "PROGRESS_BAR_SECONDS", seconds)
         monkeypatch.setattr(limits, "PROGRESS_LINE_SECONDS", seconds)
-        with progress_bar() as progress:
+        with ProgressBar() as progress:
             progress("Copying", 1, 4)
         out, err = capsys.readouterr()
         assert (out, "25%" in err) == ("", not seconds)

@@ -16,7 +16,7 @@ from atticd.apps.guidance import INSTRUCTIONS
 from atticd.cli import run
 from atticd.engine.base import jsonc
 from atticd.mcp.tools import TOOLS
-from atticd.setup.connect import Connection
+from atticd.setup.connect import AppSetup
 from atticd.setup.entries import APPROVED_TOOLS, OwnFile
 from atticd.setup.launcher import default_store, find_launcher
 
@@ -349,9 +349,9 @@ def set_up_cline_with_a_start_script():
     """As setup did before it wrote a plugin."""
     script = "#!/bin/sh\n# Written by `atticd setup`; `atticd disconnect` removes this file.\n"
     start = expand("~/Documents/Cline/Hooks/TaskStart")
-    connection = Connection(APPS["cline"], find_launcher(default_store()))
-    connection.entries[1:] = [OwnFile("start", start, f"{script}/bin/atticd hook start --app cline\n")]
-    connection.apply({"server", "start"})
+    app_setup = AppSetup(APPS["cline"], find_launcher(default_store()))
+    app_setup.entries[1:] = [OwnFile("start", start, f"{script}/bin/atticd hook start --app cline\n")]
+    app_setup.apply({"server", "start"})
     return start
 
 

@@ -48,10 +48,10 @@ def test_a_second_start_gives_the_running_studios_link(studio):
 
 def test_the_port_is_kept_even_after_being_taken_and_the_token_is_not(tmp_path, monkeypatch):
     def start(port=None):
-        with run.Seat(tmp_path) as seat:
-            assert seat.taken_by() is None
-            with seat.listen(port) as listener:
-                return listener.getsockname(), seat
+        with run.StudioLock(tmp_path) as lock:
+            assert lock.taken_by() is None
+            with lock.listen(port) as listener:
+                return listener.getsockname(), lock
 
     monkeypatch.setattr(run, "DEFAULT_PORT", 0)
     usual, first = start()

@@ -3,27 +3,26 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Self
 
 from atticd.cli import limits
 from atticd.cli.common.output import warn
 from atticd.client import Client
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.progress import Progress as RichProgress
 
 
-class Bar:
+class ProgressBar:
     """Work that is soon over shows nothing."""
 
     def __init__(self) -> None:
         self._on_terminal = sys.stderr.isatty()
         self._interval = limits.PROGRESS_BAR_SECONDS if self._on_terminal else limits.PROGRESS_LINE_SECONDS
         self._due_at = time.monotonic() + self._interval
-        self._shown: Progress | None = None
+        self._shown: RichProgress | None = None
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         """A total of 0 is for work whose end is not known."""
@@ -38,13 +37,19 @@ class Bar:
         else:
             warn(f"{stage.lower()}: {percent}%" if total else stage.lower())
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
     def clear(self) -> None:
         if self._shown:
             self._shown.stop()
             self._shown = None
 
 
-def _start_bar() -> "Progress":
+def _start_bar() -> "RichProgress":
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
@@ -53,15 +58,6 @@ def _start_bar() -> "Progress":
     bar.add_task("", total=100)
     bar.start()
     return bar
-
-
-@contextmanager
-def progress_bar() -> Iterator[Bar]:
-    bar = Bar()
-    try:
-        yield bar
-    finally:
-        bar.clear()
 
 
 def compact_with_progress(client: Client, stage: str) -> None:
@@ -75,7 +71,7 @@ def compact_with_progress(client: Client, stage: str) -> None:
             finished.set_exception(error)
 
     threading.Thread(target=compact, daemon=True).start()  # so that Ctrl-C need not wait for the server
-    with progress_bar() as progress:
+    with ProgressBar() as progress:
         while True:
             with suppress(TimeoutError):
                 return finished.result(limits.PROGRESS_BAR_SECONDS)

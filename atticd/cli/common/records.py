@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from atticd.cli.common.output import say, say_json, warn
 from atticd.client import Record
 from atticd.engine.base import limits
+from atticd.engine.base.kinds import IMPORTANCE_DEFAULT
 from atticd.engine.base.times import format_time
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def _details(record: Record, own_space: str) -> Iterator[str]:
         yield f"by {who}"
     if "editor" in record:
         yield f"edited by {record['editor']}"
-    if record.get("importance", 3) != 3:
+    if record.get("importance", IMPORTANCE_DEFAULT) != IMPORTANCE_DEFAULT:
         yield f"importance {record['importance']}"
     if "superseded_by" in record:
         yield f"see {record['superseded_by']}"

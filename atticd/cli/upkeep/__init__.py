@@ -10,7 +10,7 @@ import typer
 
 from atticd.cli.common.options import Dir, Json, examples, family
 from atticd.cli.common.output import say, say_json, warn
-from atticd.cli.common.progress import compact_with_progress, progress_bar
+from atticd.cli.common.progress import ProgressBar, compact_with_progress
 from atticd.client import Client
 from atticd.engine.base import home, limits
 from atticd.engine.base.errors import Corrupt, Damaged, Locked, NotFound
@@ -35,7 +35,7 @@ def backup(
     from atticd.engine.upkeep.backup import backup
 
     destination = destination.expanduser().resolve()
-    with progress_bar() as progress:
+    with ProgressBar() as progress:
         copied = backup(Disk(home.store_folder(folder)), Disk(destination), progress)
     size = sum(path.stat().st_size for path in destination.iterdir() if path.is_file())
     if json:
@@ -54,7 +54,7 @@ def verify(folder: Dir = None, json: Json = False) -> None:
     from atticd.engine.upkeep.verify import verify
 
     store = home.store_folder(folder)
-    with progress_bar() as progress:
+    with ProgressBar() as progress:
         found = verify(Disk(store), progress)
     found.remarks += check_search_caches(store)
     if json:
@@ -102,7 +102,7 @@ def repair(
 
     store = home.store_folder(folder)
     kept = original.expanduser().absolute() if original else originals.new_folder(store)
-    with progress_bar() as progress:
+    with ProgressBar() as progress:
 
         def decide(doubts: "Doubts") -> bool:
             if hold_back is not None or json or not sys.stdin.isatty():

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from atticd.apps.catalog import APPS
 from atticd.engine.base.errors import Refused
-from atticd.setup.connect import Connection
+from atticd.setup.connect import AppSetup
 from atticd.setup.health import problems
 from atticd.setup.launcher import find_launcher
 from atticd.studio.visit import Visit
@@ -20,10 +20,10 @@ def health(visit: Visit) -> Response:
     launcher = find_launcher(folder)
     apps = []
     for app in APPS.values():
-        connection = Connection(app, launcher)
-        connected = connection.is_connected()
-        state = "connected" if connected else "installed" if connection.is_installed() else "absent"
-        features = [name for name in ("start", "capture") if connected and connection.has(name)]
+        app_setup = AppSetup(app, launcher)
+        connected = app_setup.is_connected()
+        state = "connected" if connected else "installed" if app_setup.is_installed() else "absent"
+        features = [name for name in ("start", "capture") if connected and app_setup.has(name)]
         apps.append((app, state, features))
     team = None
     with suppress(Refused):  # the report says that its file is damaged

@@ -1,6 +1,6 @@
 """How far a space has been synced.
 
-It is a setting in the store's own log, so however a store is restored, its cursors go back with it.
+It is a setting in the store's own log, so however a store is restored, its positions go back with it.
 """
 
 import re
@@ -18,7 +18,7 @@ _SETTING = "team-cursor"
 _QUOTED = re.compile(r"['\"].*['\"]", re.DOTALL)
 
 
-class Point(NamedTuple):
+class HubPoint(NamedTuple):
     """A row of a space on the hub."""
 
     seq: int = 0
@@ -44,10 +44,10 @@ class Basis(Struct, frozen=True):
     share: Share
 
 
-class Cursor(Struct):
+class SyncPosition(Struct):
     basis: Basis
     sent: int = 0  # an LSN: the hub has all that is due to it up to here
-    seen: Point = Point()  # the hub's last row when this machine last looked or sent
+    seen: HubPoint = HubPoint()  # the hub's last row when this machine last looked or sent
     received: int = 0  # the store has taken in the hub's rows up to here
     rejected: int = 0
     rejections: list[Rejection] = []  # the latest
@@ -59,16 +59,16 @@ class Cursor(Struct):
         self.rejections = [*self.rejections, rejection][-limits.TEAM_REJECTIONS_KEPT :]
 
 
-def load(memory: Memory, space: str, basis: Basis) -> Cursor:
+def load(memory: Memory, space: str, basis: Basis) -> SyncPosition:
     with suppress(DecodeError):
-        cursor = json.decode(memory.setting_get(space, _SETTING) or "", type=Cursor)
-        if cursor.basis == basis:
-            return cursor
-    return Cursor(basis)
+        position = json.decode(memory.setting_get(space, _SETTING) or "", type=SyncPosition)
+        if position.basis == basis:
+            return position
+    return SyncPosition(basis)
 
 
-def save(memory: Memory, space: str, cursor: Cursor) -> None:
-    memory.setting_set(space, _SETTING, json.encode(cursor).decode())
+def save(memory: Memory, space: str, position: SyncPosition) -> None:
+    memory.setting_set(space, _SETTING, json.encode(position).decode())
 
 
 def remove(memory: Memory, space: str) -> None:
