@@ -8,7 +8,7 @@ import typer
 
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Dir, Json, Space, examples, family
-from atticd.cli.common.output import confirm, say, say_json, warn
+from atticd.cli.common.output import confirm, first_few, say, say_json, warn
 from atticd.cli.common.progress import ProgressBar, compact_with_progress
 from atticd.cli.upkeep import existing_store
 from atticd.client import Client, Unavailable
@@ -212,11 +212,8 @@ def _preview(plan: "Plan", copies: "Copies", show: Callable[[str], None]) -> Non
     show(f"To erase, with all history: {', '.join(amounts)}" if amounts else "Found no record to erase.")
     or_more = " or more" * (plan.revisions == limits.RECORDS_PER_REPLY_MAX)
     revisions = f" ({plan.revisions:,}{or_more} revisions)" if plan.revisions > 1 else ""
-    listed = plan.listed[: limits.LISTED_ITEMS_MAX]
-    for item in listed:
-        show(f"  {_line(item)}{revisions}")
-    if (more := plan.counts.total() - len(listed)) > 0:
-        show(f"  and {more:,} more")
+    for line in first_few([_line(item) + revisions for item in plan.listed], plan.counts.total()):
+        show(line)
     for original in copies.originals:
         show(f"The damaged original that repair kept has a copy, and goes too: {original}")
     for path in copies.files:

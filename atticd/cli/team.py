@@ -9,7 +9,7 @@ from msgspec import to_builtins
 
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Dir, Json, examples, family, group
-from atticd.cli.common.output import confirm, say, say_json, warn
+from atticd.cli.common.output import confirm, first_few, say, say_json, warn
 from atticd.cli.common.progress import ProgressBar
 from atticd.client import Client, Record
 from atticd.engine.base import limits
@@ -202,10 +202,8 @@ def leave(
 def _say_due(due: "Due", turns: bool) -> None:
     say("This leaves the machine now, with its history, and so does what you save there later:")
     say(f"  {counted(len(due.rules), 'rule')}")
-    for key in due.rules[: limits.LISTED_ITEMS_MAX]:
-        say(f"    {key}", color="cyan")
-    if len(due.rules) > limits.LISTED_ITEMS_MAX:
-        say(f"    and {len(due.rules) - limits.LISTED_ITEMS_MAX:,} more")
+    for line in first_few(due.rules, indent=4):
+        say(line, color="cyan")
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in due.notes.most_common(limits.LISTED_ITEMS_MAX))
     say(f"  {counted(due.notes.total(), 'note')}{f' ({kinds})' if kinds else ''}")
     if due.erasures:

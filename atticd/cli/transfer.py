@@ -12,12 +12,12 @@ import typer
 from atticd.cli import limits
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Dir, Json, Space, examples, family
-from atticd.cli.common.output import confirm, say, say_json, warn
+from atticd.cli.common.output import confirm, first_few, say, say_json, warn
 from atticd.cli.common.progress import ProgressBar
 from atticd.client import Client
-from atticd.engine.base import limits as base_limits
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.base.safe_text import counted
+from atticd.engine.base.spaces import UNFILED
 
 if TYPE_CHECKING:
     from atticd.transfer.job import Report, Source
@@ -166,7 +166,6 @@ def capture(
 ) -> None:
     """Keep this project's chats from being captured, or allow that again."""
     from atticd.apps.catalog import APPS
-    from atticd.engine.base.spaces import UNFILED
     from atticd.setup.connect import AppSetup
     from atticd.setup.launcher import find_launcher
     from atticd.transfer.chats.consent import Consent
@@ -209,10 +208,8 @@ def _source(path: Path, copies: ExitStack) -> "Source":
 
 def _confirm_erasure(doomed: list[str], yes: bool) -> None:
     warn(f"the export has forgotten {counted(len(doomed), 'record')} stored here, which importing it erases:")
-    for name in doomed[: base_limits.LISTED_ITEMS_MAX]:
-        warn(f"  {name}")
-    if len(doomed) > base_limits.LISTED_ITEMS_MAX:
-        warn(f"  and {len(doomed) - base_limits.LISTED_ITEMS_MAX:,} more")
+    for line in first_few(doomed):
+        warn(line)
     confirm("Import it, and erase these for good?", yes)
 
 
@@ -253,7 +250,6 @@ def _show(report: "Report", dry_run: bool, json: bool) -> None:
 
 
 def _export_prompt(store: Path, space: str | None, chats: int, budget: int) -> None:
-    from atticd.engine.base.spaces import UNFILED
     from atticd.transfer.chats.prompt import export_prompt
 
     with inputs.opened(store, space) as (client, place):

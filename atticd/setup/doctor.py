@@ -36,13 +36,13 @@ def check_server(store: Path) -> Results:
     except (Refused, OSError) as error:
         yield Result("fail", "server", str(error), "Deal with that cause, then run `atticd doctor` again.")
         return
-    if is_older(version := str(info["atticd_version"])):  # one that atticd started has been replaced by now
+    if is_older(version := info["atticd_version"]):  # one that atticd started has been replaced by now
         problem = f"atticd {version} is running (process {info['process_id']}), and this is {__version__}"
         yield Result(
             "fail", "server", problem, "Hooks and tools fail against it. Restart it with this version."
         )
         return
-    yield Result("ok", "server", f"atticd {info['atticd_version']} answers (process {info['process_id']})")
+    yield Result("ok", "server", f"atticd {version} answers (process {info['process_id']})")
     yield from health.check_info(info)
 
 

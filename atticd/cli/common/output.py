@@ -2,9 +2,11 @@
 
 import json
 import sys
+from collections.abc import Iterator, Sequence
 
 import typer
 
+from atticd.engine.base import limits
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.safe_text import safe, safe_json
 
@@ -24,6 +26,14 @@ def warn(text: str) -> None:
 
 def say_json(value: object) -> None:
     typer.echo(safe_json(json.dumps(value, ensure_ascii=False)))
+
+
+def first_few(lines: Sequence[str], total: int | None = None, indent: int = 2) -> Iterator[str]:
+    """The start of a list, indented, and then how many more there are. `total` counts any not given."""
+    shown = lines[: limits.LISTED_ITEMS_MAX]
+    yield from (" " * indent + line for line in shown)
+    if (more := (total or len(lines)) - len(shown)) > 0:
+        yield " " * indent + f"and {more:,} more"
 
 
 def confirm(question: str, yes: bool) -> None:

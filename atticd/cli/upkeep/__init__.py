@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from atticd.cli.common.options import Dir, Json, examples, family
-from atticd.cli.common.output import say, say_json, warn
+from atticd.cli.common.output import first_few, say, say_json, warn
 from atticd.cli.common.progress import ProgressBar, compact_with_progress
 from atticd.client import Client
 from atticd.engine.base import home, limits
@@ -193,10 +193,8 @@ def _say_doubts(doubts: "Doubts") -> None:
 def _say_list(heading: str, lines: list[str], indent: int = 2) -> None:
     if lines:
         say(heading)
-    for line in lines[: limits.LISTED_ITEMS_MAX]:
-        say(" " * indent + line)
-    if len(lines) > limits.LISTED_ITEMS_MAX:
-        say(" " * indent + f"and {len(lines) - limits.LISTED_ITEMS_MAX:,} more")
+    for line in first_few(lines, indent=indent):
+        say(line)
 
 
 def _size(size: int) -> str:
