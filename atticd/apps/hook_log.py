@@ -17,7 +17,7 @@ LOG = home.HOOK_LOG
 
 
 class Overdue(BaseException):
-    """Not an `Exception`, so that nothing on the way up retries."""
+    """A hook's time is up. It is not an `Exception`, so that nothing on the way up retries."""
 
 
 @contextmanager

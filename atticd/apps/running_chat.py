@@ -47,7 +47,7 @@ def current(store: Path, app: App, meta: Mapping[str, Any]) -> str | None:
 
 
 def _note_path(store: Path, app: str) -> Path:
-    """For the nearest process above this one that is not a shell."""
+    """The file that names the chat of the nearest process above this one that is not a shell."""
     pid = os.getppid()
     process = _describe(pid)
     for _ in range(_SHELLS_IN_A_ROW_MAX):

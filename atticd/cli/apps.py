@@ -191,7 +191,7 @@ def _any_has(app_setups: list["AppSetup"], feature: "Feature") -> bool:
 
 
 def _connect(app_setup: "AppSetup", choices: dict["Feature", bool | None], dry_run: bool) -> bool:
-    """Returns whether it worked."""
+    """Connects one app and reports on it. Returns whether that worked."""
     from atticd.setup.entries import ALWAYS
 
     wanted = set(ALWAYS)

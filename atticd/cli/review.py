@@ -66,7 +66,7 @@ def review(
 
 
 def _chosen(waiting: Sequence[Proposal], starts: Sequence[str]) -> list[Proposal]:
-    """All are looked up before any is settled, so a slip changes nothing."""
+    """Finds the proposals whose ids start so, all before any is settled, so a slip changes nothing."""
     chosen = {}
     for start in starts:
         found = [each for each in waiting if start and each["id"].startswith(start.lower())]
@@ -158,7 +158,7 @@ def _show(proposal: Proposal) -> None:
 
 
 def _show_text(label: str, text: str, paths: Sequence[str], color: str) -> None:
-    """Whole, and with every line marked, so that no part of a text can hide or pass for another entry."""
+    """Prints a text whole, with every line marked, so that no part can hide or pass for another entry."""
     if paths:
         say(f"  {label} for {', '.join(map(_visible, paths))}", color=color)
     for line in text.split("\n"):
@@ -166,5 +166,5 @@ def _show_text(label: str, text: str, paths: Sequence[str], color: str) -> None:
 
 
 def _visible(line: str) -> str:
-    """A model reads characters that a terminal does not show."""
+    """Spells out the characters that a model reads but a terminal does not show."""
     return "".join(each if each.isprintable() or each == "\t" else ascii(each)[1:-1] for each in line)

@@ -194,7 +194,7 @@ def capture(
 
 
 def _source(path: Path, copies: ExitStack) -> "Source":
-    """A pipe is copied, because a file is read more than once."""
+    """Gives what a path names, to be imported. A pipe is copied, because a file is read more than once."""
     from atticd.transfer.job import Source
 
     is_stdin, path = str(path) == "-", path.expanduser()

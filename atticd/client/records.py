@@ -93,7 +93,7 @@ class SpaceStats(TypedDict):
 
 
 class RuleConflict(TypedDict):
-    """A revision's text is None if it deleted the rule."""
+    """A rule that two stores changed unaware of each other. A revision that deleted it has no text."""
 
     key: str
     current: Record

@@ -44,7 +44,7 @@ def stop(folder: Path, *, force: bool = False, seconds: float = limits.CLIENT_SI
 
 
 def _peer_process(connection: socket.socket) -> int:
-    """The kernel knows it even of a frozen server. It is 0 for one in another container."""
+    """The server's process id, which the kernel knows even of a frozen one. It is 0 in another container."""
     if sys.platform == "linux":
         credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
         return int(struct.unpack("3i", credentials)[0])
@@ -53,7 +53,10 @@ def _peer_process(connection: socket.socket) -> int:
 
 
 def _has_ended(folder: Path, process: int, seconds: float) -> bool:
-    """Either sign will do: a zombie still has its id, and a successor may already have the lock."""
+    """Waits for the server's lock or its process to go.
+
+    Either sign will do: a zombie still has its id, and a successor may already have the lock.
+    """
     deadline = time.monotonic() + seconds
     while _is_locked(folder) and _exists(process):
         if time.monotonic() > deadline:

@@ -16,7 +16,7 @@ from atticd.engine.base.sizes import KIB
 
 
 class Wire:
-    """Raises `OSError` when the connection fails, after which it cannot be used again."""
+    """One socket to a server. It raises `OSError` when that fails, and cannot then be used again."""
 
     def __init__(self, to: Path | socket.socket, timeout: float | None) -> None:
         """`to` is a store's folder, or a socket that is connected already."""

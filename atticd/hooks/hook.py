@@ -62,7 +62,7 @@ def chat_id(payload: Json) -> str | None:
 
 
 def chat_folder(payload: Json) -> str:
-    """Apps run hooks from various places, so the event's own folder counts first."""
+    """The chat's folder. Apps run hooks from various places, so the event's own folder counts first."""
     return _first_text(payload, "cwd", "workspace_roots", "workspaceRoots") or os.getcwd()
 
 
@@ -94,12 +94,12 @@ def _start(app: App, payload: Json, folder: Path) -> Json:
 
 
 def _asking_app(app: App, payload: Json) -> str:
-    """VS Code runs Copilot's hooks but loads other rules files. Only it names the event."""
+    """Tells VS Code, which alone names the event, from Copilot: they share hooks but not rules files."""
     return "vscode" if app.name == "copilot" and "hook_event_name" in payload else app.name
 
 
 def _capture(app: App, payload: Json, folder: Path) -> Json:
-    """Returns at once, and leaves the work to a process that outlives the app."""
+    """Stores the chat. It returns at once, and leaves the work to a process that outlives the app."""
     transcript = _first_text(payload, "transcript_path", "transcriptPath")
     if not (transcript or chat_id(payload)):
         return {}
@@ -125,7 +125,7 @@ def _capture(app: App, payload: Json, folder: Path) -> Json:
 
 
 def _detach() -> None:
-    """An app waits for the hook's pipes to close, and may kill its process group."""
+    """Leaves the app, which waits for the hook's pipes to close, and may kill its process group."""
     os.setsid()
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
@@ -133,7 +133,7 @@ def _detach() -> None:
 
 
 def _wait_for_captures(folder: Path) -> None:
-    """The one that began before a compaction stores the requests that the block should repeat."""
+    """Waits for captures, since one from before a compaction stores requests that the block repeats."""
     with suppress(OSError), open(folder / _CAPTURING) as lock:
         locks.try_take(lock, limits.CAPTURE_WAIT_SECONDS_MAX)
 

@@ -18,7 +18,7 @@ from atticd.setup.launcher import Launcher
 
 
 class Change(NamedTuple):
-    """A text of None stands for no file."""
+    """An edit of one of an app's files. A text of None stands for no file."""
 
     file: Path
     before: str | None
@@ -33,7 +33,7 @@ class Change(NamedTuple):
 
 
 class AppSetup:
-    """One app's link to one store."""
+    """What setup puts in one app's files to connect it to one store."""
 
     def __init__(self, app: App, launcher: Launcher) -> None:
         self.app = app
@@ -48,7 +48,7 @@ class AppSetup:
         return self.has("server")
 
     def is_present(self) -> bool:
-        """An app that was connected by name may leave no sign that it is installed."""
+        """Whether it is installed or connected. One connected by name may show no sign of the first."""
         return self.is_installed() or self.is_connected()
 
     def has(self, feature: Feature) -> bool:
@@ -59,7 +59,10 @@ class AppSetup:
         return False
 
     def has_by_default(self, feature: Feature) -> bool:
-        """What is not chosen stays as it is. A first setup approves the safe tools, and never captures."""
+        """Whether a feature is wanted when the person does not choose.
+
+        It stays as it is. A first setup approves the safe tools, and never captures.
+        """
         if self.is_connected():
             return self.has(feature)
         return feature == "approval" and self.app.approval is not None
@@ -70,7 +73,10 @@ class AppSetup:
         return [entry.file for entry in own if not entry.is_in(open_document(entry.file))]
 
     def plan(self, wanted: Collection[Feature], leaving: Collection[App] = ()) -> list[Change]:
-        """Raises `Refused` if any file is unfit to edit. `leaving` are the other apps being disconnected."""
+        """Gives the edits that leave just the wanted features, or raises `Refused` if a file is unfit.
+
+        `leaving` are the other apps being disconnected.
+        """
         by_file = self._by_file()
         if not wanted and self._shares_hooks_with_one_staying(leaving):
             by_file = {file: found for file, found in by_file.items() if found[0].feature != "start"}
@@ -78,7 +84,7 @@ class AppSetup:
         return [change for change in changes if change.after != change.before]
 
     def apply(self, wanted: Collection[Feature], leaving: Collection[App] = ()) -> list[Change]:
-        """Plans afresh, since the files may have changed while the person was asked."""
+        """Makes the edits. It plans afresh, since the files may have changed while the person was asked."""
         if not self.plan(wanted, leaving):
             return []
         servers = self.entries[0].file
@@ -141,7 +147,7 @@ class AppSetup:
         return None if earlier is None and is_leftover else document.text
 
     def _commit(self, change: Change, missing: list[str]) -> list[str]:
-        """Returns the folders that were made for the file, if it is no longer needed."""
+        """Writes one change. If it takes all of ours out, returns the folders made for the file."""
         history = FileHistory(self.launcher.store, change.file)
         earlier = history.receipt()
         made = [*missing, *(earlier.made_folders if earlier else ())]

@@ -132,7 +132,7 @@ def _check_entries(app_setup: AppSetup, documents: dict[Path, Document], setup: 
 
 
 def _probe(app_setup: AppSetup, entry: Entry, command: list[str]) -> str:
-    """Says only what was seen: the command is run here, not by the app."""
+    """Runs an entry's command, and says only what was seen, since it is run here and not by the app."""
     if isinstance(entry, Server):
         return f"the MCP server offers {probes.shake_hands(command)} tools and reads the store"
     reply = probes.run_hook(command)

@@ -83,7 +83,7 @@ class Document:
         return whole, inner
 
     def _accept(self, body: str, expected: Any) -> None:
-        """The last line of defence for a person's file: the new text must mean just what was intended."""
+        """Takes the new text only if it means just what was intended: the last defence of a person's file."""
         try:
             edited = Document(self.path, body)
         except Refused:

@@ -55,7 +55,7 @@ class Entry(ABC):
 
     @abstractmethod
     def remove(self, document: Document, original: Document) -> None:
-        """`original` is the file as it was before setup. What that had is the person's, and stays."""
+        """Takes it out. What the file had before setup, its `original`, is the person's, and stays."""
 
     def is_current(self, document: Document) -> bool:
         """Whether setup would leave it as it is."""

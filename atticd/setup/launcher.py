@@ -25,7 +25,10 @@ def default_store() -> Path:
 
 
 def find_launcher(store: Path) -> Launcher:
-    """By full path, for apps with a bare PATH. Links are not resolved: an upgrade may move their ends."""
+    """Names this program by its full path, for apps with a bare PATH.
+
+    Links are not resolved, since an upgrade may move their ends.
+    """
     script = (
         sys.argv[0] if Path(sys.argv[0]).name == "atticd" else str(Path(sys.executable).with_name("atticd"))
     )

@@ -31,7 +31,7 @@ class Obstacle(NamedTuple):
 
 
 def obstacles(app_setup: AppSetup) -> Iterator[Obstacle]:
-    """Raises `Refused` if one of the app's files does not parse."""
+    """What makes the app skip something of ours. Raises `Refused` if one of its files does not parse."""
     for switch in app_setup.app.switches:
         for file, path in _turning_off(switch):
             problem, features = _SWITCHED_OFF[switch.of]
@@ -73,7 +73,7 @@ def _unmatched(entry: Hook, document: Document) -> Iterator[Obstacle]:
 
 
 def _matches(matcher: str, source: str) -> bool:
-    """A matcher is `*`, a list of names, or else a regular expression."""
+    """Whether a matcher applies. It is `*`, a list of names, or else a regular expression."""
     if re.fullmatch(r"[\w|, -]+", matcher):
         return source in re.split(r"[|, ]+", matcher)
     try:
@@ -83,7 +83,7 @@ def _matches(matcher: str, source: str) -> bool:
 
 
 def _distrust(entry: Hook, document: Document, settings: Document) -> Iterator[Obstacle]:
-    """Codex records its trust in a hook under the hook's position, as a hash of what it holds."""
+    """Why Codex would not trust the hook. It records trust under the hook's position, as a hash of it."""
     place = entry.places(document)[0]
     *_, group, _, position = place
     event = re.sub(r"\B(?=[A-Z])", "_", entry.event).lower()

@@ -26,7 +26,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
 
 
 def drop(text: str, keys: Keys) -> str:
-    """tomlkit drops the comments under a table with it. They are the person's, often about the next one."""
+    """Removes a value. The comments under a table, which tomlkit would drop, are the person's, and stay."""
     old = text.splitlines(keepends=True)
     new = _edited(text, keys[:-1], lambda table: table.pop(keys[-1])).splitlines(keepends=True)
     kept = []

@@ -70,7 +70,7 @@ class StudioLock:
         return listener
 
     def _usual_listener(self) -> socket.socket | None:
-        """The first port that the studio gets is kept, even when it is taken for a while."""
+        """Listens on the first port that the studio ever got, which is kept even when taken for a while."""
         usual = None
         with suppress(FileNotFoundError, ValueError):
             usual = int((self._folder / PORT).read_text())
@@ -84,7 +84,7 @@ class StudioLock:
 
 
 def serve(client: Client, lock: StudioLock, listener: socket.socket, *, browse: bool) -> None:
-    """Returns when the process is told to end."""
+    """Serves the pages until the process is told to end."""
     config = uvicorn.Config(
         make_app(client, lock.token),
         lifespan="off",
@@ -106,7 +106,7 @@ def serve(client: Client, lock: StudioLock, listener: socket.socket, *, browse: 
 
 
 def open_browser(folder: Path) -> None:
-    """By way of a private file, since every user of the machine can read a browser's command line."""
+    """Opens the studio by way of a private file, since any user can read a browser's command line."""
     webbrowser.open((folder / OPENER).as_uri())
 
 

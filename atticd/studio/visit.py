@@ -48,7 +48,7 @@ class Visit:
 
     @cached_property
     def spaces(self) -> list[Space]:
-        """The last active first."""
+        """All spaces, the last active first."""
         return sorted(self.client.spaces(), key=lambda space: -space["last_at"])
 
     def space(self, name: str | None = None) -> Space:
@@ -99,7 +99,7 @@ def split_page(items: list[T], size: int) -> tuple[list[T], bool]:
 
 
 def _shown(value: object) -> object:
-    """Characters that would hide or reorder text are spelled out, before Jinja escapes the rest."""
+    """Spells out characters that would hide or reorder text, before Jinja escapes the rest."""
     return safe(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 

@@ -35,7 +35,7 @@ _MALFORMED = (
 
 
 def parse(url: str) -> dict[str, str]:
-    """Settles now what the environment adds, since the server that syncs later has another."""
+    """Gives a URL's connection parameters, with what the environment adds, since the server has another."""
     try:
         given = {name: str(value) for name, value in conninfo_to_dict(url.strip()).items()}
     except (Error, UnicodeError):
@@ -52,7 +52,7 @@ def parse(url: str) -> dict[str, str]:
 
 
 def ignore_environment() -> None:
-    """libpq reads PG* variables at each connection, where they could name another server or password."""
+    """Drops the PG* variables, from which libpq could take another server or password at any time."""
     for variable in [name for name in os.environ if name.startswith("PG") and name != "PGSERVICEFILE"]:
         del os.environ[variable]
 

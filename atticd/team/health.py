@@ -16,7 +16,7 @@ _FILE = home.TEAM_HEALTH
 
 
 class LastRound(Struct):
-    """Times are Unix milliseconds."""
+    """How sync last went. Times are Unix milliseconds."""
 
     synced_at: int | None = None
     failing: bool = False

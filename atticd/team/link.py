@@ -35,11 +35,11 @@ class NeedsPassword(HubError):
 
 
 class NotText(HubError):
-    """A database in the encoding SQL_ASCII can hold bytes that are not UTF-8."""
+    """The hub gave bytes that are not UTF-8, as a database in the encoding SQL_ASCII can."""
 
 
 class HubLink:
-    """It keeps no state in the session, so a pooler may hand each transaction to another backend."""
+    """A connection to the hub. It keeps no session state, so a pooler may move it between backends."""
 
     def __init__(self, given: Mapping[str, str]) -> None:
         self.given = given
@@ -55,7 +55,7 @@ class HubLink:
         return self._run(seconds, lambda connection: connection.execute(sql, values).fetchall())
 
     def transact(self, work: Callable[[Connection[Any]], T]) -> T:
-        """At the database's own isolation level. `work` may run more than once."""
+        """Runs `work` in a transaction at the database's own isolation level, perhaps more than once."""
 
         def attempt(connection: Connection[Any]) -> T:
             with connection.transaction():
@@ -109,7 +109,7 @@ class HubLink:
 
 @contextmanager
 def _cut_after(connection: Connection[Any], seconds: float) -> Iterator[threading.Event]:
-    """libpq would wait for ever on a hub that is frozen, or behind a network that drops packets."""
+    """Cuts the connection in time, since libpq would wait for ever on a frozen hub or a dead network."""
     cut = threading.Event()
     with socket.socket(fileno=os.dup(connection.fileno())) as wire:
 

@@ -47,7 +47,7 @@ class Status(Struct):
 
 
 def join(client: Client, connection: dict[str, str], name: str | None = None) -> "Joined":
-    """Joining the same hub again, with a new password say, keeps what is shared."""
+    """Joins a hub. Joining the same one again, with a new password say, keeps what is shared."""
     from atticd.team.hub import Hub
 
     before = membership.find(client.folder)
@@ -67,7 +67,7 @@ def join(client: Client, connection: dict[str, str], name: str | None = None) ->
 
 
 def trust_teammate(client: Client, name: str) -> str:
-    """Gives the name as the hub spells it. Only a member's is taken, since anyone could claim a free one."""
+    """Trusts a member, and gives the name as the hub spells it. Anyone could claim a free name."""
     joined = membership.load(client.folder)
     members = {each["by"] for each in client.review_list() if each["teammate"]}
     if name not in members:
@@ -105,7 +105,7 @@ def restart_sync(client: Client) -> None:
 
 
 def status(client: Client) -> Status:
-    """From this machine alone, so it never waits for the hub."""
+    """How sync stands. It is told from this machine alone, so it never waits for the hub."""
     joined = membership.find(client.folder)
     unsettled = Status(
         False,

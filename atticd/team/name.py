@@ -18,7 +18,7 @@ def keep_name(memory: Memory, name: str) -> None:
 
 
 def git_email() -> str | None:
-    """Not a repository's own, which would make the name depend on where one stands."""
+    """Git's global email. A repository's own would make the name depend on where one stands."""
     with suppress(OSError):
         command = ["git", "config", "--global", "--includes", "user.email"]
         found = subprocess.run(command, cwd="/", capture_output=True, text=True, errors="replace")

@@ -32,12 +32,12 @@ class Rejection(Struct):
 
     @classmethod
     def of(cls, seq: int, sender: str, refusal: Refused) -> "Rejection":
-        """It quotes nothing from the row, since forgetting could not reach that here."""
+        """Records a refusal. It quotes nothing from the row, since forgetting could not reach that here."""
         return cls(seq, sender, _QUOTED.sub("a value", str(refusal))[: limits.TEAM_REASON_CHARACTERS_MAX])
 
 
 class Basis(Struct, frozen=True):
-    """When any of this changes, the space is synced from its start."""
+    """What a position holds for. When any of it changes, the space is synced from its start."""
 
     store_id: str  # a backup and a repaired store have a new one
     name: str

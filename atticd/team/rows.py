@@ -38,7 +38,7 @@ class Row(NamedTuple):
         return self.author == revision.author and revision.version <= self.version
 
     def repeats(self, erasure: "Row") -> bool:
-        """Every machine passes on the erasures that it takes in, those of notes without their author."""
+        """Whether this erasure only repeats that one. Machines pass on those of notes without an author."""
         return self.covers(erasure) or erasure.author == ANYONE
 
 

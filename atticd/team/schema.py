@@ -62,7 +62,9 @@ MIGRATIONS: list[list[str]] = [
 
 
 def migrate(connection: Connection[Any]) -> bool:
-    """Inside a transaction. False if there was nothing to do, which needs no right to create.
+    """Brings the tables up to date, inside a transaction.
+
+    False if there was nothing to do, which needs no right to create.
 
     Of two that run at once, one meets a duplicate, and finds the work done when it is tried again.
     """

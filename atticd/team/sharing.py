@@ -30,7 +30,7 @@ class Due:
 
 
 def hub_space(memory: Memory, joined: Membership, place: Place, meeting_name: str | None) -> str:
-    """A folder's name is never used, since unrelated repositories have the same."""
+    """The space's name on the hub. It is never a folder's name, which unrelated repositories share."""
     check_name("the space", place.space)
     chosen = _choose(memory, joined, place, meeting_name)
     check_name("the space's name on the hub", chosen)
@@ -71,12 +71,15 @@ def start(memory: Memory, folder: Path, space: str, share: Share, remotes: list[
 
 
 def remotes_of(memory: Memory, space: str) -> list[str]:
-    """Oldest first."""
+    """The space's remotes, oldest first."""
     return [each for each in _bindings(memory, space) if each.startswith(_REMOTE)]
 
 
 def why_paused(memory: Memory, space: str, share: Share) -> str | None:
-    """A repository with a new remote may be another project now, which is not for the same team to see."""
+    """Why the space is not synced, if it is not.
+
+    A repository with a new remote may be another project now, which is not for the same team to see.
+    """
     remotes = remotes_of(memory, space)
     if (agreed := memory.setting_get(space, _AGREED_REMOTES)) is not None:
         known = json.decode(agreed, type=list[str])

@@ -20,7 +20,7 @@ from atticd.team.sharing import why_paused
 
 
 class Outcome(Struct):
-    """Of one space. The counts are of revisions and erasures."""
+    """What a round did for one space. The counts are of revisions and erasures."""
 
     space: str
     sent: int = 0
@@ -37,7 +37,7 @@ class _Failure(NamedTuple):
 
 
 class Syncer:
-    """Keeps its connection to the hub from one round to the next."""
+    """Runs rounds of sync, and keeps its connection to the hub from one to the next."""
 
     def __init__(self, memory: Memory, folder: Path, progress: Progress = no_progress) -> None:
         self.hub: Hub | None = None
@@ -52,7 +52,7 @@ class Syncer:
             self.hub.close()
 
     def round(self, backing_off: bool = False) -> list[Outcome]:
-        """A space that fails stops no other. With `backing_off`, it sits out ever more rounds."""
+        """Syncs each shared space. One that fails stops no other; with `backing_off` it sits out rounds."""
         with health.one_round(self._folder):
             joined = membership.load(self._folder)
             if not joined.shares:

@@ -18,5 +18,5 @@ def set_trust(memory: Memory, name: str, trust: bool) -> None:
 
 
 def trust_nobody(memory: Memory) -> None:
-    """On another hub the same name can be someone else's."""
+    """Ends all trust, since on another hub the same name can be someone else's."""
     memory.setting_delete(*TRUSTED)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class ProgressBar:
-    """Work that is soon over shows nothing."""
+    """A `Progress` that prints. Work that is soon over shows nothing."""
 
     def __init__(self) -> None:
         self._on_terminal = sys.stderr.isatty()
@@ -25,7 +25,7 @@ class ProgressBar:
         self._shown: RichProgress | None = None
 
     def __call__(self, stage: str, done: int, total: int) -> None:
-        """A total of 0 is for work whose end is not known."""
+        """Shows how far the work is. A total of 0 is for work whose end is not known."""
         if (now := time.monotonic()) < self._due_at:
             return
         self._due_at = now + self._interval

@@ -12,7 +12,7 @@ from atticd.cli.common.options import Dir, Json, examples, family
 from atticd.cli.common.output import first_few, say, say_json, warn
 from atticd.cli.common.progress import ProgressBar, compact_with_progress
 from atticd.client import Client
-from atticd.engine.base import home, limits
+from atticd.engine.base import home
 from atticd.engine.base.errors import Corrupt, Damaged, Locked, NotFound
 from atticd.engine.base.safe_text import counted
 
@@ -143,7 +143,7 @@ def compact(folder: Dir = None, json: Json = False) -> None:
 
 
 def existing_store(folder: Path | None) -> Path:
-    """A mistyped folder must not become an empty store, in which anything succeeds."""
+    """Finds the store. A mistyped folder must not become an empty one, in which anything succeeds."""
     from atticd.engine.disk import Disk
     from atticd.engine.log import manifest
     from atticd.setup.files import FOLDER

@@ -13,7 +13,10 @@ from atticd.transfer.markdown.pruning import prune
 
 
 class Copies:
-    """Found before anything is forgotten, since the settings that lead to some may go too."""
+    """The copies of what is to be forgotten.
+
+    They are found before anything is forgotten, since the settings that lead to some may go too.
+    """
 
     def __init__(self, client: Client, ids: Collection[str], needle: Needle | None, everywhere: bool) -> None:
         """Without `everywhere`, one space is meant, and files that belong to no space stay as they are."""
@@ -31,7 +34,10 @@ class Copies:
         self.left: dict[Path, str] = {}  # in exports, with why
 
     def erase(self) -> None:
-        """Comes before the records are forgotten, since no server would finish this after a crash."""
+        """Erases the copies in damaged originals and loose files.
+
+        It comes before the records are forgotten, since no server would finish this after a crash.
+        """
         for original in self.originals:
             originals.erase(original, self._ids, self._needle)
         if self._needle and self.files:

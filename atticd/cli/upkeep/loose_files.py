@@ -40,7 +40,7 @@ def holding(store: Path, needle: Needle) -> list[Path]:
 
 
 def is_erasable(store: Path, path: Path) -> bool:
-    """False for what the store needs, such as its password, and for whatever someone else put there."""
+    """Whether the file may be edited. Not so one that the store needs, or that someone else put there."""
     top = path.relative_to(store).parts[0]
     is_ours = top in _CACHES or top in home.TRACES or top.endswith(TEMPORARY_SUFFIX)
     return is_ours and not path.is_symlink()
@@ -65,7 +65,7 @@ def _loose_files(store: Path) -> Iterator[Path]:
 
 @contextmanager
 def _apps_locked(store: Path) -> Iterator[None]:
-    """So that no `atticd setup` is halfway through a receipt."""
+    """Takes setup's lock, so that no `atticd setup` is halfway through a receipt."""
     folder = store / files.FOLDER
     if not folder.is_dir():
         yield

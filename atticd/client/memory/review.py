@@ -13,7 +13,7 @@ _PAGE = 20  # so many of the largest texts still fit in the replies to one pipel
 
 class Review(Transport):
     def review_ids(self, *, spaces: Sequence[str] = ()) -> list[str]:
-        """Of what waits, oldest first."""
+        """The ids of what waits, oldest first."""
         return [*map(as_text, self._read("REVIEW", "LIST", spaces=spaces))]
 
     def review_get(self, id: str) -> Proposal | None:
@@ -29,14 +29,14 @@ class Review(Transport):
         return found
 
     def review_accept(self, id: str) -> None:
-        """A proposal that has changed since it was read has another id, so this is then `NotFound`."""
+        """Carries a proposal out. One that changed since it was read has another id, so is `NotFound`."""
         self._write("REVIEW", "ACCEPT", id)
 
     def review_reject(self, id: str) -> None:
         self._write("REVIEW", "REJECT", id)
 
     def rejected_erasures(self, space: str) -> list[str]:
-        """Their versions."""
+        """The versions of the space's erasures that were rejected here."""
         return [*map(as_text, self._read("REVIEW", "KEPT", space))]
 
     def review_propose(

@@ -57,7 +57,7 @@ def _left_out(client: Memory, space: str, block: Block, name: str) -> LeftOut:
 
 
 def _kinds(client: Memory, space: str, section: str) -> tuple[str, ...]:
-    """None for the end of a chat, which is read on the timeline."""
+    """The kinds of note in a section. The end of a chat has none, since it is read on the timeline."""
     if section == "other notes":
         return tuple(client.space_stats(space)["kinds"].keys() - NOT_OTHER_NOTES)
     return {"open tasks and bugs": OPEN_WORK, "decisions and lessons": KNOWLEDGE}.get(section, ())
