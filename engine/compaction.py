@@ -4,13 +4,14 @@
 any point. Nothing counts until the writer swaps the manifest.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing, suppress
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from atticd.engine import checkpoint, limits
+from atticd.engine.base.progress import Progress, no_progress
 from atticd.engine.disk import Disk
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.log.manifest import Manifest, SegmentInfo
@@ -22,6 +23,7 @@ from atticd.engine.replay import Replay
 
 _RECEIPT_TAG = Receipt.__struct_config__.tag  # a record's second byte, which spares decoding the others
 _HOUR_SECONDS = 3600
+_STAGE = "Erasing"  # only a backup shows it, which compacts for that alone
 
 
 class Job(Struct):
@@ -40,10 +42,7 @@ class Outcome(Struct):
     erased_lsn: int
 
 
-Progress = Callable[[int, int], None]  # steps done, and steps in all
-
-
-def run(disk: Disk, job: Job, progress: Progress = lambda done, total: None) -> Outcome:
+def run(disk: Disk, job: Job, progress: Progress = no_progress) -> Outcome:
     replay = Replay(disk, job.manifest)
     with closing(replay.segments):
         compaction = _Compaction(DrawingDisk(disk) if job.tight else disk, job, replay)
@@ -78,7 +77,7 @@ class _Compaction:
         postponed = set(rewritten[1:]) if job.tight else set()
         sources = [*segments.archives, *segments.logs]
         for done, segment in enumerate(sources):
-            progress(done, len(sources) + 1)
+            progress(_STAGE, done, len(sources) + 1)
             if segment in segments.logs or (segment in stale - postponed) or self._has_room(segment):
                 self._archive(record for record in segments.memory_in(segment) if record[0] not in holders)
             else:
@@ -86,7 +85,7 @@ class _Compaction:
                 self._archives.append(segment.info)
                 self._tables[segment.info.name] = segment.table.dump()
         self._finish_archive()
-        progress(len(sources), len(sources) + 1)
+        progress(_STAGE, len(sources), len(sources) + 1)
         snapshot = self._write_snapshot()
 
         dropped = {lsn for lsn, holder in holders.items() if holder not in postponed}

@@ -1,10 +1,8 @@
-"""The server's child that syncs in the background. It ends when its stdin does, and so with the server."""
+"""The server's child that syncs in the background."""
 
 import os
 import random
-import signal
 import sys
-import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -18,7 +16,7 @@ _NICENESS = 5
 
 
 def keep_syncing(run_round: Callable[[], str | None], sleep: Callable[[float], None] = time.sleep) -> None:
-    """`run_round` gives the problems of single spaces, which do not slow the others down."""
+    """Runs rounds for good, and backs off when one raises. Problems that it returns slow nothing down."""
     pause, logged = limits.TEAM_ROUND_SECONDS, None
     while True:
         try:
@@ -39,15 +37,8 @@ def _log(message: str) -> None:
     print(time.strftime("%Y-%m-%d %H:%M:%S"), message, file=sys.stderr, flush=True)
 
 
-def _end_with_server() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
-def main() -> None:
-    folder = Path(sys.argv[1])
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
-    threading.Thread(target=_end_with_server, daemon=True).start()
+def main(_channel: object, store_folder: str) -> None:
+    folder = Path(store_folder)
     os.nice(_NICENESS)
     try:
         require_driver()
@@ -65,7 +56,3 @@ def main() -> None:
         problem = f"internal error ({type(error).__name__}); the server's log has the details"
     health.record_failure(folder, problem)
     time.sleep(limits.TEAM_BACKOFF_SECONDS_MAX)  # then the server starts another
-
-
-if __name__ == "__main__":
-    main()

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from atticd.engine import checkpoint, compaction
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.files import TEMPORARY_SUFFIX, is_unsupported
+from atticd.engine.base.progress import Progress, no_progress
 from atticd.engine.disk import BLOCK_BYTES, Disk, File
 from atticd.engine.log import durable_mark, manifest
 from atticd.engine.log.manifest import UNFINISHED, Manifest
@@ -20,7 +21,7 @@ from atticd.engine.log.segment import Group, header
 from atticd.engine.replay import Replay
 from atticd.engine.upkeep import verify
 from atticd.engine.upkeep.files import WINDOW_BYTES, SegmentFile, StoreFiles
-from atticd.engine.upkeep.verify import Findings, Progress, no_progress
+from atticd.engine.upkeep.verify import Findings
 
 # What operating systems and file servers put in a folder that is empty to its owner
 _LITTER = re.compile(
@@ -171,7 +172,7 @@ def _erase_forgotten(disk: Disk, copied: Manifest, progress: Progress) -> Manife
         replay.read_log()
     if replay.catalog.tombstone_lsn > copied.erased_lsn:
         job = compaction.Job(copied, copied.settled_lsn, tight=False)
-        outcome = compaction.run(disk, job, lambda done, total: progress("Erasing", done, total))
+        outcome = compaction.run(disk, job, progress)
         copied = replace(
             copied,
             folded_lsn=job.lsn,

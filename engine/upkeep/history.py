@@ -1,13 +1,14 @@
 """Puts what the files of a damaged store still hold in order, and says which LSNs are missing."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from atticd.engine import checkpoint
+from atticd.engine.base.progress import Progress
 from atticd.engine.log.segment import Group
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.upkeep.files import SegmentFile, StoreFiles
@@ -49,7 +50,7 @@ class History:
         archived = max((spans[file][1] for file in self._archives if file in spans), default=0)
         self.folded_lsn = max(self.snapshot_lsn, min(archived, logs_after))
 
-    def events(self, progress: Callable[[int, int], None]) -> Iterator[Found | Gap]:
+    def events(self, progress: Progress, stage: str) -> Iterator[Found | Gap]:
         """The archives' and the log's records, each LSN once, with the gaps between them."""
         lsn, scars = 0, list[Scar]()
         for event in self._in_order():
@@ -60,7 +61,7 @@ class History:
                     yield from self._gaps(lsn + 1, event.lsn, scars)
                 yield event
                 lsn, scars = event.lsn, []
-                progress(lsn, self.end_lsn)
+                progress(stage, lsn, self.end_lsn)
         yield from self._gaps(lsn + 1, self.end_lsn + 1, scars)
 
     def _in_order(self) -> Iterable[Found | Scar]:

@@ -12,6 +12,7 @@ from heapq import merge
 from atticd.engine import limits
 from atticd.engine.base.errors import Damaged
 from atticd.engine.base.files import TEMPORARY_SUFFIX
+from atticd.engine.base.progress import Progress, no_progress
 from atticd.engine.disk import Disk
 from atticd.engine.log import durable_mark, frames, manifest
 from atticd.engine.log.manifest import Manifest, Role, SegmentInfo
@@ -28,7 +29,7 @@ from atticd.engine.upkeep.memory_rescue import MemoryRescue
 from atticd.engine.upkeep.originals import HELD_BACK, REPORT, is_part
 from atticd.engine.upkeep.report import Doubts, Report
 from atticd.engine.upkeep.salvage import Found, records_in
-from atticd.engine.upkeep.verify import Progress, no_progress, verify
+from atticd.engine.upkeep.verify import verify
 
 # With no manifest, this tells the original's files from those of a repair that was cut short.
 _ORIGINALS = f"{manifest.NAME}-repair{TEMPORARY_SUFFIX}"
@@ -122,7 +123,7 @@ class _Rebuild:
     def read(self) -> None:
         history = self._history
         self._read_snapshot()
-        for event in history.events(lambda done, total: self._progress("Reading", done, total)):
+        for event in history.events(self._progress, "Reading"):
             if isinstance(event, Gap):
                 self._skip(event)
             elif event.kind == frames.MEMORY:
@@ -181,7 +182,7 @@ class _Rebuild:
 
     def _standing_memory(self) -> Iterator[tuple[int, bytes]]:
         memory, catalog = self._memory, self._memory.catalog
-        events = self._history.events(lambda done, total: self._progress("Writing", done, total))
+        events = self._history.events(self._progress, "Writing")
         surviving = ((e.lsn, e.payload) for e in events if isinstance(e, Found) and e.kind == frames.MEMORY)
         inserted = sorted((lsn, records.encode(record)) for lsn, record in memory.inserted.items())
         withdrawals = []

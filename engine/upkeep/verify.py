@@ -8,16 +8,11 @@ from zstandard import ZstdError, decompress
 
 from atticd.engine import checkpoint
 from atticd.engine.base.errors import Damaged
+from atticd.engine.base.progress import Progress, no_progress
 from atticd.engine.disk import Disk
 from atticd.engine.log import frames
 from atticd.engine.log.segment import HEADER_BYTES, Group, header
 from atticd.engine.upkeep.files import Hole, SegmentFile, StoreFiles
-
-Progress = Callable[[str, int, int], None]  # the stage, and the bytes done of the bytes in all
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    pass
 
 
 @dataclass

@@ -14,8 +14,10 @@ from support.server import wait_until
 from support.writers import RESTLESS
 
 NO_CHILD_ENDS = """
-from atticd.server.children import compaction_worker
-compaction_worker.frame = lambda job: b"\\0\\0\\0\\0\\0\\0\\0\\x09"  # it waits for nine bytes more
+from atticd.engine.compaction import Job
+from atticd.server.children import supervisor
+whole = supervisor.frame
+supervisor.frame = lambda message: whole(message)[: -1 if type(message) is Job else None]  # it waits for more
 """
 
 

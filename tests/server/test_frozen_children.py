@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -16,7 +17,7 @@ from atticd import Client
 from atticd.client import Unavailable
 from atticd.engine.base import locks
 from atticd.engine.base.errors import Refused
-from atticd.server.children import heartbeat
+from atticd.server.children import supervisor
 from support.decoding import files_holding
 from support.searching import prelude
 from support.server import atticd, wait_until
@@ -25,9 +26,10 @@ WORKER = "atticd.server.children.compaction_worker"
 IMPATIENT = "from atticd.server import limits; limits.CHILD_SILENCE_SECONDS_MAX = 3\n"
 # The first child gets only a part of its job, so it waits for the test to freeze it.
 FIRST_CHILD_WAITS = """
-from atticd.server.children import compaction_worker
-whole, jobs = compaction_worker.frame, []
-compaction_worker.frame = lambda job: whole(job)[: None if jobs else jobs.append(job) or -1]
+from atticd.engine.compaction import Job
+from atticd.server.children import supervisor
+whole, jobs = supervisor.frame, []
+supervisor.frame = lambda job: whole(job)[: None if jobs or type(job) is not Job else jobs.append(job) or -1]
 """
 HOLD = """
 import fcntl, os, sys
@@ -106,13 +108,16 @@ def test_forget_names_a_frozen_compaction_child_and_the_next_try_erases(start_se
 
 def test_a_child_that_is_only_slow_is_waited_for():
     program = (
-        "import os, time; from atticd.server import limits; limits.BEAT_SECONDS = 0.01\n"
-        "from atticd.server.children import heartbeat\n"
-        "with heartbeat.Heartbeat(lambda beat: os.write(1, beat)): input()"
+        "from atticd.server import limits; limits.BEAT_SECONDS = 0.01\n"
+        "from atticd.server.children.child import Channel\n"
+        "for request in Channel(1).requests(): input(); break"
     )
+    ours, theirs = socket.socketpair()
     command = [sys.executable, "-P", "-c", program]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
-        assert child.stdout.read(80) == bytes(80)
+    with ours, theirs, subprocess.Popen(command, stdin=subprocess.PIPE, stdout=theirs) as child:
+        theirs.close()
+        ours.sendall(supervisor.frame("a request"))
+        assert ours.recv(80, socket.MSG_WAITALL) == bytes(80)
         child.communicate(b"\n")
 
 
@@ -195,9 +200,9 @@ def test_an_indexer_that_an_earlier_server_left_does_not_hold_up_an_erasure(star
 
 async def test_a_pause_of_the_server_itself_is_not_held_against_a_child():
     reader = asyncio.StreamReader()
-    reading = asyncio.ensure_future(heartbeat.next_message(reader, 2))
+    reading = asyncio.ensure_future(supervisor.next_message(reader, 2))
     await asyncio.sleep(0)
     time.sleep(2.1)
     await asyncio.sleep(0.01)
-    reader.feed_data((2).to_bytes(heartbeat.SIZE_BYTES) + b"ok")
+    reader.feed_data((2).to_bytes(supervisor.SIZE_BYTES) + b"ok")
     assert await reading == b"ok"

@@ -2,22 +2,19 @@
 
 import asyncio
 import logging
-import sys
 import time
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 
-from atticd.engine.base import limits as base_limits
-from atticd.engine.base import locks
 from atticd.engine.base.errors import DiskFull, Refused, SyncFailed
 from atticd.engine.base.names import now_ms
 from atticd.engine.compaction import Job, Outcome
 from atticd.engine.upkeep.usage import live_percent
 from atticd.server import error_logs, limits
-from atticd.server.children import compaction_worker, exports, heartbeat
+from atticd.server.children import compaction_worker, exports
+from atticd.server.children.supervisor import Child, Gone, Silent
 from atticd.server.service import Service
 
 if TYPE_CHECKING:
@@ -191,33 +188,27 @@ class Compactor(Service):
     async def _in_child(self, job: Job) -> Outcome:
         disk = self._store.disk
         assert disk.lock_descriptor is not None
-        child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", compaction_worker.__name__, disk.folder, str(disk.lock_descriptor)),
-            locks.DISPENSABLE,
+        child = Child(
+            compaction_worker.__name__,
+            disk.folder,
+            disk.lock_descriptor,
             *[compaction_worker.OVERDUE] * self._store.compaction_overdue,
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            pass_fds=[disk.lock_descriptor],  # so that no new server starts while it can still write
+            inherits=[disk.lock_descriptor],  # so that no new server starts while it can still write
+            logs=True,
         )
-        assert child.stdin and child.stdout
         try:
-            if not child.stdin.is_closing():  # it is if the child has died already
-                child.stdin.write(compaction_worker.frame(job))
+            await child.send(job)
             while True:
-                message = await heartbeat.next_message(child.stdout, limits.CHILD_SILENCE_SECONDS_MAX)
+                message = await child.receive(limits.CHILD_SILENCE_SECONDS_MAX)
                 report = msgpack.decode(message, type=compaction_worker.Report)
                 self._percent = report.percent
                 if report.outcome:
                     return report.outcome
                 if report.error:
                     raise DiskFull() if report.disk_full else Refused(report.error)
-        except asyncio.IncompleteReadError:
-            raise Refused("the compaction process ended early; the server's log may say why") from None
-        except heartbeat.Silent as silence:
+        except Silent as silence:
             raise Refused(f"the compaction process {child.pid} {silence}") from None
+        except Gone:
+            raise Refused("the compaction process ended early; the server's log may say why") from None
         finally:
-            child.stdin.close()
-            with suppress(ProcessLookupError):
-                child.kill()
-            with suppress(TimeoutError):  # one that cannot even die will still never run again
-                await asyncio.wait_for(child.wait(), base_limits.SHUTDOWN_SECONDS_MAX)
+            await child.stop()

@@ -2,13 +2,13 @@
 
 import asyncio
 import socket
-import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from atticd.engine.base import locks
+from msgspec import msgpack
+
 from atticd.engine.base.spaces import EXPORT_SETTING
 from atticd.server import limits
+from atticd.server.children.supervisor import Child, Gone
 
 if TYPE_CHECKING:
     from atticd.server.server import Server
@@ -25,26 +25,19 @@ async def prune(server: "Server") -> str:
     if not any(name.startswith(EXPORT_SETTING) and value for name, (_, value) in settings):
         return ""
     try:
-        return await _in_child(server)
+        ours, theirs = socket.socketpair()
+        with theirs:
+            await server.accept(ours)
+            child = Child(_WORKER, server.store.disk.folder, theirs.fileno(), inherits=[theirs.fileno()])
     except OSError as error:
         return f"the process that rewrites it could not start: {error.strerror}"
-
-
-async def _in_child(server: "Server") -> str:
-    ours, theirs = socket.socketpair()
-    with theirs:
-        await server.accept(ours)
-        child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", _WORKER, server.store.disk.folder, locks.DISPENSABLE),
-            stdin=theirs.fileno(),
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,  # a traceback could quote stored text
-        )
     try:
-        left, _ = await asyncio.wait_for(child.communicate(), limits.PRUNING_SECONDS_MAX)
+        return msgpack.decode(
+            await asyncio.wait_for(child.receive(None), limits.PRUNING_SECONDS_MAX), type=str
+        )
     except TimeoutError:
         return f"process {child.pid}, which rewrites it, did not finish within {limits.PRUNING_SECONDS_MAX} s"
+    except Gone:
+        return "the process that rewrites it failed"
     finally:
-        with suppress(ProcessLookupError):
-            child.kill()
-    return "the process that rewrites it failed" if child.returncode else left.decode().partition("\n")[0]
+        await child.stop()

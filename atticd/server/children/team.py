@@ -2,12 +2,11 @@
 
 import asyncio
 import logging
-import subprocess
-import sys
 from typing import TYPE_CHECKING
 
 from atticd.engine.base import home
 from atticd.server import limits
+from atticd.server.children.supervisor import Child
 from atticd.server.service import Service
 
 if TYPE_CHECKING:
@@ -24,22 +23,18 @@ class TeamSync(Service):
     def __init__(self, server: "Server") -> None:
         super().__init__(server)
         self._folder = server.store.disk.folder
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Child | None = None
         self._timer: asyncio.TimerHandle | None = None
 
     def start(self) -> None:
-        """Also looks, now and then, whether the child has died."""
-        if self._child and self._child.poll() is not None:
+        """Starts the child if the store has a hub, and looks now and then whether it has died."""
+        if self._child and not self._child.alive:
             self._end_child()
         if not (self._folder / home.TEAM_HUB).exists():
             self._end_child()
             return
         try:
-            self._child = self._child or subprocess.Popen(
-                [sys.executable, "-P", "-m", _WORKER, self._folder],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-            )
+            self._child = self._child or Child(_WORKER, self._folder, logs=True, dispensable=False)
         except OSError as error:
             logger.error("team sync could not start: %s", error.strerror)
         self._timer = asyncio.get_running_loop().call_later(limits.TEAM_RESPAWN_SECONDS, self.start)
@@ -60,10 +55,6 @@ class TeamSync(Service):
         self._end_child()
 
     def _end_child(self) -> None:
-        """It holds nothing that a kill could lose."""
         child, self._child = self._child, None
         if child:
-            assert child.stdin
-            child.kill()
-            child.stdin.close()
-            asyncio.get_running_loop().run_in_executor(None, child.wait)
+            child.stop()

@@ -1,11 +1,10 @@
 """Takes what was forgotten out of the Markdown exports that `--refresh` keeps. It adds nothing to them.
 
-The server runs this module after each forgetting, with a connection as its stdin. It prints what stays.
+The server runs `main` in a child process after each forgetting.
 """
 
 import re
 import socket
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -114,12 +113,16 @@ def _is_plain_file(path: Path) -> bool:
 class _Connected(Client):
     """An embedded store listens nowhere, so the server hands over a connection."""
 
+    descriptor: int
+
     def _connect(self) -> Wire:
-        return Wire(socket.socket(fileno=sys.stdin.fileno()), self._timeout)
+        return Wire(socket.socket(fileno=self.descriptor), self._timeout)
 
 
-if __name__ == "__main__":
-    with _Connected(sys.argv[1]) as store:
-        for export in refresh.kept_folders(store):
-            for left, reason in prune(store, export).left if export.exists() else ():
-                print(ascii(f"{left}: {reason}")[1:-1])
+def main(_channel: object, folder: str, connection: str) -> str:
+    """Gives the first place where forgotten text stays, with why, or else an empty text."""
+    with _Connected(folder) as store:
+        store.descriptor = int(connection)
+        exports = filter(Path.exists, refresh.kept_folders(store))
+        left = [f"{path}: {reason}" for export in exports for path, reason in prune(store, export).left]
+    return ascii(left[0])[1:-1] if left else ""

@@ -2,10 +2,9 @@
 
 from typing import Generic, TypeVar
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from atticd.engine.search.query import Query
-from atticd.server.children.heartbeat import SIZE_BYTES
 
 T = TypeVar("T")
 
@@ -68,8 +67,3 @@ class Reply(Struct, Generic[T]):
     value: T | None = None
     refusal: tuple[str, str] | None = None  # its code and message
     fault: str | None = None  # for the log
-
-
-def frame(message: Struct) -> bytes:
-    body = msgpack.encode(message)
-    return len(body).to_bytes(SIZE_BYTES) + body

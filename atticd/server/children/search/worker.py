@@ -1,11 +1,8 @@
-"""A search process: requests and replies on a socket. It ends when its stdin does, and so with the server."""
+"""A search process, which answers the server's requests one at a time."""
 
 import gc
 import os
-import signal
-import socket
 import sys
-import threading
 import traceback
 from contextlib import suppress
 from functools import cached_property
@@ -18,9 +15,9 @@ from atticd.engine.base.errors import Refused
 from atticd.engine.disk import Disk
 from atticd.engine.follower import Follower
 from atticd.engine.memory import views
-from atticd.server.children.heartbeat import SIZE_BYTES, Heartbeat
+from atticd.server.children.child import Channel
 from atticd.server.children.search import messages
-from atticd.server.children.search.messages import Found, Reply, Request, frame
+from atticd.server.children.search.messages import Found, Reply, Request
 
 if TYPE_CHECKING:
     from atticd.engine.search.indexing.indexer import Indexer
@@ -109,29 +106,12 @@ class Worker:
         return Found([views.encode(hit) for hit in hits], [hit["id"] for hit in hits], self._searcher.behind)
 
 
-def _end_with_server() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
-def main() -> None:
-    folder, descriptor, niceness = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+def main(server: Channel, folder: str, niceness: str) -> None:
     os.umask(0o077)
-    threading.Thread(target=_end_with_server, daemon=True).start()
-    os.nice(niceness)
-    if niceness == LOWEST_PRIORITY and sys.platform == "linux":
+    os.nice(int(niceness))
+    if int(niceness) == LOWEST_PRIORITY and sys.platform == "linux":
         with suppress(OSError):  # unlike any niceness, this gives up the core the moment a write arrives
             os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     worker, decode = Worker(folder), msgpack.Decoder(Request).decode
-    with socket.socket(fileno=descriptor) as server, server.makefile("rb") as requests:
-        heartbeat = Heartbeat(server.sendall)
-        while size := int.from_bytes(requests.read(SIZE_BYTES)):
-            with heartbeat:
-                reply = worker.reply(decode(requests.read(size)))
-            server.sendall(frame(reply))
-
-
-if __name__ == "__main__":
-    main()
+    for request in server.requests():
+        server.send(worker.reply(decode(request)))
