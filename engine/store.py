@@ -1,6 +1,7 @@
 """A store, opened by its one writer."""
 
 import secrets
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from atticd.engine.base.errors import DiskFull, Refused, SyncFailed
 from atticd.engine.base.names import now_ms
 from atticd.engine.base.search_settings import INDEX_FOLDER
 from atticd.engine.compaction import Job, Outcome
+from atticd.engine.coroutines import at_once
 from atticd.engine.disk import Disk, is_full
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.log import durable_mark, manifest, recovery
@@ -159,7 +161,7 @@ class Store:
             self.log.swap_manifest({}, checkpoint=name)
         self.disk.remove_all(manifest.unlisted(self.disk, self.segments.manifest))
 
-    # Compaction: begin, commit, `compaction.run` anywhere, then finish or abandon
+    # Compaction
 
     @property
     def erasure_pending(self) -> bool:
@@ -191,7 +193,7 @@ class Store:
         )
 
     def begin_compaction(self, shrink: bool = False, tight: bool = False) -> Job:
-        """Between two commands. `shrink` goes on in a small segment; `tight` draws on the reserve."""
+        """Ends the log segment, between two commands. `shrink` goes on in a small one; `tight` uses the reserve."""
         supply = self.log.supply
         self.log.check_writable()
         tight = tight or self.log.starved
@@ -208,7 +210,7 @@ class Store:
         return compaction.job_for(self.segments.manifest, self.log.lsn, tight, now_ms())
 
     def finish_compaction(self, job: Job, outcome: Outcome) -> Future[None]:
-        """The future is done once the replaced files are gone from the disk."""
+        """Swaps the job's files in. The future is done once the replaced ones are gone from the disk."""
         before = self.segments.manifest
         if outcome.erased_lsn > before.erased_lsn:
             # A torn group may hold a copy of anything, and cannot be decoded to find out.
@@ -230,30 +232,50 @@ class Store:
         self._checkpoint_lsn = job.lsn
         return self._discard_unlisted()
 
-    def abandon_compaction(self) -> Future[None]:
-        """Once `compaction.run` has stopped, removes whatever it left."""
-        return self._discard_unlisted()
+    async def compact_by(
+        self,
+        run: Callable[[Job], Awaitable[Outcome]],
+        wait: Callable[[Future[None]], Awaitable[object]],
+        *,
+        shrink: bool,
+        tight: bool = False,
+        after_round: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Compacts until all that is forgotten by now is erased, drawing on the reserve if the disk is full.
 
-    def compact(self) -> None:
-        """Compacts on this thread, until no erasure is pending."""
-        tight = False
+        `run` commits the log, and has `compaction.run` do the job anywhere. `wait` waits for files to go.
+        """
+        tombstone_lsn = self.memory.catalog.tombstone_lsn
         while True:
-            job = self.begin_compaction(shrink=True, tight=tight)
-            self.log.commit()
+            job = self.begin_compaction(shrink=shrink, tight=tight)
             try:
-                self.finish_compaction(job, compaction.run(self.disk, job)).result()
+                removal = self.finish_compaction(job, await run(job))
             except SyncFailed:
                 raise
             except Exception as error:
-                self.abandon_compaction().result()
-                if not (isinstance(error, OSError) and is_full(error)):
+                await wait(self._discard_unlisted())  # whatever the job left
+                if not (isinstance(error, DiskFull) or (isinstance(error, OSError) and is_full(error))):
                     raise
                 if job.tight:
                     raise DiskFull from error
                 tight = True
                 continue
-            if not self.erasure_pending:
+            await wait(removal)
+            after_round()
+            if self.segments.manifest.erased_lsn >= tombstone_lsn:
                 return
+
+    def compact(self) -> None:
+        """Compacts on this thread."""
+
+        async def run(job: Job) -> Outcome:
+            self.log.commit()
+            return compaction.run(self.disk, job)
+
+        async def wait(removal: Future[None]) -> None:
+            removal.result()
+
+        at_once(self.compact_by(run, wait, shrink=True))
 
     def _discard_unlisted(self) -> Future[None]:
         current, supply = self.segments.manifest, self.log.supply

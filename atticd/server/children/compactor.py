@@ -28,7 +28,7 @@ logger = logging.getLogger("atticd")
 
 
 async def _done(removal: Future[None]) -> None:
-    """A stop does not cancel it: the store waits for it as it closes."""
+    """Waits for the removal. A stop does not cancel that, since the store waits for it as it closes."""
     await asyncio.shield(asyncio.wrap_future(removal))
 
 
@@ -61,7 +61,7 @@ class Compactor(Service):
             await asyncio.wait([self._task])
 
     def check_soon(self) -> None:
-        """Writes call for this, so an idle server runs no timer."""
+        """Has it look shortly whether a compaction is due. Writes call this, so an idle server runs no timer."""
         if self._check_timer is None and self._retry_at != float("inf"):
             self._check_after(limits.COMPACT_CHECK_SECONDS)
 
@@ -109,7 +109,9 @@ class Compactor(Service):
         failure: Exception | None = None
         started_at = time.monotonic()
         try:
-            await self._compact(asked=bool(requests))
+            await self._store.compact_by(
+                self._run_job, _done, shrink=bool(requests), after_round=self._compacted
+            )
         except SyncFailed as error:
             self.server.fail(error)
             return
@@ -150,36 +152,24 @@ class Compactor(Service):
             self._retry_seconds = min(2 * seconds, limits.COMPACT_RETRY_SECONDS_MAX)
         return seconds
 
-    async def _compact(self, asked: bool) -> None:
-        store, tight = self._store, False
-        tombstone_lsn = store.memory.catalog.tombstone_lsn
-        while True:
-            self._percent = 0
-            job = store.begin_compaction(shrink=asked, tight=tight)
-            try:
-                await self.server.committer.settled()
-                await self._prune_exports()
-                outcome = await self._in_child(job)
-                # Before the swap, after which a start would not know that there is anything left to do.
-                if outcome.erased_lsn > job.manifest.erased_lsn:
-                    await asyncio.to_thread(error_logs.empty_logs, store.disk.folder)
-                    self.server.slowlog.entries.clear()
-                removed = store.finish_compaction(job, outcome)
-            except (Refused, OSError) as error:
-                await _done(store.abandon_compaction())
-                if job.tight or not isinstance(error, DiskFull):
-                    raise
-                tight = True
-                continue
-            await _done(removed)
-            self._count += 1
-            for service in self.server.services.values():
-                service.compacted()
-            if store.segments.manifest.erased_lsn >= tombstone_lsn:
-                return
+    async def _run_job(self, job: Job) -> Outcome:
+        self._percent = 0
+        await self.server.committer.settled()
+        await self._prune_exports()
+        outcome = await self._in_child(job)
+        # Before the swap, after which a start would not know that there is anything left to do.
+        if outcome.erased_lsn > job.manifest.erased_lsn:
+            await asyncio.to_thread(error_logs.empty_logs, self._store.disk.folder)
+            self.server.slowlog.entries.clear()
+        return outcome
+
+    def _compacted(self) -> None:
+        self._count += 1
+        for service in self.server.services.values():
+            service.compacted()
 
     async def _prune_exports(self) -> None:
-        """While the erasure is still pending, so that after a crash the next start does this too."""
+        """Prunes the exports while the erasure is pending, so that after a crash the next start does it too."""
         tombstone_lsn = self._store.memory.catalog.tombstone_lsn
         if self._export_error or (self._store.erasure_pending and tombstone_lsn > self._pruned_lsn):
             self._export_error = await exports.prune(self.server)

@@ -13,6 +13,7 @@ from hiredis import ReplyError
 
 from atticd.engine import compaction
 from atticd.engine.base.errors import Corrupt, Refused, SyncFailed
+from atticd.engine.coroutines import at_once
 from atticd.engine.log import manifest
 from atticd.engine.store import Store
 from atticd.engine.upkeep.verify import verify
@@ -286,31 +287,41 @@ class Simulation:
             self.drive.capacity = _ROOMY
 
     def compact(self):
+        """Runs the server's own loop, with a disk of its own in place of the child process."""
         if "compaction" in self.busy:
             return
-        store = self.store
-        with self.acting("compaction"):
-            with self.acting("writer"):
-                job = store.begin_compaction(self.chance.random() < 0.5, self.chance.random() < 0.2)
-            erased = self.states[job.lsn]
-            while store.log.durable_lsn < job.lsn:
-                self.commit()
-            self.child, outcome = self.disk("compaction"), None
+        store, states = self.store, []
+
+        async def run(job):
+            states.append(self.states[job.lsn])
+            self.busy.discard("writer")  # it serves clients while the child works
             try:
-                outcome = compaction.run(self.child, job)
-            except (Killed, OSError):
-                if store.disk.dead:
-                    raise Killed from None
-            self.child.kill()
-            with self.acting("writer"):
-                try:
-                    removal = outcome and store.finish_compaction(job, outcome)
-                except Corrupt:
-                    raise
-                except (Refused, OSError):
-                    removal = outcome = None
-                (removal or store.abandon_compaction()).result()
-        if outcome and not store.erasure_pending:
-            self.seen["compacted"] += 1
-            self.seen["erased"] += bool(erased.forgotten)
-            model.check_erased(self.drive, erased)
+                while store.log.durable_lsn < job.lsn:
+                    self.commit()
+                return self.run_child(store, job)
+            finally:
+                self.busy.add("writer")
+
+        async def wait(removal):
+            removal.result()
+
+        def check():
+            if not store.erasure_pending:
+                self.seen["compacted"] += 1
+                self.seen["erased"] += bool(states[-1].forgotten)
+                model.check_erased(self.drive, states[-1])
+
+        shrink, tight = self.chance.random() < 0.5, self.chance.random() < 0.2
+        with self.acting("compaction"), self.acting("writer"):
+            at_once(store.compact_by(run, wait, shrink=shrink, tight=tight, after_round=check))
+
+    def run_child(self, store, job):
+        child = self.child = self.disk("compaction")
+        try:
+            return compaction.run(child, job)
+        except (Killed, OSError) as fault:
+            if store.disk.dead:
+                raise Killed from None
+            raise (fault if isinstance(fault, OSError) else Refused("the child ended early")) from None
+        finally:
+            child.kill()
