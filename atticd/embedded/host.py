@@ -11,14 +11,12 @@ import threading
 import weakref
 from concurrent.futures import Future
 from pathlib import Path
-from typing import cast
 
 from atticd.client import Client, Unavailable
 from atticd.client.wire import Wire
 from atticd.engine.base.errors import Locked
 from atticd.engine.disk import Disk
 from atticd.engine.store import Store
-from atticd.server.children.team import TeamSync
 from atticd.server.connections.connection import Connection
 from atticd.server.server import Server
 from atticd.server.settings import Settings
@@ -29,17 +27,12 @@ logger = logging.getLogger("atticd")
 
 
 def _after_fork() -> None:
-    """Or the child would keep the store locked after its parent has closed it."""
+    """Unlocks in the child, which would else keep the store locked after its parent has closed it."""
     for disk in _LOCKED:
         disk.unlock()
 
 
 os.register_at_fork(after_in_child=_after_fork)
-
-
-class _NoTeamSync(TeamSync):
-    def start(self) -> None:
-        """Its worker needs a socket. The next server sends what is written meanwhile."""
 
 
 class Host(Client):
@@ -78,12 +71,8 @@ class Host(Client):
                 ours.close()
                 theirs.close()
                 raise Unavailable(f"{self.folder} {self._ended}")
-            accepted = self._loop.connect_accepted_socket(self._connection, theirs)
-            asyncio.run_coroutine_threadsafe(accepted, self._loop).result()
+            asyncio.run_coroutine_threadsafe(self._server.accept(theirs), self._loop).result()
         return Wire(ours, None)
-
-    def _connection(self) -> asyncio.Protocol:
-        return cast(asyncio.Protocol, Connection(self._server, True))
 
     def _run(self, started: "Future[tuple[asyncio.AbstractEventLoop, Server]]") -> None:
         try:
@@ -105,8 +94,8 @@ class Host(Client):
             store.close()
 
     async def _serve(self, store: Store, started: "Future[tuple[asyncio.AbstractEventLoop, Server]]") -> None:
-        server = Server(Settings(self.folder, port=0), store, None)
-        server.services[TeamSync] = _NoTeamSync(server)
+        # Team sync needs a socket. The next server sends what is written meanwhile.
+        server = Server(Settings(self.folder, port=0, team_sync=False), store, None, Connection)
         started.set_result((asyncio.get_running_loop(), server))
         try:
             await server.run(None, None, None)

@@ -40,8 +40,8 @@ class Reads:
         _OPEN.add(self)
 
     def run(self, commands: Sequence[Command]) -> list[Any]:
-        """All of them or, by `NeedsWriter`, none."""
-        found = [*map(_memory_read, commands)]
+        """Runs all of the commands, or else raises `NeedsWriter`."""
+        found = [*map(_embedded_command, commands)]
         replies = ReplyWriter(limits.CLIENT_BUFFER_BYTES_MAX * len(found))
         with self._turn:
             if self._closed:
@@ -77,7 +77,7 @@ class Reads:
             return [decode(get(entry.lsn)) for entry in records.memory.latest(space, count, **filters)]
 
     def let_go(self) -> None:
-        """Of files that compaction has replaced."""
+        """Closes the files that compaction has replaced."""
         with self._turn:
             if self._follower:
                 self._caught_up()
@@ -92,7 +92,7 @@ class Reads:
             self._follower, self._records, self._closed = None, None, True
 
     def forked(self) -> None:
-        """A thread that did not come along may have been halfway through a read."""
+        """Starts afresh after a fork, if a thread that did not come along was halfway through a read."""
         if self._turn.locked():
             self._turn, self._follower, self._records = threading.Lock(), None, None
 
@@ -115,13 +115,13 @@ class Reads:
         return Unavailable(f"{self._folder} was closed; open it again")
 
 
-def _memory_read(command: Command) -> tuple[table.Command, list[bytes]] | None:
+def _embedded_command(command: Command) -> tuple[table.Command, list[bytes]] | None:
     try:
         # The names and the count of arguments are enough, and a write's text need not be encoded twice.
         found = table.find([*map(_encoded, command[:2]), *[b""] * (len(command) - 2)]) if command else None
     except Refused:
         return None  # the server may be newer, and know it
-    if found and found.touches == table.MEMORY and "readonly" in found.flags:
+    if found and "embedded" in found.flags:
         return found, [*map(_encoded, command)]
     return None
 

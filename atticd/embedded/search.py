@@ -44,6 +44,6 @@ class LocalQueries:
         """Counts of use are hints, and only the writer keeps them."""
 
     def let_go(self) -> None:
-        """Of index files that were replaced."""
+        """Closes the index files that were replaced."""
         if "_searcher" in vars(self):
             self._searcher.refresh()

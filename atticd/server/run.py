@@ -18,6 +18,7 @@ from atticd.engine.base.spaces import RECORDS_LOST
 from atticd.engine.disk import Disk
 from atticd.engine.store import Store
 from atticd.server.connections import access
+from atticd.server.connections.connection import Connection
 from atticd.server.server import Server
 from atticd.server.settings import Settings
 
@@ -88,7 +89,7 @@ async def _run(
     tcp: socket.socket | None,
     tls: ssl.SSLContext | None,
 ) -> None:
-    server = Server(settings, store, access.password(store.disk))
+    server = Server(settings, store, access.password(store.disk), Connection)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, server.stop)
     places = [str(settings.folder / home.SOCKET)] if unix else []

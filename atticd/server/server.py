@@ -1,13 +1,13 @@
 """The parts of a running server, and the order in which they start and stop."""
 
 import asyncio
-import logging
 import secrets
 import socket
 import ssl
 import time
+from collections.abc import Callable
 from functools import partial
-from typing import TypeVar, cast
+from typing import Any
 
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.errors import SyncFailed
@@ -19,7 +19,6 @@ from atticd.server.children.search.queries import Queries
 from atticd.server.children.team import TeamSync
 from atticd.server.connections.clients import Clients, raise_file_limit
 from atticd.server.connections.commit import Committer
-from atticd.server.connections.connection import Connection
 from atticd.server.connections.polling import Poller
 from atticd.server.connections.tls_listener import TlsListener
 from atticd.server.dispatch import commands
@@ -28,18 +27,6 @@ from atticd.server.dispatch.slowlog import SlowLog
 from atticd.server.service import Service
 from atticd.server.settings import Settings
 from atticd.server.sweeper import Sweeper
-
-S = TypeVar("S", bound=Service)
-
-SERVICES: tuple[type[Service], ...] = (
-    Compactor,
-    Sweeper,
-    Indexing,
-    Queries,
-    TeamSync,
-)
-
-logger = logging.getLogger("atticd")
 
 
 class Stats:
@@ -50,7 +37,14 @@ class Stats:
 
 
 class Server:
-    def __init__(self, settings: Settings, store: Store, password: bytes | None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        password: bytes | None,
+        connection: Callable[["Server", bool], Any],
+    ) -> None:
+        """`connection(server, authenticated)` makes the `asyncio.Protocol` that serves one client."""
         commands.load()
         self.settings = settings
         self.store = store
@@ -62,20 +56,22 @@ class Server:
         self.pages = Pages(store.memory.catalog)
         self.poller = Poller()
         self.committer = Committer(store.log, self.poller, self.fail, self._committed)
-        self.services: dict[type[Service], Service] = {kind: kind(self) for kind in SERVICES}
+        indexing = Indexing(store)
+        self.queries = Queries(store.disk.folder, indexing)
+        self.compactor = Compactor(store, self.committer, self.slowlog, self.accept, (indexing, self.queries))
+        self.team = TeamSync(store.disk.folder, settings.team_sync)
+        sweeper = Sweeper(store.keyspace, self.committer)
+        self.services: tuple[Service, ...] = (self.compactor, sweeper, indexing, self.queries, self.team)
         self.failure: SyncFailed | None = None
-        self._compactor = self.service(Compactor)
-        store.log.on_starved = self._compactor.check_soon
+        store.log.on_starved = self.compactor.check_soon
+        self._protocol = partial(connection, self)
         self._stopping = asyncio.Event()
-
-    def service(self, kind: type[S]) -> S:
-        return cast(S, self.services[kind])
 
     def stop(self) -> None:
         self._stopping.set()
 
     def fail(self, failure: SyncFailed) -> None:
-        """Nothing more is sent to anyone: any reply might rest on a write that the disk has lost."""
+        """Stops the server with nothing more sent, since any reply might rest on a write that the disk lost."""
         self.failure = self.store.log.failure = self.failure or failure
         self.clients.abort_all()
         self.clients.count_max = 0
@@ -100,14 +96,14 @@ class Server:
                     lambda: self._protocol(True), sock=unix, backlog=socket.SOMAXCONN
                 )
             )
-        for service in self.services.values():
+        for service in self.services:
             service.start()
         await self._stopping.wait()
 
         for listener in listeners:
             listener.close()
         await self.clients.close_all()
-        for service in reversed(self.services.values()):
+        for service in reversed(self.services):
             await service.stop()
         if self.failure is None:
             settling = loop.create_task(self.committer.settled())
@@ -119,11 +115,8 @@ class Server:
         """Serves one end of a socket pair as a client that needs no password."""
         await asyncio.get_running_loop().connect_accepted_socket(lambda: self._protocol(True), connected)
 
-    def _protocol(self, authenticated: bool) -> asyncio.Protocol:
-        return cast(asyncio.Protocol, Connection(self, authenticated))
-
     def _committed(self, memory_lsn: int) -> None:
-        self._compactor.check_soon()
+        self.compactor.check_soon()
         if memory_lsn:
-            for service in self.services.values():
+            for service in self.services:
                 service.memory_committed(memory_lsn)

@@ -1,18 +1,10 @@
 """What a part of the server that works in the background looks like."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from atticd.server.server import Server
-
 
 class Service:
     """Every method runs on the event loop and must not block it. Override those that you need."""
 
     section = "atticd"  # of INFO
-
-    def __init__(self, server: "Server") -> None:
-        self.server = server
 
     def start(self) -> None:
         """The server is listening."""

@@ -15,3 +15,4 @@ class Settings:
     tls_cert: Path | None = None
     tls_key: Path | None = None
     maxmemory: int = limits.MAXMEMORY_BYTES_DEFAULT
+    team_sync: bool = True

@@ -2,21 +2,19 @@
 
 import asyncio
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from atticd.engine.base.errors import Refused, SyncFailed
+from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.server import limits
+from atticd.server.connections.commit import Committer
 from atticd.server.dispatch.table import COMMANDS
 from atticd.server.service import Service
 
-if TYPE_CHECKING:
-    from atticd.server.server import Server
-
 
 class Sweeper(Service):
-    def __init__(self, server: "Server") -> None:
-        super().__init__(server)
-        self._keyspace = server.store.keyspace
+    def __init__(self, keyspace: Keyspace, committer: Committer) -> None:
+        self._keyspace = keyspace
+        self._committer = committer
         self._timer: asyncio.TimerHandle | None = None
         self._soon = False
 
@@ -42,14 +40,14 @@ class Sweeper(Service):
         self._timer = asyncio.get_running_loop().call_later(seconds, self._sweep)
 
     def _sweep(self) -> None:
-        keyspace, log, committer = self._keyspace, self.server.store.log, self.server.committer
+        keyspace, log, committer = self._keyspace, self._committer.log, self._committer
         self._soon, before = False, log.lsn
         try:
             with suppress(Refused):
                 keyspace.log_expirations()
             swept = keyspace.sweep(limits.SWEEP_KEYS_MAX)
         except SyncFailed as failure:
-            self.server.fail(failure)
+            committer.fail(failure)
             return
         if log.lsn > before:
             log.end_command()

@@ -137,11 +137,11 @@ def test_a_new_command_needs_no_code_here(store_folder, monkeypatch):
     with atticd.open(store_folder, exclusive=True) as memory:
         memory.note_add("user", "text")
         memory.execute("SET", "k", "v")
-        for name, read in (
-            ("HERE", lambda s: len(s.memory.catalog.notes)),
-            ("THERE", lambda s: s.db.get(b"k")),
+        for name, flags, read in (
+            ("HERE", "readonly embedded", lambda s: len(s.memory.catalog.notes)),
+            ("THERE", "readonly", lambda s: s.db.get(b"k")),
         ):
-            table.memory_command(name, "readonly", "", "")(read)
+            table.memory_command(name, flags, "", "")(read)
         try:
             assert memory.execute("THERE") == b"v"
             monkeypatch.setattr(memory._writer, "pipeline", None)

@@ -3,22 +3,22 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future
-from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 
 from atticd.engine.base.errors import DiskFull, Refused, SyncFailed
 from atticd.engine.base.names import now_ms
 from atticd.engine.compaction import Job, Outcome
+from atticd.engine.store import Store
 from atticd.engine.upkeep.usage import live_percent
 from atticd.server import error_logs, limits
 from atticd.server.children import compaction_worker, exports
 from atticd.server.children.supervisor import Child, Gone, Silent
+from atticd.server.connections.commit import Committer
+from atticd.server.dispatch.slowlog import SlowLog
 from atticd.server.service import Service
-
-if TYPE_CHECKING:
-    from atticd.server.server import Server
 
 ERASURE_PENDING = (
     "the erasure is pending: what was forgotten cannot be read but is still in the store's files"
@@ -35,9 +35,19 @@ async def _done(removal: Future[None]) -> None:
 class Compactor(Service):
     section = "persistence"
 
-    def __init__(self, server: "Server") -> None:
-        super().__init__(server)
-        self._store = server.store
+    def __init__(
+        self,
+        store: Store,
+        committer: Committer,
+        slowlog: SlowLog,
+        accept: exports.Accept,
+        followers: Sequence[Service],
+    ) -> None:
+        self._store = store
+        self._committer = committer
+        self._slowlog = slowlog
+        self._accept = accept
+        self._followers = followers  # the services that hold the store's files, or copies of its text
         self._task: asyncio.Task[None] | None = None
         self._requests: list[asyncio.Future[None]] = []
         self._check_timer: asyncio.TimerHandle | None = None
@@ -71,7 +81,7 @@ class Compactor(Service):
         self._requests.append(request := asyncio.get_running_loop().create_future())
         self._ensure_running()
         await request
-        for service in self.server.services.values():
+        for service in self._followers:
             await service.erased(tombstone_lsn)
 
     def info(self) -> dict[str, object]:
@@ -93,7 +103,7 @@ class Compactor(Service):
         try:
             self._store.disk.check_in_place()
         except SyncFailed as error:
-            return self.server.fail(error)
+            return self._committer.fail(error)
         self._store.memory.catalog.drop_receipts(now_ms())
         if time.monotonic() < self._retry_at:
             self._check_after(min(self._retry_at - time.monotonic(), limits.COMPACT_RETRY_SECONDS))
@@ -113,7 +123,7 @@ class Compactor(Service):
                 self._run_job, _done, shrink=bool(requests), after_round=self._compacted
             )
         except SyncFailed as error:
-            self.server.fail(error)
+            self._committer.fail(error)
             return
         except Exception as error:
             failure = self._explained(error)
@@ -154,25 +164,25 @@ class Compactor(Service):
 
     async def _run_job(self, job: Job) -> Outcome:
         self._percent = 0
-        await self.server.committer.settled()
+        await self._committer.settled()
         await self._prune_exports()
         outcome = await self._in_child(job)
         # Before the swap, after which a start would not know that there is anything left to do.
         if outcome.erased_lsn > job.manifest.erased_lsn:
             await asyncio.to_thread(error_logs.empty_logs, self._store.disk.folder)
-            self.server.slowlog.entries.clear()
+            self._slowlog.entries.clear()
         return outcome
 
     def _compacted(self) -> None:
         self._count += 1
-        for service in self.server.services.values():
+        for service in self._followers:
             service.compacted()
 
     async def _prune_exports(self) -> None:
         """Prunes the exports while the erasure is pending, so that after a crash the next start does it too."""
         tombstone_lsn = self._store.memory.catalog.tombstone_lsn
         if self._export_error or (self._store.erasure_pending and tombstone_lsn > self._pruned_lsn):
-            self._export_error = await exports.prune(self.server)
+            self._export_error = await exports.prune(self._store, self._accept)
             self._pruned_lsn = tombstone_lsn
 
     async def _in_child(self, job: Job) -> Outcome:

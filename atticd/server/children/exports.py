@@ -2,33 +2,30 @@
 
 import asyncio
 import socket
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
 from msgspec import msgpack
 
 from atticd.engine.base.spaces import EXPORT_SETTING
+from atticd.engine.store import Store
 from atticd.server import limits
 from atticd.server.children.supervisor import Child, Gone
 
-if TYPE_CHECKING:
-    from atticd.server.server import Server
-
-
 _WORKER = "atticd.transfer.markdown.pruning"  # named, not imported: it is a client
 
+Accept = Callable[[socket.socket], Awaitable[None]]  # has the server take a socket as a client
 
-async def prune(server: "Server") -> str:
+
+async def prune(store: Store, accept: Accept) -> str:
     """Returns the first place where forgotten text may remain, with why, or else an empty text."""
-    settings = (
-        each for space in server.store.memory.catalog.spaces.values() for each in space.settings.items()
-    )
+    settings = (each for space in store.memory.catalog.spaces.values() for each in space.settings.items())
     if not any(name.startswith(EXPORT_SETTING) and value for name, (_, value) in settings):
         return ""
     try:
         ours, theirs = socket.socketpair()
         with theirs:
-            await server.accept(ours)
-            child = Child(_WORKER, server.store.disk.folder, theirs.fileno(), inherits=[theirs.fileno()])
+            await accept(ours)
+            child = Child(_WORKER, store.disk.folder, theirs.fileno(), inherits=[theirs.fileno()])
     except OSError as error:
         return f"the process that rewrites it could not start: {error.strerror}"
     try:

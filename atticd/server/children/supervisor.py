@@ -82,10 +82,14 @@ class Child:
             with suppress(subprocess.TimeoutExpired):  # one that cannot even die will still never run again
                 self._process.wait(seconds)
 
+        def disconnect(_: object) -> None:
+            if not self._streams.cancelled():
+                self._streams.result()[1].transport.abort()
+
         assert self._process.stdin
         self._process.kill()
         self._process.stdin.close()
-        self._streams.add_done_callback(lambda done: done.cancelled() or done.result()[1].transport.abort())
+        self._streams.add_done_callback(disconnect)
         return asyncio.get_running_loop().run_in_executor(None, reap)
 
 

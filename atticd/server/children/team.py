@@ -2,15 +2,12 @@
 
 import asyncio
 import logging
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from atticd.engine.base import home
 from atticd.server import limits
 from atticd.server.children.supervisor import Child
 from atticd.server.service import Service
-
-if TYPE_CHECKING:
-    from atticd.server.server import Server
 
 _WORKER = "atticd.team.worker"  # named, not imported: the server never loads the hub's driver
 
@@ -20,9 +17,9 @@ logger = logging.getLogger("atticd")
 class TeamSync(Service):
     section = "team"
 
-    def __init__(self, server: "Server") -> None:
-        super().__init__(server)
-        self._folder = server.store.disk.folder
+    def __init__(self, folder: Path, enabled: bool) -> None:
+        self._folder = folder
+        self._enabled = enabled
         self._child: Child | None = None
         self._timer: asyncio.TimerHandle | None = None
 
@@ -30,7 +27,7 @@ class TeamSync(Service):
         """Starts the child if the store has a hub, and looks now and then whether it has died."""
         if self._child and not self._child.alive:
             self._end_child()
-        if not (self._folder / home.TEAM_HUB).exists():
+        if not (self._enabled and (self._folder / home.TEAM_HUB).exists()):
             self._end_child()
             return
         try:

@@ -5,17 +5,26 @@ import logging
 import resource
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from atticd.engine import limits as engine_limits
 from atticd.engine.base import home
 from atticd.engine.base import limits as base_limits
 from atticd.server import limits
 
-if TYPE_CHECKING:
-    from atticd.server.connections.connection import Connection
-
 logger = logging.getLogger("atticd")
+
+
+class Client(Protocol):
+    """What is needed here of a `Connection`."""
+
+    session: Any
+    transport: Any
+    counted_bytes: int
+    heard_at: float
+
+    def finish(self) -> None: ...
+    def abort(self, reason: str = "") -> None: ...
 
 
 def raise_file_limit() -> int:
@@ -33,7 +42,7 @@ def raise_file_limit() -> int:
     return limits.CLIENTS_MAX
 
 
-def _address(connection: "Connection", end: str) -> str:
+def _address(connection: Client, end: str) -> str:
     address = connection.transport.get_extra_info(end)
     if not isinstance(address, tuple):
         return f"{home.SOCKET}:0"
@@ -47,12 +56,12 @@ class Clients:
         self.rejected = 0
         self.buffer_bytes = 0
         self._last_id = 0
-        self._all: dict[Connection, None] = {}
-        self._unauthenticated: dict[Connection, asyncio.TimerHandle] = {}  # oldest first
+        self._all: dict[Client, None] = {}
+        self._unauthenticated: dict[Client, asyncio.TimerHandle] = {}  # oldest first
         self._none_left = asyncio.Event()
         self._none_left.set()
 
-    def __iter__(self) -> Iterator["Connection"]:
+    def __iter__(self) -> Iterator[Client]:
         return iter(list(self._all))
 
     def __len__(self) -> int:
@@ -62,7 +71,7 @@ class Clients:
         self._last_id += 1
         return self._last_id
 
-    def admit(self, connection: "Connection") -> bool:
+    def admit(self, connection: Client) -> bool:
         self.received += 1
         full = len(self._all) >= self.count_max
         if self._unauthenticated and (
@@ -74,7 +83,6 @@ class Clients:
             connection.abort("ERR max number of clients reached")
             return False
         self._all[connection] = None
-        connection.session.slowlog = connection.server.slowlog
         connection.session.address = _address(connection, "peername")
         connection.session.local_address = _address(connection, "sockname")
         self._none_left.clear()
@@ -84,11 +92,11 @@ class Clients:
             )
         return True
 
-    def trust(self, connection: "Connection") -> None:
+    def trust(self, connection: Client) -> None:
         if timer := self._unauthenticated.pop(connection, None):
             timer.cancel()
 
-    def remove(self, connection: "Connection") -> None:
+    def remove(self, connection: Client) -> None:
         self.trust(connection)
         connection.session.watch.clear()
         self._all.pop(connection, None)
@@ -97,7 +105,7 @@ class Clients:
         if not self._all:
             self._none_left.set()
 
-    def count_bytes(self, connection: "Connection", size: int) -> None:
+    def count_bytes(self, connection: Client, size: int) -> None:
         if connection not in self._all:
             return
         self.buffer_bytes += size - connection.counted_bytes
@@ -122,7 +130,7 @@ class Clients:
             connection.abort()
 
     @staticmethod
-    def _evict(connection: "Connection") -> None:
+    def _evict(connection: Client) -> None:
         logger.warning(
             "closed client %d: it held %d bytes of unfinished requests and unread replies",
             connection.session.id,

@@ -16,10 +16,9 @@ from atticd.engine.base.errors import SyncFailed
 from atticd.engine.log.writer import ClosedGroup, LogWriter
 from atticd.server import limits
 from atticd.server.connections.polling import Poller
-from atticd.server.dispatch.table import KEYS, MEMORY, NOTHING, Command
+from atticd.server.dispatch.table import EVERYTHING, KEYS, MEMORY, NOTHING, Command
 
 _SMOOTHING = 0.1  # one slow sync should not move the next ones to a thread
-_TOUCH_BOTH = ("EXEC", "INFO")
 
 
 class Committer:
@@ -35,7 +34,7 @@ class Committer:
         self.slow = False  # syncs run on a thread, and reads of settled data go on meanwhile
         self.sync_seconds = 0.0  # a moving average
         self._poller = poller
-        self._on_failure = on_failure
+        self.fail = on_failure  # stops the server
         self._on_commit = on_commit
         self._loop = asyncio.get_running_loop()
         self._thread = ThreadPoolExecutor(1, "atticd-sync")
@@ -65,7 +64,10 @@ class Committer:
             await done
 
     def note_up_to(self, lsn: int) -> None:
-        """Before `must_wait`: what it was not told of, such as a waiting handler's write, may be anywhere."""
+        """Accounts for the writes up to `lsn` that `must_wait` was not told of, such as a waiting handler's.
+
+        They may have touched anything, so every read waits for them. Call it before `must_wait`.
+        """
         if lsn > self._noted_lsn:
             self._note_everything(lsn)
 
@@ -73,7 +75,7 @@ class Committer:
         """While slow, notes what a command wrote, and says whether its reply could reveal an unsynced write."""
         touches, keys, lsn = command.touches, command.keys_in(args), self.log.lsn
         self._noted_lsn = lsn
-        if touches == NOTHING or command.name in _TOUCH_BOTH:
+        if touches in (NOTHING, EVERYTHING):
             if wrote:
                 self._note_everything(lsn)
             return wrote or touches != NOTHING
@@ -126,7 +128,7 @@ class Committer:
             else:
                 self._finish(group, self._write(group))
         except SyncFailed as failure:
-            self._on_failure(failure)
+            self.fail(failure)
 
     def _write(self, group: ClosedGroup) -> float:
         started = perf_counter()
@@ -137,7 +139,7 @@ class Committer:
         try:
             self._finish(group, done.result())
         except SyncFailed as failure:
-            self._on_failure(failure)
+            self.fail(failure)
 
     def _finish(self, group: ClosedGroup, seconds: float) -> None:
         log = self.log

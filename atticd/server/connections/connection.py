@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Coroutine
 from time import monotonic
 from types import CoroutineType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from atticd.engine import limits as engine_limits
 from atticd.engine.base.errors import SyncFailed
@@ -18,14 +18,13 @@ from atticd.protocol.requests import RequestParser
 from atticd.protocol.values import error
 from atticd.server import limits
 from atticd.server.dispatch.session import Session
+from atticd.server.server import Server
 
-if TYPE_CHECKING:
-    from atticd.server.server import Server
-
+COMPILED = not __file__.endswith(".py")
 _TOO_LARGE = error(f"ERR the reply would be longer than {engine_limits.CLIENT_BUFFER_BYTES_MAX} bytes")
 _COMMANDS_PER_TURN_MAX = limits.COMMANDS_PER_TURN_MAX
 # Interpreted, looking ahead costs more than it saves.
-_LOOK_AHEAD_REQUESTS = 0 if __file__.endswith(".py") else limits.LOOK_AHEAD_REQUESTS
+_LOOK_AHEAD_REQUESTS = limits.LOOK_AHEAD_REQUESTS if COMPILED else 0
 _TURN_SECONDS_MAX = limits.TURN_SECONDS_MAX
 _UNREAD_REPLY_BYTES_MAX = limits.UNREAD_REPLY_BYTES_MAX
 
@@ -33,10 +32,10 @@ _UNREAD_REPLY_BYTES_MAX = limits.UNREAD_REPLY_BYTES_MAX
 class Connection:
     """An `asyncio.Protocol`."""
 
-    def __init__(self, server: "Server", authenticated: bool) -> None:
+    def __init__(self, server: Server, authenticated: bool) -> None:
         self.server = server
         self.session = Session(server, server.store, server.clients.next_id(), authenticated)
-        self.session.pages = server.pages
+        self.session.pages, self.session.slowlog = server.pages, server.slowlog
         self.transport: Any = None
         self.counted_bytes = 0  # as `server.clients` last heard
         self.heard_at = monotonic()
@@ -74,7 +73,7 @@ class Connection:
             self.heard_at = self._poller.heard()
 
     def eof_received(self) -> bool:
-        """A client that has closed only its sending side still gets its replies."""
+        """Keeps the socket open, so that a client that closed only its sending side gets its replies."""
         self._ended = True
         self._advance()
         return self.transport.get_extra_info("sslcontext") is None
@@ -124,7 +123,7 @@ class Connection:
         self._count_buffers(starved)
 
     def _run_commands(self) -> bool:
-        """True if it stopped for want of a whole request."""
+        """Runs requests for one turn, and says whether it stopped for want of a whole one."""
         session, log, replies = self.session, self._log, self._replies
         count = 0
         turn_ends_at = 0.0
@@ -163,7 +162,7 @@ class Connection:
         return False
 
     def _warm_keys(self, current: list[bytes]) -> None:
-        """A command's first argument is nearly always its key, and a wrong guess does no harm."""
+        """Prefetches the next commands' first arguments, which are nearly always their keys."""
         requests = [current, *self._parser.look_ahead(_LOOK_AHEAD_REQUESTS)]
         self.session.db.warm([args[1] for args in requests if len(args) > 1])
 

@@ -104,7 +104,7 @@ class Session:
             return found.handler(self, args)
         finally:
             if self.slowlog is not None:
-                self.slowlog.note(self, found, args, time.perf_counter() - started)
+                self.slowlog.note(found, args, time.perf_counter() - started, self.address, self.name)
 
     def _queue(self, transaction: Transaction, found: Command, args: list[bytes]) -> Encoded:
         if "no_multi" in found.flags:

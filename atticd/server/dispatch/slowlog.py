@@ -2,13 +2,10 @@
 
 import time
 from collections import deque
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from atticd.server import limits
 from atticd.server.dispatch.table import COMMANDS, MEMORY, Command, unique
-
-if TYPE_CHECKING:
-    from atticd.server.dispatch.session import Session
 
 
 class SlowLog:
@@ -18,7 +15,7 @@ class SlowLog:
         self._next_id = 0
 
     def set_threshold(self, microseconds: int) -> None:
-        """Reading the clock would slow the fast commands, so they are timed only under a lowered threshold."""
+        """Sets what counts as slow. Fast commands are timed only under a lowered one, since timing slows them."""
         self.microseconds = microseconds
         lowered = 0 <= microseconds < limits.SLOWLOG_MICROSECONDS_DEFAULT
         for top in unique(COMMANDS):
@@ -28,16 +25,14 @@ class SlowLog:
     def set_length(self, entries: int) -> None:
         self.entries = deque(list(self.entries)[:entries], maxlen=entries)
 
-    def note(self, session: "Session", found: Command, args: list[bytes], seconds: float) -> None:
+    def note(self, found: Command, args: list[bytes], seconds: float, address: str, name: bytes) -> None:
         microseconds = int(seconds * 1e6)
         if not 0 <= self.microseconds <= microseconds or found.name == "EXEC":
             return
         # No password is kept, nor a text that may hold a secret or be forgotten later.
         private = found.touches == MEMORY or "no_auth" in found.flags
         shown = [*found.name.encode().split(), b"(redacted)"] if private else _shortened(args)
-        self.entries.appendleft(
-            [self._next_id, int(time.time()), microseconds, shown, session.address, session.name]
-        )
+        self.entries.appendleft([self._next_id, int(time.time()), microseconds, shown, address, name])
         self._next_id += 1
 
 

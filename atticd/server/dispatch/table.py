@@ -15,6 +15,7 @@ H = TypeVar("H", bound=Handler)
 NOTHING = 0
 KEYS = 1
 MEMORY = 2
+EVERYTHING = 3
 
 Positions = tuple[int, int, int]  # first, last (negative counts from the end), step
 NO_KEYS = (0, 0, 0)
@@ -79,6 +80,7 @@ def command(
     `no_multi` (a transaction refuses it) and `no_queue` (it runs at once inside one).
     A write with neither `denyoom` nor `needs_disk` only deletes, so it may run on a full disk.
     `paged` says that the reply is a list of records which only a write to memory can change.
+    `embedded` says that it can run in a reader's process, with no more than a `LocalSession` has.
     `keys` must name every key that it touches, or else none.
     """
 

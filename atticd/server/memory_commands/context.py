@@ -12,7 +12,6 @@ from atticd.engine.search.query import Query
 from atticd.server import limits
 from atticd.server.block.gather import Gatherer
 from atticd.server.block.layout import render
-from atticd.server.children.search.queries import Queries
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
 from atticd.server.memory_commands import repositories
@@ -72,7 +71,7 @@ def _check_folder(name: str) -> None:
 
 @memory_command(
     "CONTEXT",
-    "readonly",
+    "readonly embedded",
     "space [ABOUT text] [BYTES n] [BRANCH name] [SESSION id] [STACK text] [FLAG id warning]... "
     "[LOADED id]... [FULL]",
     "Gives the block that a chat starts with, or with FULL as JSON with its size and what it left out. "
@@ -115,5 +114,5 @@ async def _reply_about(
     )
     relevant: Sequence[str] = ()
     with suppress(Refused):  # a chat gets its rules, whatever state search is in
-        relevant = (await asker.server.service(Queries).find(query)).ids
+        relevant = (await asker.server.queries.find(query)).ids
     return reply(relevant)

@@ -14,7 +14,7 @@ from atticd.server.memory_commands.facts import checked_count
 
 @memory_command(
     "CHANGES",
-    "readonly",
+    "readonly embedded",
     "lsn [IN space]... [COUNT n]",
     "Gives a cursor, then the revisions and tombstones among the next COUNT records after the given cursor. "
     "Start from 0. The same cursor comes back at the end.",
@@ -51,7 +51,7 @@ def merge_record(session: Session, record: bytes, dryrun: bool = False) -> int:
 
 @memory_command(
     "NOTE SEEN",
-    "readonly fast",
+    "readonly embedded fast",
     "source",
     "Gives 1 if a note with this SOURCE is stored or was forgotten, or 0.",
 )

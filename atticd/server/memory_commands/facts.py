@@ -54,7 +54,7 @@ def fact_set(
 @command(
     "FACT GET",
     -3,
-    "readonly fast",
+    "readonly embedded fast",
     "key [FULL]",
     "Gives a rule's text, or with FULL its record.",
     (2, 2, 1),
@@ -86,7 +86,7 @@ def fact_del(session: Session, key: str, ifrev: int | None = None, agent: str | 
 
 @memory_command(
     "FACT LIST",
-    "readonly",
+    "readonly embedded",
     "prefix [AFTER key] [COUNT n]",
     "Gives the records of the rules whose key starts with the prefix, in key order.",
 )
@@ -99,7 +99,11 @@ def fact_list(
 
 
 @memory_command(
-    "FACT HISTORY", "readonly", "key [COUNT n]", "Gives a rule's revisions, newest first.", scoped=True
+    "FACT HISTORY",
+    "readonly embedded",
+    "key [COUNT n]",
+    "Gives a rule's revisions, newest first.",
+    scoped=True,
 )
 def fact_history(session: Session, key: str, count: int | None = None) -> list[bytes]:
     return session.memory.json_list(_page(session.memory.fact_history(key), count, "COUNT"))
@@ -107,7 +111,7 @@ def fact_history(session: Session, key: str, count: int | None = None) -> list[b
 
 @memory_command(
     "FACT FORGOTTEN",
-    "readonly fast",
+    "readonly embedded fast",
     "key",
     "Gives 1 if you forgot this rule and it has not been set since, or 0.",
 )
@@ -117,7 +121,7 @@ def fact_forgotten(session: Session, key: str) -> int:
 
 @memory_command(
     "FACT CONFLICTS",
-    "readonly",
+    "readonly embedded",
     "[IN space]...",
     "Gives a list of records for each rule that two stores changed unaware of each other: the revision that "
     "holds, then those that lost. Setting or deleting the rule ends its conflict.",

@@ -10,7 +10,6 @@ from atticd.engine.memory import views
 from atticd.engine.memory.records import MemoryRecord, Tombstone
 from atticd.engine.upkeep import matching
 from atticd.protocol.values import OK, Encoded
-from atticd.server.children.compactor import Compactor
 from atticd.server.dispatch import syntax
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import command, memory_command
@@ -79,7 +78,7 @@ def forget_records(session: Session, named: bytes, everyone: bool = False) -> in
 
 @memory_command(
     "MATCHING RECORDS",
-    "readonly",
+    "readonly embedded",
     "lsn text",
     "Looks for the text, in any letter case, in every field of every revision after the cursor, for a short turn. "
     "Gives the next cursor, the last one, and the matches as JSON. Start from 0; at the end the cursor stays.",
@@ -109,5 +108,5 @@ def matching_keys(session: Session, args: list[bytes]) -> Any:
     "Compacts the store. It answers once all that was forgotten is in no file.",
 )
 async def compact(session: Session) -> Encoded:
-    await session.server.service(Compactor).compact()
+    await session.server.compactor.compact()
     return OK

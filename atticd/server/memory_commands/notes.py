@@ -11,7 +11,6 @@ from atticd.engine.memory import views
 from atticd.engine.memory.entries import place
 from atticd.engine.memory.records import Note
 from atticd.server import limits
-from atticd.server.children.search.queries import Queries
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
 from atticd.server.memory_commands.facts import checked_count
@@ -72,7 +71,7 @@ def note_add(
 
 @memory_command(
     "NOTE GET",
-    "readonly fast",
+    "readonly embedded fast",
     "id [NOTOUCH]",
     "Gives a note's record, or null. With NOTOUCH that does not count as a use.",
 )
@@ -81,18 +80,18 @@ def note_get(client: Session, note_id: str, notouch: bool = False) -> bytes | No
     if entry is None:
         return None
     if not notouch:
-        client.server.service(Queries).used(entry.id)
+        client.server.queries.used(entry.id)
     return client.memory.json(entry.lsn)
 
 
-@memory_command("NOTE HISTORY", "readonly", "id", "Gives a note's revisions, newest first.")
+@memory_command("NOTE HISTORY", "readonly embedded", "id", "Gives a note's revisions, newest first.")
 def note_history(client: Session, note_id: str) -> list[bytes]:
     return client.memory.json_list(client.memory.note_history(note_id))
 
 
 @memory_command(
     "NOTE CONFLICTS",
-    "readonly",
+    "readonly embedded",
     "[IN space]...",
     "Gives the notes of which two stores changed one field unaware of each other. Updating one ends its conflict.",
 )
@@ -126,7 +125,7 @@ def note_update(client: Session, note_id: str, ifrev: int | None = None, **field
 
 @memory_command(
     "LATEST",
-    "readonly paged",
+    "readonly embedded paged",
     f"space [COUNT n] [SESSION id] [KIND word] {STATE} [BEFORE id]",
     f"Gives a space's notes, newest first; {limits.LATEST_COUNT_DEFAULT} by default.",
     scoped=True,
@@ -140,7 +139,7 @@ def latest(
 
 @memory_command(
     "SESSIONS",
-    "readonly",
+    "readonly embedded",
     "space [COUNT n]",
     "Gives a space's chats, the last active first, as JSON: session, notes, first_at, last_at and agent.",
     scoped=True,

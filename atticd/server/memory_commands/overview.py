@@ -23,7 +23,7 @@ from atticd.server.memory_commands.notes import STATE
 
 @memory_command(
     "SPACE STATS",
-    "readonly",
+    "readonly embedded",
     "space [SINCE ms]...",
     "Gives as JSON how many notes a space has by kind and state, by agent, and since each given time; "
     "how many chats; and the keys of its last deleted rules.",
@@ -55,7 +55,7 @@ def space_stats(client: Session, name: str, since: Sequence[int] = ()) -> bytes:
 
 @memory_command(
     "TIMELINE",
-    "readonly",
+    "readonly embedded",
     f"space [COUNT n] [KIND word]... {STATE} [AGENT name] [BEFORE id] [FOLD]",
     "Gives a space's notes of any of the kinds, newest first. With FOLD a chat is given once, as its last "
     "note, whose field `chat` holds its size, its opening turn, and its last turns and other notes.",
@@ -90,7 +90,7 @@ def timeline(
 
 @memory_command(
     "CHAT",
-    "readonly",
+    "readonly embedded",
     "space session [COUNT n] [OFFSET n] [AROUND id]",
     "Gives a page of a chat as JSON: total, offset, first_at, last_at and the notes, oldest first. "
     "AROUND picks the page that holds a note. Null if there is no such chat.",

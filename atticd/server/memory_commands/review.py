@@ -10,7 +10,10 @@ from atticd.server.dispatch.table import memory_command
 
 
 @memory_command(
-    "REVIEW LIST", "readonly", "[IN space]...", "Gives the ids of what waits for review, oldest first."
+    "REVIEW LIST",
+    "readonly embedded",
+    "[IN space]...",
+    "Gives the ids of what waits for review, oldest first.",
 )
 def review_list(session: Session, in_: Sequence[str] = ()) -> list[str]:
     memory = session.memory
@@ -20,7 +23,7 @@ def review_list(session: Session, in_: Sequence[str] = ()) -> list[str]:
 
 @memory_command(
     "REVIEW GET",
-    "readonly",
+    "readonly embedded",
     "id",
     "Gives a waiting proposal as JSON, with what it would replace or erase, or else null.",
 )
@@ -43,7 +46,7 @@ def review_reject(session: Session, proposal_id: str) -> int:
 
 @memory_command(
     "REVIEW KEPT",
-    "readonly",
+    "readonly embedded",
     "space",
     "Gives the versions of teammates' erasures in the space that were rejected, which sync then disregards.",
 )

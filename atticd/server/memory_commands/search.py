@@ -8,7 +8,6 @@ from atticd.engine.base.errors import Refused
 from atticd.engine.base.name_checks import check_time_filter
 from atticd.engine.search.query import Query
 from atticd.server import limits
-from atticd.server.children.search.queries import Queries
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
 from atticd.server.memory_commands.facts import checked_count
@@ -17,7 +16,7 @@ from atticd.server.memory_commands.notes import STATE
 
 @memory_command(
     "SEARCH",
-    "readonly",
+    "readonly embedded",
     "query [IN space]... [COUNT n] [OFFSET n] [MODE hybrid|words|meaning] [ORDER best|newest] [KIND word]... "
     f"{STATE}... [TAG tag]... [WHERE field value]... [AUTHOR name] [SINCE ms] [UNTIL ms] [EXPLAIN] [HIGHLIGHT] "
     "[NOTOUCH]",
@@ -42,7 +41,7 @@ async def search(
     check_time_filter("UNTIL", query.until)
     if query.offset > limits.SEARCH_OFFSET_MAX:
         raise Refused(f"OFFSET must be at most {limits.SEARCH_OFFSET_MAX}; narrow the search with UNTIL")
-    return (await client.server.service(Queries).find(query, not notouch)).records
+    return (await client.server.queries.find(query, not notouch)).records
 
 
 @memory_command(
@@ -53,7 +52,7 @@ async def search(
     "or if the start is a stored word itself.",
 )
 async def complete(client: Session, start: str, in_: Sequence[str] = ()) -> str | None:
-    return await client.server.service(Queries).complete(start, (*in_,))
+    return await client.server.queries.complete(start, (*in_,))
 
 
 @memory_command(
@@ -66,7 +65,7 @@ async def complete(client: Session, start: str, in_: Sequence[str] = ()) -> str 
 async def note_related(
     client: Session, note_id: str, count: int = limits.RELATED_COUNT_DEFAULT, close: bool = False
 ) -> list[bytes]:
-    return (await client.server.service(Queries).related(note_id, checked_count(count), close)).records
+    return (await client.server.queries.related(note_id, checked_count(count), close)).records
 
 
 @memory_command(
@@ -82,7 +81,7 @@ async def tidy_plan(
     days: int = base_limits.TIDY_DAYS_DEFAULT,
     importance: int = base_limits.TIDY_IMPORTANCE_DEFAULT,
 ) -> bytes:
-    return await client.server.service(Queries).tidy_plan(space, days, importance)
+    return await client.server.queries.tidy_plan(space, days, importance)
 
 
 @memory_command(
@@ -92,4 +91,4 @@ async def tidy_plan(
     "Gives, as JSON, the changes that would undo the last tidying. It changes nothing.",
 )
 async def tidy_last(client: Session, space: str) -> bytes:
-    return await client.server.service(Queries).undo_plan(space)
+    return await client.server.queries.undo_plan(space)

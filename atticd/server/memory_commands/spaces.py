@@ -6,7 +6,10 @@ from atticd.server.dispatch.table import memory_command
 
 
 @memory_command(
-    "SPACE LIST", "readonly", "", "Gives every space as JSON: id, name, bindings, notes, facts and last_at."
+    "SPACE LIST",
+    "readonly embedded",
+    "",
+    "Gives every space as JSON: id, name, bindings, notes, facts and last_at.",
 )
 def space_list(session: Session) -> list[bytes]:
     catalog, listed = session.memory.catalog, []
@@ -26,7 +29,7 @@ def space_list(session: Session) -> list[bytes]:
 
 @memory_command(
     "SPACE FIND",
-    "readonly",
+    "readonly embedded",
     "name",
     "Gives each space that has this setting, as JSON: its name, its bindings and the setting's value.",
 )
@@ -39,7 +42,9 @@ def space_find(session: Session, setting: str) -> list[bytes]:
     ]
 
 
-@memory_command("SPACE GET", "readonly fast", "space name", "Gives one of a space's settings, or null.")
+@memory_command(
+    "SPACE GET", "readonly embedded fast", "space name", "Gives one of a space's settings, or null."
+)
 def space_get(session: Session, space: str, name: str) -> str | None:
     return session.memory.setting(space, name)
 

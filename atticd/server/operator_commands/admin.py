@@ -11,11 +11,20 @@ from atticd.engine.keyspace.value import size_of
 from atticd.protocol.values import OK, Encoded, SetOf, status, verbatim
 from atticd.server.dispatch import syntax
 from atticd.server.dispatch.session import Session
-from atticd.server.dispatch.table import COMMANDS, KEYS, NO_KEYS, Command, command, unique, wrong_arity
+from atticd.server.dispatch.table import (
+    COMMANDS,
+    EVERYTHING,
+    KEYS,
+    NO_KEYS,
+    Command,
+    command,
+    unique,
+    wrong_arity,
+)
 from atticd.server.operator_commands import info
 from atticd.server.redis_commands.common.numbers import at_least, integer
 
-_OWN_FLAGS = ("paged", "no_queue", "needs_disk", "hidden")
+_OWN_FLAGS = ("paged", "no_queue", "needs_disk", "hidden", "embedded")
 
 
 @command(
@@ -24,6 +33,7 @@ _OWN_FLAGS = ("paged", "no_queue", "needs_disk", "hidden")
     "readonly",
     "[section]...",
     "Describes the server, with Redis's field names where it has them.",
+    touches=EVERYTHING,
 )
 def info_(session: Session, args: list[bytes]) -> Encoded:
     return verbatim(info.render(session.server, {arg.lower().decode(errors="replace") for arg in args[1:]}))

@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from atticd.engine.base.errors import Refused
 from atticd.protocol.values import OK, Encoded, verbatim
+from atticd.server.connections.clients import Client
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.syntax import shown
 from atticd.server.dispatch.table import command
 from atticd.server.redis_commands.common.numbers import at_least, integer
 from atticd.server.redis_commands.common.several_keys import choice
-
-if TYPE_CHECKING:
-    from atticd.server.connections.connection import Connection
 
 Filter = Callable[[Session], bool]
 
@@ -89,7 +87,7 @@ def _is_normal(kind: bytes) -> bool:
     return kind.lower() == b"normal"
 
 
-def _line(connection: "Connection") -> str:
+def _line(connection: Client) -> str:
     session, now = connection.session, time.monotonic()
     transaction, last = session.transaction, session.last_command
     fields = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from atticd.engine import limits as engine_limits
 from atticd.engine.base import limits as base_limits
@@ -15,9 +14,7 @@ from atticd.server.dispatch.syntax import shown
 from atticd.server.dispatch.table import command, wrong_arity
 from atticd.server.redis_commands.common.numbers import integer
 from atticd.server.redis_commands.common.patterns import matching
-
-if TYPE_CHECKING:
-    from atticd.server.server import Server
+from atticd.server.server import Server
 
 _DURABILITY = {
     b"appendonly": "yes",
@@ -51,7 +48,7 @@ def config_set(session: Session, args: list[bytes]) -> Encoded:
     return OK
 
 
-def _settings(server: "Server") -> dict[bytes, str]:
+def _settings(server: Server) -> dict[bytes, str]:
     others = {
         b"databases": engine_limits.DATABASES,
         b"maxmemory": server.store.keyspace.maxmemory,
@@ -68,7 +65,7 @@ def _settings(server: "Server") -> dict[bytes, str]:
     return _DURABILITY | {name: str(value) for name, value in others.items()}
 
 
-def _checked_change(server: "Server", name: bytes, value: bytes) -> Callable[[], None]:
+def _checked_change(server: Server, name: bytes, value: bytes) -> Callable[[], None]:
     failed = f"CONFIG SET failed (possibly related to argument {shown(name)}) - "
     not_a_number = failed + "argument couldn't be parsed into an integer"
     if name == b"maxmemory":

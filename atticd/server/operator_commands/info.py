@@ -7,29 +7,26 @@ import time
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from atticd import __version__
 from atticd.engine.base.spaces import RECORDS_LOST
 from atticd.engine.keyspace.database import Database
-from atticd.protocol import requests
 from atticd.server import limits
-
-if TYPE_CHECKING:
-    from atticd.server.server import Server
+from atticd.server.connections.connection import COMPILED
+from atticd.server.server import Server
 
 REDIS_VERSION = "7.4.0"  # the release whose commands clients may assume
 
 Fields = dict[str, object]
 
 
-def render(server: "Server", wanted: set[str]) -> str:
+def render(server: Server, wanted: set[str]) -> str:
     sections: dict[str, Fields] = {}
     everything = not wanted or wanted & {"all", "default", "everything"}
     for name, describe in _SECTIONS.items():
         if everything or name in wanted:
             sections[name] = describe(server)
-    for service in server.services.values():
+    for service in server.services:
         if everything or service.section in wanted:
             sections.setdefault(service.section, {}).update(service.info())
     return "\r\n".join(
@@ -39,13 +36,13 @@ def render(server: "Server", wanted: set[str]) -> str:
     )
 
 
-def _server(server: "Server") -> Fields:
+def _server(server: Server) -> Fields:
     system, uptime = os.uname(), int(time.monotonic() - server.stats.started_at)
     return {
         "redis_version": REDIS_VERSION,
         "redis_mode": "standalone",
         "atticd_version": __version__,
-        "compiled": int(not requests.__file__.endswith(".py")),
+        "compiled": int(COMPILED),
         "process_id": os.getpid(),
         "run_id": server.stats.run_id,
         "tcp_bind": server.address[0],
@@ -60,7 +57,7 @@ def _server(server: "Server") -> Fields:
     }
 
 
-def _clients(server: "Server") -> Fields:
+def _clients(server: Server) -> Fields:
     return {
         "connected_clients": len(server.clients),
         "maxclients": server.clients.count_max,
@@ -68,7 +65,7 @@ def _clients(server: "Server") -> Fields:
     }
 
 
-def _memory(server: "Server") -> Fields:
+def _memory(server: Server) -> Fields:
     keyspace = server.store.keyspace
     return {
         "used_memory": keyspace.used_bytes,
@@ -93,7 +90,7 @@ def _human(size: int) -> str:
     return f"{size / 1024**power:.2f}{'BKMGTP'[power]}" if power else f"{size}B"
 
 
-def _persistence(server: "Server") -> Fields:
+def _persistence(server: Server) -> Fields:
     log = server.store.log
     return {
         "loading": 0,
@@ -111,7 +108,7 @@ def _persistence(server: "Server") -> Fields:
     }
 
 
-def _stats(server: "Server") -> Fields:
+def _stats(server: Server) -> Fields:
     return {
         "total_connections_received": server.clients.received,
         "total_commands_processed": server.stats.commands,
@@ -121,7 +118,7 @@ def _stats(server: "Server") -> Fields:
     }
 
 
-def _cpu(server: "Server") -> Fields:
+def _cpu(server: Server) -> Fields:
     own, children = resource.getrusage(resource.RUSAGE_SELF), resource.getrusage(resource.RUSAGE_CHILDREN)
     return {
         "used_cpu_sys": f"{own.ru_stime:.6f}",
@@ -131,7 +128,7 @@ def _cpu(server: "Server") -> Fields:
     }
 
 
-def _keyspace(server: "Server") -> Fields:
+def _keyspace(server: Server) -> Fields:
     return {
         f"db{db.index}": f"keys={len(db.values)},expires={len(db.expiries)},avg_ttl={_average_ttl(db)}"
         for db in server.store.keyspace.databases
@@ -145,7 +142,7 @@ def _average_ttl(db: Database) -> int:
     return max(sum(sample) // len(sample) - db.keyspace.now(), 0) if sample else 0
 
 
-def _atticd(server: "Server") -> Fields:
+def _atticd(server: Server) -> Fields:
     catalog = server.store.memory.catalog
     return {
         "store_id": server.store.segments.manifest.store_id,
@@ -155,7 +152,7 @@ def _atticd(server: "Server") -> Fields:
     }
 
 
-_SECTIONS: dict[str, Callable[["Server"], Fields]] = {
+_SECTIONS: dict[str, Callable[[Server], Fields]] = {
     "server": _server,
     "clients": _clients,
     "memory": _memory,

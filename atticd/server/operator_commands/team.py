@@ -1,7 +1,6 @@
 """Team sync."""
 
 from atticd.protocol.values import OK, Encoded
-from atticd.server.children.team import TeamSync
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import command
 
@@ -14,5 +13,5 @@ from atticd.server.dispatch.table import command
     "Starts background sync afresh if the store has joined a hub, and else stops it.",
 )
 def team_reload(session: Session, args: list[bytes]) -> Encoded:
-    session.server.service(TeamSync).reload()
+    session.server.team.reload()
     return OK

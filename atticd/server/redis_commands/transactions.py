@@ -10,7 +10,7 @@ from atticd.engine.base.sizes import MIB
 from atticd.protocol.replies import ReplyTooLarge, ReplyWriter
 from atticd.protocol.values import NULL_ARRAY, OK, Encoded, error
 from atticd.server.dispatch.session import Session, Transaction
-from atticd.server.dispatch.table import KEYS, command
+from atticd.server.dispatch.table import EVERYTHING, KEYS, command
 from atticd.server.redis_commands.common.transaction_cost import reserve
 
 _TOO_LARGE = error(f"ERR this ran, but its reply would be longer than {limits.CLIENT_BUFFER_BYTES_MAX} bytes")
@@ -47,7 +47,9 @@ def unwatch(session: Session, args: list[bytes]) -> Encoded:
     return OK
 
 
-@command("EXEC", 1, "no_queue write", "", "Runs the commands queued since MULTI, as one write.")
+@command(
+    "EXEC", 1, "no_queue write", "", "Runs the commands queued since MULTI, as one write.", touches=EVERYTHING
+)
 def execute(session: Session, args: list[bytes]) -> Any:
     transaction = _end(session, "EXEC")
     with session.store.keyspace.transaction():

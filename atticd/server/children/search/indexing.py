@@ -5,21 +5,18 @@ import logging
 import shutil
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from atticd.engine import limits as engine_limits
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.search_settings import INDEX_FOLDER, MODEL_OFF, SearchSettings, missing_runtime
 from atticd.engine.search.indexing import hints
 from atticd.engine.search.indexing.backlog import Progress
+from atticd.engine.store import Store
 from atticd.server import limits
 from atticd.server.children.search.messages import Erase, Step
 from atticd.server.children.search.process import SearchProcess
 from atticd.server.children.search.worker import LOWEST_PRIORITY
 from atticd.server.service import Service
-
-if TYPE_CHECKING:
-    from atticd.server.server import Server
 
 _ERASING_NICENESS = 5  # someone is waiting
 
@@ -29,10 +26,9 @@ logger = logging.getLogger("atticd")
 class Indexing(Service):
     section = "search"
 
-    def __init__(self, server: "Server") -> None:
-        super().__init__(server)
-        self._catalog = server.store.memory.catalog
-        self._store_folder = server.store.disk.folder
+    def __init__(self, store: Store) -> None:
+        self._catalog = store.memory.catalog
+        self._store_folder = store.disk.folder
         self._folder = self._store_folder / INDEX_FOLDER
         self._process = SearchProcess(self._store_folder, LOWEST_PRIORITY)
         self._task: asyncio.Task[None] | None = None

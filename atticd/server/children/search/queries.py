@@ -3,7 +3,8 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TypeVar
 
 from atticd.engine import limits as engine_limits
 from atticd.engine.base.errors import Refused
@@ -17,9 +18,6 @@ from atticd.server.children.search.process import Ended, SearchProcess
 from atticd.server.children.search.uses import Uses
 from atticd.server.service import Service
 
-if TYPE_CHECKING:
-    from atticd.server.server import Server
-
 T = TypeVar("T")
 
 _USED_PLACES = 3  # a hit further down was most likely not read
@@ -30,10 +28,10 @@ class Queries(Service):
 
     section = "search"
 
-    def __init__(self, server: "Server") -> None:
-        super().__init__(server)
-        self._process = SearchProcess(server.store.disk.folder)
-        self._uses = Uses(server.store.disk.folder / INDEX_FOLDER)
+    def __init__(self, folder: Path, indexing: Indexing) -> None:
+        self._indexing = indexing
+        self._process = SearchProcess(folder)
+        self._uses = Uses(folder / INDEX_FOLDER)
         self._active_at = 0.0
         self._tasks: set[asyncio.Task[None]] = set()
         self._resting: asyncio.Task[None] | None = None
@@ -88,7 +86,7 @@ class Queries(Service):
         except TimeoutError:
             raise Refused("search is busy; try again shortly") from None
         if found.behind:
-            self.server.service(Indexing).nudge()
+            self._indexing.nudge()
         return found
 
     async def _ask(self, request: Request, shape: type[T]) -> T:
