@@ -18,7 +18,7 @@ LEFT_OUT = {
     "no best turn of chat": {"_CHAT_SHARE": 0},
     "no trust in words": {"_GOOD_WORDS_MATCH": 1e-9},
     "no relatedness cut": {"is_related": lambda cosine, coverage, bar: True},
-    "no near-twin rule": {"put_newer_twins_first": lambda *_: None},
+    "no near-duplicate rule": {"put_newer_near_duplicates_first": lambda *_: None},
 }
 RERANKED = 20
 RERANKED_QUESTIONS_STEP = 3  # it is too slow for all

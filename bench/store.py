@@ -184,11 +184,11 @@ def grow(server: Served, notes: int) -> Figures:
 
 
 def use(server: Served) -> Figures:
-    """Fills the server's cache and its table of twins, then has the model loaded."""
+    """Fills the server's cache and its table of duplicates, then has the model loaded."""
     client, figures = server.client, {}
     for space in client.spaces():
         client.latest(space["name"], count=200)
-        client.note_add(space["name"], "Saving a note looks for its twin.", unique=True)
+        client.note_add(space["name"], "Saving a note looks for its duplicate.", unique=True)
     server.end()
     server.start(model=True)
     while (info := client.info())["model"] in ("waiting", "downloading"):

@@ -68,8 +68,8 @@ class _Compaction:
     def run(self, progress: Progress) -> Outcome:
         job, segments, catalog = self._job, self._segments, self._replay.catalog
         self._replay.read_log(job.lsn, self._apply_effect)
-        if self._replay.cursor.lsn != job.lsn:
-            raise self._replay.cursor.damage(f"the records up to {job.lsn} cannot be read")
+        if self._replay.reader.lsn != job.lsn:
+            raise self._replay.reader.damage(f"the records up to {job.lsn} cannot be read")
 
         holders = {lsn: segments.holder(lsn) for lsn in catalog.doomed}
         stale = set(holders.values())

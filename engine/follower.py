@@ -28,21 +28,21 @@ class Follower:
 
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
-        self._beacon: File | None = None
+        self._mark: File | None = None
         self._reopen_at = 0.0
-        self._reopened = False  # so the beacon may be another store's
-        self._seen: bytes | None = None  # the last valid beacon that was acted on
+        self._reopened = False  # so the durable mark may be another store's
+        self._seen: bytes | None = None  # the last valid durable mark that was acted on
         self._interrupted = False  # a refresh failed, perhaps halfway
         self._start()
 
     @property
     def lsn(self) -> int:
         """Every memory record up to here is applied."""
-        return self._replay.cursor.lsn
+        return self._replay.reader.lsn
 
     def refresh(self) -> bool:
         """Catches up with every acknowledged write. False if there surely was nothing new."""
-        seen = self._read_beacon()
+        seen = self._read_mark()
         if seen == self._seen:
             return False
         published, self._seen = durable_mark.decode(seen), None
@@ -64,7 +64,7 @@ class Follower:
 
     def close(self) -> None:
         self.segments.close()
-        self._close_beacon()
+        self._close_mark()
 
     def _start(self) -> None:
         replay = self._with_manifest(lambda current: Replay(self._disk, current))
@@ -79,7 +79,7 @@ class Follower:
 
     def _follow(self, published: tuple[int, int] | None) -> bool:
         """Moves to the present manifest. False if the store does not go on from what we have read."""
-        if not self._replay.cursor.still_stands():
+        if not self._replay.reader.still_stands():
             return False
         if published and published[1] == self.segments.manifest.generation and not self._reopened:
             return True
@@ -95,19 +95,19 @@ class Follower:
         self._replay.adopt(current)
         return True
 
-    def _read_beacon(self) -> bytes:
+    def _read_mark(self) -> bytes:
         # Opened afresh now and then, since a new writer makes a new file if this one was deleted.
-        if self._beacon is None or monotonic() > self._reopen_at:
-            self._close_beacon()
+        if self._mark is None or monotonic() > self._reopen_at:
+            self._close_mark()
             self._reopen_at, self._reopened = monotonic() + limits.FOLLOWER_REOPEN_SECONDS, True
             try:
-                self._beacon = self._disk.open(durable_mark.NAME)
+                self._mark = self._disk.open(durable_mark.NAME)
             except FileNotFoundError:
                 return b""
-        return self._beacon.read(0, durable_mark.SIZE)
+        return self._mark.read(0, durable_mark.SIZE)
 
-    def _close_beacon(self) -> None:
-        file, self._beacon = self._beacon, None
+    def _close_mark(self) -> None:
+        file, self._mark = self._mark, None
         if file:
             file.close()
 
@@ -128,16 +128,16 @@ class Follower:
 def _read_to(replay: Replay, lsn: int) -> None:
     lsn = max(lsn, replay.segments.manifest.settled_lsn)
     replay.read_log(lsn)
-    if replay.cursor.lsn < lsn:
-        raise replay.cursor.damage(f"records {replay.cursor.lsn + 1} to {lsn} cannot be read")
+    if replay.reader.lsn < lsn:
+        raise replay.reader.damage(f"records {replay.reader.lsn + 1} to {lsn} cannot be read")
 
 
 def _read_all(replay: Replay) -> None:
-    """After a power cut the beacon is behind, so read every valid group, and make the last durable."""
+    """After a power cut the durable mark is behind, so read every valid group, and make the last durable."""
     _read_to(replay, 0)
     replay.read_log()
     try:
-        if segment := replay.cursor.segment:
+        if segment := replay.reader.segment:
             segment.file.sync()
     except OSError as error:
         if error.errno not in _NOTHING_TO_SYNC:
@@ -146,10 +146,10 @@ def _read_all(replay: Replay) -> None:
 
 def _check_end(replay: Replay) -> None:
     """A bad group must not pass for the end of the log."""
-    lsn = replay.cursor.lsn
+    lsn = replay.reader.lsn
     try:
-        recovery.find_torn_tails(replay.cursor, replay.segments.manifest)
+        recovery.find_torn_tails(replay.reader, replay.segments.manifest)
     except Damaged:
         _read_all(replay)
-        if replay.cursor.lsn == lsn:  # else a writer was only quicker than we were
+        if replay.reader.lsn == lsn:  # else a writer was only quicker than we were
             raise

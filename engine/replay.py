@@ -8,7 +8,7 @@ from atticd.engine import checkpoint
 from atticd.engine.base.errors import UnknownFormat
 from atticd.engine.disk import Disk
 from atticd.engine.log import frames
-from atticd.engine.log.group_reader import Cursor
+from atticd.engine.log.group_reader import GroupReader
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.segments import Segments
 from atticd.engine.memory import records
@@ -30,14 +30,14 @@ class Replay:
     def adopt(self, manifest: Manifest) -> None:
         """Moves to a newer manifest, which may have folded away the log that was being read."""
         self.segments.adopt(manifest, {})
-        if self.cursor.segment not in self.segments.logs:
+        if self.reader.segment not in self.segments.logs:
             self._read_archives()
 
     def read_log(
         self, until_lsn: int | None = None, on_effect: Callable[[bytes], None] | None = None
     ) -> None:
         """Applies the log's memory records, and hands its keyspace effects to `on_effect`."""
-        for segment, group in self.cursor.groups(until_lsn):
+        for segment, group in self.reader.groups(until_lsn):
             if on_effect is None and not group.has_memory:
                 continue
             for start, lsn, kind, codec, payload in group.records():
@@ -58,7 +58,7 @@ class Replay:
             for lsn, payload in self.segments.memory_after(self.catalog.lsn):
                 self._apply(lsn, payload)
             self.catalog.lsn = max(self.catalog.lsn, folded_lsn)
-        self.cursor = Cursor(self.segments)
+        self.reader = GroupReader(self.segments)
 
     def _apply(self, lsn: int, payload: bytes) -> None:
         try:

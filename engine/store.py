@@ -18,13 +18,13 @@ from atticd.engine.disk import Disk, is_full
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.log import durable_mark, manifest, recovery
 from atticd.engine.log.disk_space import DiskSpace
-from atticd.engine.log.group_reader import Cursor
+from atticd.engine.log.group_reader import GroupReader
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.recovery import TornTail
 from atticd.engine.log.reserve import RESERVE
 from atticd.engine.log.segment import HEADER_BYTES
 from atticd.engine.log.writer import LogWriter
-from atticd.engine.memory.writer import Memory
+from atticd.engine.memory.writer import MemoryWriter
 from atticd.engine.replay import Replay
 
 
@@ -38,7 +38,7 @@ class Store:
         background: Executor | None = None,
     ) -> None:
         self.disk = disk
-        self._background = background or ThreadPoolExecutor(1, "atticd-supply")
+        self._background = background or ThreadPoolExecutor(1, "atticd-disk-space")
         disk.lock()
         try:
             replay = Replay(disk, manifest.load(disk) or self._create())
@@ -67,30 +67,30 @@ class Store:
         return created
 
     def _recover(self, replay: Replay, maxmemory: int) -> None:
-        segments, cursor = self.segments, replay.cursor
+        segments, reader = self.segments, replay.reader
         self.keyspace = Keyspace(maxmemory)
         for effect in segments.snapshot_effects():
             self.keyspace.replay(effect)
         replay.read_log(on_effect=self.keyspace.replay)
-        tails = recovery.find_torn_tails(cursor, segments.manifest)
+        tails = recovery.find_torn_tails(reader, segments.manifest)
         self.torn_tails: list[TornTail] = []  # those that were cut
         # Only a failing disk loses these. They count as a torn tail all the same, but never a silent one.
         published_lsn = durable_mark.published_lsn(self.disk, segments.manifest.generation)
-        self._lost_lsns = range(cursor.lsn + 1, published_lsn + 1)
+        self._lost_lsns = range(reader.lsn + 1, published_lsn + 1)
 
-        offset = HEADER_BYTES if cursor.later_segments() else cursor.offset
-        self.log = LogWriter(segments, DiskSpace(self.disk, self._background), cursor.lsn, offset)
-        self.log.supply.erased_lsn = segments.manifest.erased_lsn  # a start removes what is unlisted
+        offset = HEADER_BYTES if reader.later_segments() else reader.offset
+        self.log = LogWriter(segments, DiskSpace(self.disk, self._background), reader.lsn, offset)
+        self.log.disk_space.erased_lsn = segments.manifest.erased_lsn  # a start removes what is unlisted
         self.keyspace.attach(self.log)
-        self.memory = Memory(segments, replay.catalog, self.log)
+        self.memory = MemoryWriter(segments, replay.catalog, self.log)
         with suppress(DiskFull):
-            self._start_writing(cursor, tails)
+            self._start_writing(reader, tails)
 
-    def _start_writing(self, cursor: Cursor, tails: list[TornTail]) -> None:
+    def _start_writing(self, reader: GroupReader, tails: list[TornTail]) -> None:
         """Failing that, the store is read-only. If a full disk is why, each write tries this again."""
         log = self.log
         try:
-            log.supply.insist(lambda: self._make_writable(cursor, tails))
+            log.disk_space.insist(lambda: self._make_writable(reader, tails))
         except SyncFailed as failure:
             log.failure = failure
             raise
@@ -98,17 +98,17 @@ class Store:
             log.read_only, log.resume = f"cannot write in {self.disk.folder}: {error.strerror}", None
             log.starved = is_full(error)
             if log.starved:
-                log.resume = lambda: self._start_writing(cursor, tails)
+                log.resume = lambda: self._start_writing(reader, tails)
                 raise DiskFull from error
         else:
             log.starved, self.torn_tails = False, tails
 
-    def _make_writable(self, cursor: Cursor, tails: list[TornTail]) -> None:
-        recovery.settle(self.disk, cursor, tails)
+    def _make_writable(self, reader: GroupReader, tails: list[TornTail]) -> None:
+        recovery.settle(self.disk, reader, tails)
         # Like the last group, the manifest may so far be in the page cache alone.
         # A new generation also makes followers look whether what they have read still stands.
         current = self.segments.manifest
-        renewed = replace(current, generation=current.generation + 1, settled_lsn=cursor.lsn)
+        renewed = replace(current, generation=current.generation + 1, settled_lsn=reader.lsn)
         try:
             manifest.save(self.disk, renewed)
         except OSError as error:
@@ -143,16 +143,16 @@ class Store:
                 self.log.commit()
                 with suppress(OSError, Refused):  # all is durable, and the next start can do without
                     self._mark_clean()
-                self.log.supply.retake_reserve(self.segments.manifest)
+                self.log.disk_space.retake_reserve(self.segments.manifest)
         finally:
-            self.log.supply.wait()
+            self.log.disk_space.wait()
             self._background.shutdown()
             self.log.close()
             self.segments.close()
             self.disk.unlock()
 
     def _mark_clean(self) -> None:
-        self.log.supply.drop_spare()
+        self.log.disk_space.drop_spare()
         self.log.swap_manifest({}, freeing=True)
         if self.memory.catalog.lsn > self._checkpoint_lsn:
             self.memory.catalog.on_change(None)  # empties the caches, to make room for the checkpoint
@@ -165,7 +165,7 @@ class Store:
 
     @property
     def erasure_pending(self) -> bool:
-        return self.memory.catalog.tombstone_lsn > self.log.supply.erased_lsn
+        return self.memory.catalog.tombstone_lsn > self.log.disk_space.erased_lsn
 
     @property
     def compaction_due(self) -> bool:
@@ -194,18 +194,18 @@ class Store:
 
     def begin_compaction(self, shrink: bool = False, tight: bool = False) -> Job:
         """Ends the log segment, between two commands. `shrink` goes on in a small one; `tight` uses the reserve."""
-        supply = self.log.supply
+        disk_space = self.log.disk_space
         self.log.check_writable()
         tight = tight or self.log.starved
         try:
             if shrink:
-                supply.drop_spare()
+                disk_space.drop_spare()
             self.log.roll()
             if tight or self.log.starved:
-                tight = supply.lent = True
-                supply.open_reserve()
+                tight = disk_space.lent = True
+                disk_space.open_reserve()
         except OSError as error:
-            supply.lent = False
+            disk_space.lent = False
             raise Refused(f"could not start compacting: {error.strerror}") from error
         return compaction.job_for(self.segments.manifest, self.log.lsn, tight, now_ms())
 
@@ -278,10 +278,10 @@ class Store:
         at_once(self.compact_by(run, wait, shrink=True))
 
     def _discard_unlisted(self) -> Future[None]:
-        current, supply = self.segments.manifest, self.log.supply
+        current, disk_space = self.segments.manifest, self.log.disk_space
         try:
-            names = [name for name in manifest.unlisted(self.disk, current) if name != supply.spare_name]
+            names = [name for name in manifest.unlisted(self.disk, current) if name != disk_space.spare_name]
         except OSError:
-            supply.lent = False
+            disk_space.lent = False
             raise
-        return supply.discard(names, current)
+        return disk_space.discard(names, current)

@@ -8,7 +8,7 @@ cdef class Database:
     cdef dict __dict__
     cdef readonly object keyspace, index
     cdef public dict values, expiries, watchers
-    cdef public object roster
+    cdef public object cached_positions
 
     cpdef get(self, bytes key)
     cpdef set(self, bytes key, bytes value)

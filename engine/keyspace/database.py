@@ -36,7 +36,7 @@ class Database:
         self.values: dict[bytes, Any] = {}  # a sealed string, or a Value
         self.expiries: dict[bytes, int] = {}  # Unix ms
         self.deadlines = Deadlines(self.expiries)
-        self.roster: Positions | None = None  # made when first needed
+        self.cached_positions: Positions | None = None  # made when first needed
 
     def get(self, key: bytes) -> bytes | None:
         value = self.find(key) if self.expiries else self.values.get(key)
@@ -91,9 +91,9 @@ class Database:
                 self.keyspace.expire(self, list(due))
 
     def positions(self) -> Positions:
-        if self.roster is None:
-            self.roster = Positions(self.values)
-        return self.roster
+        if self.cached_positions is None:
+            self.cached_positions = Positions(self.values)
+        return self.cached_positions
 
     def put(self, key: bytes, value: Any, expiry: int | None) -> None:
         old = self.values.get(key)
@@ -101,8 +101,8 @@ class Database:
         growth = len(value) if type(value) is bytes else value.size
         if old is None:
             growth += len(key) + KEY_BYTES
-            if self.roster is not None:
-                self.roster.add(key)
+            if self.cached_positions is not None:
+                self.cached_positions.add(key)
         else:
             growth -= len(old) if type(old) is bytes else old.size
         if growth:
@@ -114,8 +114,8 @@ class Database:
 
     def drop(self, key: bytes) -> None:
         self.keyspace.used_bytes -= size_of(self.values.pop(key)) + len(key) + KEY_BYTES
-        if self.roster is not None:
-            self.roster.remove(key)
+        if self.cached_positions is not None:
+            self.cached_positions.remove(key)
         if self.expiries:
             self.expire_at(key, None)
         if self.watchers:

@@ -83,7 +83,7 @@ def _swap(db: Database, other_index: int) -> None:
     db.values, other.values = other.values, db.values
     db.expiries, other.expiries = other.expiries, db.expiries
     db.deadlines, other.deadlines = other.deadlines, db.deadlines
-    db.roster, other.roster = other.roster, db.roster
+    db.cached_positions, other.cached_positions = other.cached_positions, db.cached_positions
     _touch_present(db, other)
 
 

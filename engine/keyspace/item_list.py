@@ -25,9 +25,9 @@ class List(Value):
         return len(self.items)
 
     def copy(self) -> Self:
-        twin = type(self)()
-        twin.items, twin.size = self.items.copy(), self.size
-        return twin
+        copied = type(self)()
+        copied.items, copied.size = self.items.copy(), self.size
+        return copied
 
     def between(self, start: int, stop: int) -> list[bytes]:
         """Walks from the nearer end."""

@@ -31,9 +31,9 @@ class LongString(Value):
         return self.size
 
     def copy(self) -> Self:
-        twin = type(self)()
-        twin.pieces, twin.size = self.pieces.copy(), self.size
-        return twin
+        copied = type(self)()
+        copied.pieces, copied.size = self.pieces.copy(), self.size
+        return copied
 
     def read(self, start: int, stop: int) -> bytes:
         first, skipped = divmod(start, _PIECE_BYTES)

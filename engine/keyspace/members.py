@@ -13,25 +13,25 @@ _FIELD_BYTES = 120
 
 
 class Members(Value):
-    __slots__ = ("members", "roster")
+    __slots__ = ("cached_positions", "members")
 
     def __init__(self) -> None:
         self.members: dict[bytes, Any] = {}
-        self.roster: Positions | None = None  # made when first needed
+        self.cached_positions: Positions | None = None  # made when first needed
         self.size = _EMPTY_BYTES
 
     def __len__(self) -> int:
         return len(self.members)
 
     def copy(self) -> Self:
-        twin = type(self)()
-        twin.members, twin.size = self.members.copy(), self.size
-        return twin
+        copied = type(self)()
+        copied.members, copied.size = self.members.copy(), self.size
+        return copied
 
     def positions(self) -> Positions:
-        if self.roster is None:
-            self.roster = Positions(self.members)
-        return self.roster
+        if self.cached_positions is None:
+            self.cached_positions = Positions(self.members)
+        return self.cached_positions
 
 
 class Hash(Members):
@@ -48,14 +48,14 @@ class Hash(Members):
                 self.size += len(value) - len(old)
                 continue
             self.size += len(field) + len(value) + _FIELD_BYTES
-            if self.roster is not None:
-                self.roster.add(field)
+            if self.cached_positions is not None:
+                self.cached_positions.add(field)
 
     def remove(self, items: Sequence[bytes]) -> None:
         for field in items:
             self.size -= len(field) + len(self.members.pop(field)) + _FIELD_BYTES
-            if self.roster is not None:
-                self.roster.remove(field)
+            if self.cached_positions is not None:
+                self.cached_positions.remove(field)
 
     def dump(self) -> Iterator[tuple[int, list[Any]]]:
         for piece in in_pieces((len(pair[0]) + len(pair[1]), pair) for pair in self.members.items()):
@@ -72,15 +72,15 @@ class Set(Members):
             if member not in members:
                 members[member] = 1.0  # its score, where a sorted-set command takes a set
                 self.size += len(member) + _MEMBER_BYTES
-                if self.roster is not None:
-                    self.roster.add(member)
+                if self.cached_positions is not None:
+                    self.cached_positions.add(member)
 
     def remove(self, items: Sequence[bytes]) -> None:
         for member in items:
             del self.members[member]
             self.size -= len(member) + _MEMBER_BYTES
-            if self.roster is not None:
-                self.roster.remove(member)
+            if self.cached_positions is not None:
+                self.cached_positions.remove(member)
 
     def dump(self) -> Iterator[tuple[int, list[Any]]]:
         for piece in in_pieces((len(member), (member,)) for member in self.members):

@@ -25,9 +25,9 @@ class SortedSet(Members):
         self.size += _ORDER_BYTES
 
     def copy(self) -> Self:
-        twin = super().copy()
-        twin.order = self.order.copy()
-        return twin
+        copied = super().copy()
+        copied.order = self.order.copy()
+        return copied
 
     def between(self, start: int, stop: int, reverse: bool) -> list[tuple[bytes, float]]:
         """Each member from rank `start` up to `stop`, with its score."""
@@ -53,8 +53,8 @@ class SortedSet(Members):
                 self.order.remove((old, member))
             else:
                 self.size += len(member) + _MEMBER_BYTES
-                if self.roster is not None:
-                    self.roster.add(member)
+                if self.cached_positions is not None:
+                    self.cached_positions.add(member)
             scores[member] = score
             self.order.add((score, member))
 
@@ -74,6 +74,6 @@ class SortedSet(Members):
     def _forget(self, member: bytes) -> float:
         score: float = self.members.pop(member)
         self.size -= len(member) + _MEMBER_BYTES
-        if self.roster is not None:
-            self.roster.remove(member)
+        if self.cached_positions is not None:
+            self.cached_positions.remove(member)
         return score

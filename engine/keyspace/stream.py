@@ -31,9 +31,9 @@ class Stream(Value):
         return len(self.entries)
 
     def copy(self) -> Self:
-        twin = type(self)()
-        twin.entries, twin.last_id, twin.size = self.entries.copy(), self.last_id, self.size
-        return twin
+        copied = type(self)()
+        copied.entries, copied.last_id, copied.size = self.entries.copy(), self.last_id, self.size
+        return copied
 
     def count_before(self, entry_id: bytes) -> int:
         return int(self.entries.bisect_left((entry_id,)))

@@ -8,7 +8,7 @@ from atticd.engine.log.segment import HEADER_BYTES, Group, Segment
 from atticd.engine.log.segments import Segments
 
 
-class Cursor:
+class GroupReader:
     def __init__(self, segments: Segments) -> None:
         self._segments = segments
         self.lsn = segments.manifest.folded_lsn

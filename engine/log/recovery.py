@@ -16,7 +16,7 @@ from xxhash import xxh3_64_hexdigest
 from atticd.engine.base.errors import Damaged
 from atticd.engine.disk import Disk
 from atticd.engine.log import frames
-from atticd.engine.log.group_reader import Cursor
+from atticd.engine.log.group_reader import GroupReader
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.log.segment import HEADER_BYTES, Segment
 
@@ -39,14 +39,14 @@ class TornTail(NamedTuple):
         )
 
 
-def find_torn_tails(cursor: Cursor, manifest: Manifest) -> list[TornTail]:
-    """Looks past a cursor that has read all it can. Raises Damaged, and changes nothing."""
-    if cursor.lsn < manifest.settled_lsn:
-        raise cursor.damage(f"records {cursor.lsn + 1} to {manifest.settled_lsn} cannot be read")
-    if cursor.segment is None:
+def find_torn_tails(reader: GroupReader, manifest: Manifest) -> list[TornTail]:
+    """Looks past a reader that has read all it can. Raises Damaged, and changes nothing."""
+    if reader.lsn < manifest.settled_lsn:
+        raise reader.damage(f"records {reader.lsn + 1} to {manifest.settled_lsn} cannot be read")
+    if reader.segment is None:
         return []
     tails = []
-    places = [(cursor.segment, cursor.offset), *((later, HEADER_BYTES) for later in cursor.later_segments())]
+    places = [(reader.segment, reader.offset), *((later, HEADER_BYTES) for later in reader.later_segments())]
     for segment, offset in places:
         rest = segment.rest(offset)
         if not rest:
@@ -59,7 +59,7 @@ def find_torn_tails(cursor: Cursor, manifest: Manifest) -> list[TornTail]:
     return tails
 
 
-def settle(disk: Disk, cursor: Cursor, tails: list[TornTail]) -> None:
+def settle(disk: Disk, reader: GroupReader, tails: list[TornTail]) -> None:
     """Cuts the torn tails, and writes the last group again.
 
     After a failed sync the page cache can hold that group, marked clean, while the disk does not.
@@ -68,9 +68,9 @@ def settle(disk: Disk, cursor: Cursor, tails: list[TornTail]) -> None:
         disk.write_file(tail.kept_as, tail.data)
         disk.sync_folder()
         _overwrite(disk, tail.segment, tail.offset, bytes(len(tail.data)))
-    if cursor.segment and cursor.offset > cursor.last_offset:
-        last_group = cursor.segment.file.read(cursor.last_offset, cursor.offset - cursor.last_offset)
-        _overwrite(disk, cursor.segment, cursor.last_offset, last_group)
+    if reader.segment and reader.offset > reader.last_offset:
+        last_group = reader.segment.file.read(reader.last_offset, reader.offset - reader.last_offset)
+        _overwrite(disk, reader.segment, reader.last_offset, last_group)
 
 
 def _overwrite(disk: Disk, segment: Segment, offset: int, data: bytes) -> None:

@@ -52,10 +52,10 @@ class ClosedGroup:
 
 
 class LogWriter:
-    def __init__(self, segments: Segments, supply: DiskSpace, lsn: int, offset: int) -> None:
+    def __init__(self, segments: Segments, disk_space: DiskSpace, lsn: int, offset: int) -> None:
         """`offset` is where the last log segment's zeros begin."""
         self.segments = segments
-        self.supply = supply
+        self.disk_space = disk_space
         self.lsn = lsn
         self.durable_lsn = lsn
         self.memory_lsn = 0  # of the last memory record appended
@@ -68,7 +68,7 @@ class LogWriter:
         self._disk = segments.disk
         self._compress = ZstdCompressor(level=1).compress
         self._closed: deque[ClosedGroup] = deque()
-        self._beacon: File | None = None
+        self._mark: File | None = None
         self._file: File | None = None
         self._file_segment: Segment | None = None
         # The open group, and where it will go
@@ -80,17 +80,17 @@ class LogWriter:
 
     def start(self) -> None:
         """After an OSError it can be tried again."""
-        self._beacon = self._beacon or self._disk.edit(durable_mark.NAME)
-        self._write_beacon()
+        self._mark = self._mark or self._disk.edit(durable_mark.NAME)
+        self._write_mark()
         self.read_only = self.resume = None
         self._measure_room()
-        self.supply.prepare(self.segments.manifest)
+        self.disk_space.prepare(self.segments.manifest)
 
     def close(self) -> None:
-        for file in (self._file, self._beacon):
+        for file in (self._file, self._mark):
             if file:
                 file.close()
-        self._file = self._file_segment = self._beacon = self.resume = None
+        self._file = self._file_segment = self._mark = self.resume = None
         self.read_only = "the store is closed"
         self._room = 0
 
@@ -158,7 +158,7 @@ class LogWriter:
                     raise
                 # A copy-on-write file system needs new space even to overwrite zeros.
                 self.starved = True
-                self.supply.release_reserve()
+                self.disk_space.release_reserve()
                 file.write(group.offset, group.data)
             file.sync()
             self._disk.check_in_place(group.segment.name, file)  # a deleted file takes writes as before
@@ -170,7 +170,7 @@ class LogWriter:
         self.syncs += 1
         if self.starved:
             self._room = min(self._room, 0)
-            self.supply.retake_reserve(self.segments.manifest)
+            self.disk_space.retake_reserve(self.segments.manifest)
         if group.memory:
             table, unwritten = group.segment.table, self.segments.unwritten
             for lsn, start, size in group.memory:
@@ -187,7 +187,7 @@ class LogWriter:
             try:
                 self._advance(0)
             except DiskFull:
-                self._advance_into_reserve(self.supply.take_from_reserve, 0)
+                self._advance_into_reserve(self.disk_space.take_from_reserve, 0)
 
     def log_bytes(self) -> int:
         return sum(log.info.size for log in self.segments.logs[:-1]) + self._offset
@@ -198,7 +198,7 @@ class LogWriter:
         changed = replace(current, generation=current.generation + 1, settled_lsn=self.durable_lsn, **changes)
         try:
             if freeing:
-                self.supply.insist(lambda: manifest.save(self._disk, changed))
+                self.disk_space.insist(lambda: manifest.save(self._disk, changed))
             else:
                 manifest.save(self._disk, changed)
         except OSError as error:
@@ -228,13 +228,13 @@ class LogWriter:
             if not freeing:
                 raise
             if size > self._room_left():
-                self._advance_into_reserve(self.supply.borrow, size)
+                self._advance_into_reserve(self.disk_space.borrow, size)
 
     def _advance(self, size: int) -> None:
-        self._move_to(lambda needed: self.supply.take(self.segments.manifest, needed), size, False)
+        self._move_to(lambda needed: self.disk_space.take(self.segments.manifest, needed), size, False)
         self.starved = False
         self._measure_room()
-        self.supply.prepare(self.segments.manifest)
+        self.disk_space.prepare(self.segments.manifest)
 
     def _advance_into_reserve(self, take: Callable[[int], SegmentInfo], size: int) -> None:
         self._move_to(take, size, True)
@@ -285,18 +285,18 @@ class LogWriter:
     def _publish(self) -> None:
         try:
             try:
-                self._write_beacon()
+                self._write_mark()
             except OSError as error:
                 if not is_full(error):
                     raise
                 self.starved = True  # on a copy-on-write file system, as in `write`
-                self.supply.insist(self._write_beacon)
+                self.disk_space.insist(self._write_mark)
         except OSError as error:
             raise self._fail("could not publish the durable position", error) from error
 
-    def _write_beacon(self) -> None:
-        assert self._beacon is not None
-        self._beacon.write(0, durable_mark.encode(self.durable_lsn, self.segments.manifest.generation))
+    def _write_mark(self) -> None:
+        assert self._mark is not None
+        self._mark.write(0, durable_mark.encode(self.durable_lsn, self.segments.manifest.generation))
 
     def check_writable(self) -> None:
         if self.failure is not None:

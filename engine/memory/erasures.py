@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from atticd.engine.base import names
 from atticd.engine.memory.entries import SpaceState
 from atticd.engine.memory.records import ErasedFact, Fact, MemoryRecord, Tombstone
-from atticd.engine.memory.writer import Memory
+from atticd.engine.memory.writer import MemoryWriter
 
 
-def carried_out(memory: Memory, tombstone: Tombstone) -> list[MemoryRecord]:
+def carried_out(memory: MemoryWriter, tombstone: Tombstone) -> list[MemoryRecord]:
     """The tombstone as this store keeps it, and the revisions that it makes current."""
     space = memory.catalog.spaces.get(tombstone.space)
     notes, said_theirs = memory.catalog.notes, set(tombstone.theirs)
@@ -28,7 +28,9 @@ def carried_out(memory: Memory, tombstone: Tombstone) -> list[MemoryRecord]:
     return [tombstone, *_uncovered(memory, space, by_name)]
 
 
-def _uncovered(memory: Memory, space: SpaceState, erasures: dict[str, list[ErasedFact]]) -> Iterator[Fact]:
+def _uncovered(
+    memory: MemoryWriter, space: SpaceState, erasures: dict[str, list[ErasedFact]]
+) -> Iterator[Fact]:
     """Other authors' revisions that become current. They are logged again, so that followers see them."""
     for name, erased in erasures.items():
         entry = space.facts[name]

@@ -18,10 +18,10 @@ from atticd.engine.base.spaces import ME
 from atticd.engine.memory import checks, edits, erasures, review, views
 from atticd.engine.memory.entries import NoteEntry, SpaceState
 from atticd.engine.memory.records import ErasedFact, Fact, MemoryRecord, Note, Proposal, Tombstone
-from atticd.engine.memory.writer import Memory
+from atticd.engine.memory.writer import MemoryWriter
 
 
-def merge(memory: Memory, encoded: bytes, dry_run: bool = False) -> int:
+def merge(memory: MemoryWriter, encoded: bytes, dry_run: bool = False) -> int:
     """Gives KNOWN if the store has this already or has forgotten it, and else TAKEN or WAITING."""
     try:
         view = decode(encoded)
@@ -41,7 +41,7 @@ def merge(memory: Memory, encoded: bytes, dry_run: bool = False) -> int:
     return TAKEN if any(isinstance(each, Note | Fact | Tombstone) for each in changes) else KNOWN
 
 
-def _changes(memory: Memory, view: View) -> list[MemoryRecord]:
+def _changes(memory: MemoryWriter, view: View) -> list[MemoryRecord]:
     check_versions([view.version])
     if not isinstance(view, NoteView) and view.sender is not None:
         check_author(view.sender)
@@ -51,7 +51,7 @@ def _changes(memory: Memory, view: View) -> list[MemoryRecord]:
     return _note(memory, view) if isinstance(view, NoteView) else _fact(memory, view)
 
 
-def _note(memory: Memory, view: NoteView) -> list[MemoryRecord]:
+def _note(memory: MemoryWriter, view: NoteView) -> list[MemoryRecord]:
     check_ids(view.supersedes if view.superseded_by is None else [*view.supersedes, view.superseded_by])
     changes: list[MemoryRecord] = []
     note = Note(**asdict(view))
@@ -75,7 +75,7 @@ def _note(memory: Memory, view: NoteView) -> list[MemoryRecord]:
     return [*changes, note]
 
 
-def _combined(memory: Memory, entry: NoteEntry, current: Note, arrived: Note) -> list[Note]:
+def _combined(memory: MemoryWriter, entry: NoteEntry, current: Note, arrived: Note) -> list[Note]:
     """The record that holds every concurrent edit, unless one revision has replaced all the others."""
     written = (note for note in map(memory.note_at, entry.lsns) if not note.combines)
     combined = edits.combine([*written, arrived])
@@ -85,11 +85,11 @@ def _combined(memory: Memory, entry: NoteEntry, current: Note, arrived: Note) ->
     return [combined]
 
 
-def _has_older(memory: Memory, entry: NoteEntry, version: str) -> bool:
+def _has_older(memory: MemoryWriter, entry: NoteEntry, version: str) -> bool:
     return any(memory.note_at(lsn).version == version for lsn in entry.older or ())
 
 
-def _fact(memory: Memory, view: FactView) -> list[MemoryRecord]:
+def _fact(memory: MemoryWriter, view: FactView) -> list[MemoryRecord]:
     check_name("the key", view.key)
     space_name, name = names.split_key(view.key)
     changes: list[MemoryRecord] = []
@@ -109,7 +109,7 @@ def _fact(memory: Memory, view: FactView) -> list[MemoryRecord]:
     return [*changes, *held] if held else []
 
 
-def _tombstone(memory: Memory, view: TombstoneView) -> list[MemoryRecord]:
+def _tombstone(memory: MemoryWriter, view: TombstoneView) -> list[MemoryRecord]:
     check_ids([*view.notes, *(erased.digest for erased in view.facts)])
     check_versions(erased.version for erased in view.facts)
     for author in {erased.author for erased in view.facts if erased.author is not None}:
@@ -135,14 +135,14 @@ def _tombstone(memory: Memory, view: TombstoneView) -> list[MemoryRecord]:
     return [*created, *changes] if changes else []
 
 
-def _is_meant(memory: Memory, entry: NoteEntry | None, space_id: str, only_by: str | None) -> bool:
+def _is_meant(memory: MemoryWriter, entry: NoteEntry | None, space_id: str, only_by: str | None) -> bool:
     """Two people who import one source get one id, and each may forget only their own."""
     if entry is None:
         return only_by in (None, ME)
     return entry.space == space_id and only_by in (None, memory.note_at(entry.lsn).author or ME)
 
 
-def _authors(memory: Memory, entry: NoteEntry | None) -> set[str | None]:
+def _authors(memory: MemoryWriter, entry: NoteEntry | None) -> set[str | None]:
     """Everyone who started the note, which is several people if each imported its source."""
     return {memory.note_at(lsn).author for lsn in entry.lsns} if entry else set()
 

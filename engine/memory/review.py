@@ -18,12 +18,12 @@ from atticd.engine.base.spaces import TRUSTED, trusted_in
 from atticd.engine.memory import erasures
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, MemoryRecord, Proposal, Tombstone
-from atticd.engine.memory.writer import Memory
+from atticd.engine.memory.writer import MemoryWriter
 
 # Adding to the queue
 
 
-def teammates_rule(memory: Memory, key: str, fact: Fact, sender: str) -> list[MemoryRecord]:
+def teammates_rule(memory: MemoryWriter, key: str, fact: Fact, sender: str) -> list[MemoryRecord]:
     """What to write for a checked revision that a teammate sent: itself, a proposal, or nothing."""
     subject = _rule_subject(fact.name, f"teammate {sender} {fact.author}")
     earlier = memory.proposal(fact.space, subject)
@@ -35,7 +35,7 @@ def teammates_rule(memory: Memory, key: str, fact: Fact, sender: str) -> list[Me
     return [Proposal(fact.space, subject, fact.version, sender, fact.at, change)]
 
 
-def teammates_erasure(memory: Memory, tombstone: Tombstone, sender: str) -> list[MemoryRecord]:
+def teammates_erasure(memory: MemoryWriter, tombstone: Tombstone, sender: str) -> list[MemoryRecord]:
     """What to write for a teammate's erasure of other people's records. A large one arrives in parts."""
     covered = memory.covered_by(tombstone)
     # One that is dated ahead also covers revisions that the person has yet to write, which the hub would refuse.
@@ -60,7 +60,7 @@ def teammates_erasure(memory: Memory, tombstone: Tombstone, sender: str) -> list
 
 
 def propose_rule(
-    memory: Memory,
+    memory: MemoryWriter,
     key: str,
     text: str | None,
     by: str,
@@ -98,7 +98,7 @@ def _rule_subject(name: str, by: str) -> str:
 # Settling
 
 
-def accept(memory: Memory, proposal_id: str) -> None:
+def accept(memory: MemoryWriter, proposal_id: str) -> None:
     proposal = _require(memory, proposal_id)
     change = proposal.change
     assert change
@@ -109,7 +109,7 @@ def accept(memory: Memory, proposal_id: str) -> None:
     memory.write([replace(proposal, change=None), *changes], freeing=isinstance(change, Tombstone))
 
 
-def reject(memory: Memory, proposal_id: str) -> None:
+def reject(memory: MemoryWriter, proposal_id: str) -> None:
     memory.write([_require(memory, proposal_id).as_rejected()], freeing=True)
 
 
@@ -119,7 +119,7 @@ def _require(memory: MemoryReader, proposal_id: str) -> Proposal:
     return proposal
 
 
-def _in_force(memory: Memory, fact: Fact) -> Fact:
+def _in_force(memory: MemoryWriter, fact: Fact) -> Fact:
     """The revision that makes an accepted rule current, with no conflict left."""
     key = memory.catalog.spaces[fact.space].name + fact.name
     if fact.author is None:

@@ -47,7 +47,7 @@ class FactChange(NamedTuple):
     replaced_lsn: int | None
 
 
-class Memory(MemoryReader):
+class MemoryWriter(MemoryReader):
     def __init__(self, segments: Segments, catalog: Catalog, log: LogWriter) -> None:
         super().__init__(segments, catalog)
         self._log = log
@@ -219,21 +219,23 @@ class Memory(MemoryReader):
             return None
         changes: list[MemoryRecord] = []
         note.space = self.space_id(space_name, changes)
-        twin = self._open_twin(note) if unique else None
+        duplicate = self._open_duplicate(note) if unique else None
         if note.supersedes:
-            kept_id = twin.id if twin else note.id
+            kept_id = duplicate.id if duplicate else note.id
             note.supersedes = [old for old in dict.fromkeys(note.supersedes) if old != kept_id]
             changes += self._superseded(note.supersedes, note.space, kept_id)
-        if twin is None:
+        if duplicate is None:
             note.version = self.versions.next()
             changes.append(note)
-        elif added := [old for old in note.supersedes if old not in twin.supersedes]:
+        elif added := [old for old in note.supersedes if old not in duplicate.supersedes]:
             changes.append(
-                self.revised(twin.id, supersedes=[*twin.supersedes, *added][-base_limits.LIST_ITEMS_MAX :])
+                self.revised(
+                    duplicate.id, supersedes=[*duplicate.supersedes, *added][-base_limits.LIST_ITEMS_MAX :]
+                )
             )
         if changes:
             self.write(changes)
-        return twin.id if twin else note.id
+        return duplicate.id if duplicate else note.id
 
     def now_in(self, space_name: str) -> int:
         """The time for a new note: now, or if the clock has stepped back, that of the space's last note."""
@@ -301,13 +303,13 @@ class Memory(MemoryReader):
                 revisions.append(self.revised(note_id, state="superseded", superseded_by=by_id))
         return revisions
 
-    def _open_twin(self, note: Note) -> Note | None:
+    def _open_duplicate(self, note: Note) -> Note | None:
         timelines = self.catalog.timelines.get(note.space)
         for entry in timelines.with_hash(names.text_hash(note.text)) if timelines else ():
             if entry.state == "open" and entry.kind == note.kind:
-                twin = self.note_at(entry.lsn)
-                if twin.text == note.text:
-                    return twin
+                duplicate = self.note_at(entry.lsn)
+                if duplicate.text == note.text:
+                    return duplicate
         return None
 
     # Forgetting
@@ -393,3 +395,6 @@ def _replaced_by_next(entry: FactEntry | None, erased: list[ErasedFact]) -> list
 def _check_revision(expected: int, current: int) -> None:
     if expected != current:
         raise Conflict(f"the current revision is {current}")
+
+
+Memory = MemoryWriter  # until server/memory_commands/repositories.py takes the new name

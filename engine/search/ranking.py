@@ -45,7 +45,7 @@ class Hit:
     importance: float = 0.0
     recency: float = 0.0
     use: float = 0.0
-    moved: float = 0.0  # by the rules for near-twins and for turns
+    moved: float = 0.0  # by the rules for near-duplicates and for turns
     score: float = 0.0
 
     def move_to(self, score: float) -> None:
@@ -132,7 +132,7 @@ def add_standing(hits: list[Hit], now_ms: int, half_life_days: float, uses: Mapp
         hit.score += hit.importance + hit.recency + hit.use
 
 
-def put_newer_twins_first(
+def put_newer_near_duplicates_first(
     hits: list[Hit], said_at: Callable[[NoteEntry], tuple[int, int]], replaces: Callable[[Hit, Hit], bool]
 ) -> None:
     """Moves each hit up to the first one that it `replaces`. The scores stay where they were."""

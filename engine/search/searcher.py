@@ -29,8 +29,10 @@ from atticd.engine.search.words.word_search import WordMatch, WordSearch
 
 _CANDIDATES = 100
 _CANDIDATES_WITHOUT_TURNS = 20  # nothing then lifts a record far
-_TWIN_PLACES = 10
-_TIED_TWIN_PLACES = 50  # a value that often changed has many twins, all of nearly one score
+_NEAR_DUPLICATE_PLACES = 10
+_TIED_NEAR_DUPLICATE_PLACES = (
+    50  # a value that often changed has many near-duplicates, all of nearly one score
+)
 _TIED_SHARE = 0.9
 
 
@@ -202,12 +204,12 @@ class _Search:
             hits, names.now_ms(), self._searcher.settings.half_life_days, self._searcher.uses
         )
         hits.sort(key=lambda hit: (hit.score, hit.entry.at, hit.entry.lsn), reverse=True)
-        tied = sum(hit.score >= _TIED_SHARE * hits[0].score for hit in hits[:_TIED_TWIN_PLACES])
-        top = hits[: max(tied, _TWIN_PLACES)]
+        tied = sum(hit.score >= _TIED_SHARE * hits[0].score for hit in hits[:_TIED_NEAR_DUPLICATE_PLACES])
+        top = hits[: max(tied, _NEAR_DUPLICATE_PLACES)]
         if any(
-            self._statement(hit.entry.lsn).terms for hit in top[:_TWIN_PLACES]
-        ):  # long texts have no twins
-            ranking.put_newer_twins_first(top, self._live.said_at, self._replaces)
+            self._statement(hit.entry.lsn).terms for hit in top[:_NEAR_DUPLICATE_PLACES]
+        ):  # long texts have no near-duplicates
+            ranking.put_newer_near_duplicates_first(top, self._live.said_at, self._replaces)
         return ranking.keep_places_from_turns(top + hits[len(top) :])
 
     def _replaces(self, newer: Hit, older: Hit) -> bool:

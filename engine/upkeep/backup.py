@@ -90,10 +90,8 @@ def _check_unused(destination: Disk) -> None:
 
 def _written(destination: Disk) -> list[str]:
     """What a backup writes before its manifest."""
-    beacons = [
-        name for name in destination.names() if name.removesuffix(TEMPORARY_SUFFIX) == durable_mark.NAME
-    ]
-    return [*manifest.unlisted(destination, Manifest("")), *beacons]
+    marks = [name for name in destination.names() if name.removesuffix(TEMPORARY_SUFFIX) == durable_mark.NAME]
+    return [*manifest.unlisted(destination, Manifest("")), *marks]
 
 
 def _clear(destination: Disk) -> None:

@@ -9,8 +9,8 @@ from atticd.engine.search.indexing.cache_folder import CacheFolder
 
 def check_search_caches(store_folder: Path) -> Iterator[str]:
     for path in sorted((store_folder / INDEX_FOLDER).glob("*.seal")):
-        shelf = CacheFolder(path.parent, path.stem)
-        seal = shelf.read()
+        cache = CacheFolder(path.parent, path.stem)
+        listing = cache.read()
         # A running indexer may have replaced it meanwhile.
-        if not (seal and shelf.intact(seal)) and shelf.read() == seal and path.exists():
-            yield f"{shelf.folder(seal) if seal else path} does not match its checksum; it will be rebuilt"
+        if not (listing and cache.intact(listing)) and cache.read() == listing and path.exists():
+            yield f"{cache.folder(listing) if listing else path} does not match its checksum; it will be rebuilt"

@@ -120,9 +120,9 @@ def test_the_check_fails_without_the_sync_of_the_folder(simulate, monkeypatch):
 
 
 def test_the_check_fails_if_recovery_trusts_the_page_cache(simulate, monkeypatch):
-    def settle(disk, cursor, tails, real=recovery.settle):
-        cursor.last_offset = cursor.offset
-        real(disk, cursor, tails)
+    def settle(disk, reader, tails, real=recovery.settle):
+        reader.last_offset = reader.offset
+        real(disk, reader, tails)
 
     monkeypatch.setattr(recovery, "settle", settle)
     with pytest.raises((AssertionError, Damaged)):

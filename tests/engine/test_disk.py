@@ -29,7 +29,7 @@ def test_a_second_writer_is_refused_until_the_first_closes(store_folder):
 
 def test_deleting_files_does_not_defeat_the_lock(store_folder):
     with closing(Store(Disk(store_folder))) as store:
-        store.log.supply.wait()
+        store.log.disk_space.wait()
         for path in store_folder.iterdir():
             path.unlink()
         with pytest.raises(Locked):
@@ -40,7 +40,7 @@ def test_deleting_files_does_not_defeat_the_lock(store_folder):
 def test_a_writer_that_lost_its_folder_leaves_the_next_store_there_alone(store_folder, displace):
     old = Store(Disk(store_folder))
     set_rule(old, "user/old", "text")
-    old.log.supply.wait()
+    old.log.disk_space.wait()
     displace(store_folder)
     with closing(Store(Disk(store_folder))) as new:
         set_rule(new, "user/new", "text")
@@ -52,7 +52,7 @@ def test_a_writer_that_lost_its_folder_leaves_the_next_store_there_alone(store_f
 def test_a_fresh_store_is_private_and_takes_a_few_mib(store_folder):
     with closing(Store(Disk(store_folder))) as store:
         set_rule(store, "user/rule", "text")
-        store.log.supply.wait()
+        store.log.disk_space.wait()
         files = [path.stat() for path in store_folder.iterdir()]
     assert sum(file.st_blocks for file in files) * 512 < 8 * MIB
     assert {file.st_mode & 0o777 for file in files} == {0o600}

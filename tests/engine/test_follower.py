@@ -90,7 +90,7 @@ def test_a_compaction_between_reading_the_manifest_and_opening_its_files(drive, 
     assert store.segments.archives
 
 
-def test_after_a_power_cut_it_reads_past_the_beacon(drive, store):
+def test_after_a_power_cut_it_reads_past_the_mark(drive, store):
     stale = bytes(drive.files[durable_mark.NAME].cached)
     set_rule(store, "user/a", "two")
     drive.cut_power()
@@ -108,7 +108,7 @@ def test_after_a_power_cut_a_bad_group_does_not_pass_for_the_end(drive, store):
         Follower(drive.disk())
 
 
-def test_it_finds_the_beacon_that_replaces_a_deleted_one(drive, store, monkeypatch):
+def test_it_finds_the_durable_mark_that_replaces_a_deleted_one(drive, store, monkeypatch):
     monkeypatch.setattr(limits, "FOLLOWER_REOPEN_SECONDS", -1)
     rules(follower := Follower(drive.disk()))
     store.close()

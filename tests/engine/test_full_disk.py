@@ -90,7 +90,7 @@ def test_the_reserve_is_taken_back_after_a_delete_has_used_some(drive):
     for note_id in list(notes)[:10]:
         store.memory.forget([note_id])
         store.log.commit()
-    store.log.supply.wait()
+    store.log.disk_space.wait()
     assert drive.free_bytes() == 0
 
 
@@ -130,7 +130,7 @@ def with_a_secret(monkeypatch):
     store = open_store(drive := Drive())
     secret = add_note(store, "zebrafish")
     set_rule(store, "user/kept", "text")
-    store.log.supply.wait()
+    store.log.disk_space.wait()
     return drive, store, secret
 
 

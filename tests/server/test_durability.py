@@ -29,7 +29,7 @@ limits.SLOW_SYNC_SECONDS = {slow_seconds}
 limits.COMPACT_CHECK_SECONDS = 3600  # a compaction syncs the manifest on the loop, which the gate would hold
 
 def sync(file):
-    if not threading.current_thread().name.startswith("atticd-supply"):
+    if not threading.current_thread().name.startswith("atticd-disk-space"):
         if (gate / "hold").exists():
             (gate / "held").touch()
             while (gate / "held").exists():

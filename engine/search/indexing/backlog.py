@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Progress(Struct, frozen=True):
+class Backlog(Struct, frozen=True):
     lsn: int  # the counts are of records up to here
     index_pending: int
     embed_pending: int

@@ -1,6 +1,6 @@
-"""A cache on disk: a folder of files that never change, named by a seal that holds their checksums.
+"""A cache on disk: a folder of files that never change, named by a listing that holds their checksums.
 
-The next state is drafted in another folder, from hard links, and takes over when the seal is swapped. So a
+The next state is drafted in another folder, from hard links, and takes over when the listing is swapped. So a
 reader in another process never sees half a change, and a crash leaves only a draft to sweep away.
 """
 
@@ -35,27 +35,27 @@ class CacheFolder:
     def __init__(self, root: Path, name: str) -> None:
         self._root = root
         self._name = name
-        self._seal_path = root / f"{name}.seal"
+        self._listing_path = root / f"{name}.seal"
         self._last_read: tuple[bytes, Listing] | None = None
         self._checked: dict[str, tuple[int, int, int]] = {}  # inode, size and time, by checksum and name
 
     def read(self) -> Listing | None:
         try:
-            data = _read(self._seal_path)
+            data = _read(self._listing_path)
             if self._last_read is None or self._last_read[0] != data:
                 self._last_read = data, json.decode(envelope.unwrap(_MAGIC, data, self._name), type=Listing)
         except (OSError, Refused, DecodeError):
             return None
         return self._last_read[1]
 
-    def folder(self, seal: Listing) -> Path:
-        return self._root / seal.folder
+    def folder(self, listing: Listing) -> Path:
+        return self._root / listing.folder
 
-    def intact(self, seal: Listing) -> bool:
+    def intact(self, listing: Listing) -> bool:
         """Reads only the files that it has not checked as they now stand."""
-        folder, checked = f"{self._root}/{seal.folder}/", {}
+        folder, checked = f"{self._root}/{listing.folder}/", {}
         try:
-            for name, checksum in seal.checksums.items():
+            for name, checksum in listing.checksums.items():
                 status, key = os.stat(folder + name), checksum + name
                 checked[key] = status.st_ino, status.st_size, status.st_mtime_ns
                 if self._checked.get(key) != checked[key] and _checksum(folder + name) != checksum:
@@ -74,7 +74,7 @@ class CacheFolder:
             os.link(self.folder(base) / name, draft / name)
         return draft
 
-    def publish(self, draft: Path, base: Listing | None, seal: Listing) -> Listing:
+    def publish(self, draft: Path, base: Listing | None, listing: Listing) -> Listing:
         """Nothing is synced: what a power cut tears fails its checksum, and is made again."""
         checksums = {}
         for path in sorted(draft.iterdir()):
@@ -82,16 +82,22 @@ class CacheFolder:
                 checksums[path.name] = base.checksums[path.name]
             elif path.suffix != ".lock":
                 checksums[path.name] = _checksum(str(path))
-        seal = Listing(
-            seal.maker, seal.anchor, seal.lsn, seal.erased_lsn, seal.mean_length, draft.name, checksums
+        listing = Listing(
+            listing.maker,
+            listing.anchor,
+            listing.lsn,
+            listing.erased_lsn,
+            listing.mean_length,
+            draft.name,
+            checksums,
         )
-        replace_file(self._seal_path, envelope.wrap(_MAGIC, json.encode(seal)))
-        return seal
+        replace_file(self._listing_path, envelope.wrap(_MAGIC, json.encode(listing)))
+        return listing
 
     def sweep(self, kept: Listing | None) -> None:
         """Removes all but the given state."""
         if kept is None:
-            self._seal_path.unlink(missing_ok=True)
+            self._listing_path.unlink(missing_ok=True)
         for folder in self._root.glob(f"{self._name}-*"):
             if kept is None or folder.name != kept.folder:
                 for path in folder.glob("*"):
@@ -100,7 +106,7 @@ class CacheFolder:
 
 
 def _read(path: Path) -> bytes:
-    with open(path, "rb", buffering=0) as file:  # every query reads the seal
+    with open(path, "rb", buffering=0) as file:  # every query reads the listing
         return file.readall()
 
 

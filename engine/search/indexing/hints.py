@@ -11,7 +11,7 @@ from atticd.engine.base.files import replace_file
 from atticd.engine.log import envelope
 
 USES = "uses"  # by id, how often and when last a record was asked for, or was among the best hits
-PROGRESS = "progress"  # the indexer's last report
+BACKLOG = "progress"  # the indexer's last report
 
 _MAGIC = b"ATTICHNT"
 

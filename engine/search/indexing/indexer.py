@@ -11,7 +11,7 @@ from atticd.engine.base.errors import Locked, Refused
 from atticd.engine.base.model_files import NoModel, NotFetched
 from atticd.engine.base.search_settings import INDEX_FOLDER, MODEL_OFF, SearchSettings
 from atticd.engine.follower import Follower
-from atticd.engine.search.indexing.backlog import Progress
+from atticd.engine.search.indexing.backlog import Backlog
 from atticd.engine.search.indexing.cache_folder import CacheFolder
 from atticd.engine.search.indexing.vector_updater import VectorUpdater
 from atticd.engine.search.indexing.word_updater import WordUpdater
@@ -35,7 +35,7 @@ class Indexer:
         self._model_state = "off" if self._settings.model == MODEL_OFF else "waiting"
         self._fetch_at = 0.0
 
-    def step(self) -> Progress:
+    def step(self) -> Backlog:
         """Does one batch. Forgotten text goes first, then words, then vectors."""
         erased_lsn = self.erase()
         problem = ""
@@ -57,24 +57,24 @@ class Indexer:
         words_pending = self._words.pending()
         state = self._model_state
         busy = not problem and bool(words_pending or (embed_pending and state == "ready"))
-        return Progress(self._live.lsn, words_pending, embed_pending, state, problem, erased_lsn, busy)
+        return Backlog(self._live.lsn, words_pending, embed_pending, state, problem, erased_lsn, busy)
 
-    def catch_up(self) -> Progress:
+    def catch_up(self) -> Backlog:
         """Does all there is to do. It does not wait for the model's download."""
-        while (progress := self.step()).busy:
+        while (backlog := self.step()).busy:
             pass
-        return progress
+        return backlog
 
     def erase(self) -> int:
         """Leaves nothing of what was forgotten in any cache. Returns the LSN up to which that holds."""
         self._take_lock()
         self._live.refresh()
-        for keeper in (self._words, self._vectors):
+        for updater in (self._words, self._vectors):
             try:
-                keeper.open()
-                keeper.erase()
+                updater.open()
+                updater.erase()
             except (OSError, BrokenIndex, Refused):  # such as a full disk; a cache can always go whole
-                keeper.clear()
+                updater.clear()
         return self._live.lsn
 
     def close(self) -> None:

@@ -18,31 +18,31 @@ NO_LSNS: Lsns = np.empty(0, np.int64)
 class Updater(ABC):
     """Work is the difference between the LSNs that are live and those held, so no change can be missed."""
 
-    def __init__(self, live: LiveRecords, shelf: CacheFolder) -> None:
+    def __init__(self, live: LiveRecords, cache: CacheFolder) -> None:
         self._live = live
-        self._shelf = shelf
-        self._seal: Listing | None = None
+        self._cache = cache
+        self._listing: Listing | None = None
         self._held = NO_LSNS
         self._listed = (-1, NO_LSNS)
 
     def open(self) -> None:
         """Takes up what is on disk, or clears it if it is damaged or of another log."""
-        seal = self._shelf.read()
-        if seal is None or not self._shelf.intact(seal):
+        listing = self._cache.read()
+        if listing is None or not self._cache.intact(listing):
             self.clear()
-        elif seal != self._seal:
-            self._shelf.sweep(seal)
-            self._seal = seal
-            if not (self._live.continues(seal.anchor) and self._load(seal)):
+        elif listing != self._listing:
+            self._cache.sweep(listing)
+            self._listing = listing
+            if not (self._live.continues(listing.anchor) and self._load(listing)):
                 self.clear()
 
     def clear(self) -> None:
-        self._seal, self._held = None, NO_LSNS
-        self._shelf.sweep(None)
+        self._listing, self._held = None, NO_LSNS
+        self._cache.sweep(None)
 
     def erase(self) -> None:
-        if self._seal and self._seal.erased_lsn != self._tombstone_lsn:
-            self._purge(self._seal)
+        if self._listing and self._listing.erased_lsn != self._tombstone_lsn:
+            self._purge(self._listing)
 
     def missing(self) -> Lsns:
         return np.setdiff1d(self._live_lsns(), self._held, assume_unique=True)
@@ -57,20 +57,20 @@ class Updater(ABC):
         return self._listed[1]
 
     def _erased_lsn(self) -> int:
-        """For the next seal. A cache that is new holds nothing forgotten."""
-        return self._seal.erased_lsn if self._seal else self._tombstone_lsn
+        """For the next listing. A cache that is new holds nothing forgotten."""
+        return self._listing.erased_lsn if self._listing else self._tombstone_lsn
 
     @contextmanager
     def _draft(self) -> Iterator[Path]:
         try:
-            yield self._shelf.draft(self._seal)
+            yield self._cache.draft(self._listing)
         finally:
-            self._shelf.sweep(self._seal)
+            self._cache.sweep(self._listing)
 
     @abstractmethod
-    def _load(self, seal: Listing) -> bool:
+    def _load(self, listing: Listing) -> bool:
         """Sets `_held`. False if the cache is of no use."""
 
     @abstractmethod
-    def _purge(self, seal: Listing) -> None:
+    def _purge(self, listing: Listing) -> None:
         """Rewrites every file that holds something of a record that is no longer live."""

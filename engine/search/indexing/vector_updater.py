@@ -26,7 +26,7 @@ class VectorUpdater(Updater):
 
     def require(self, fingerprint: str) -> None:
         """Vectors of different models cannot be compared."""
-        if self._seal and self._seal.maker != fingerprint:
+        if self._listing and self._listing.maker != fingerprint:
             self.clear()
 
     def add_batch(self, model: Model) -> None:
@@ -53,13 +53,13 @@ class VectorUpdater(Updater):
             [*parts, Part.join(merged).keeping(self._live_lsns())], model.fingerprint, self._erased_lsn()
         )
 
-    def _load(self, seal: Listing) -> bool:
-        self._parts = Part.load_all(self._shelf.folder(seal), list(seal.checksums), self._parts)
+    def _load(self, listing: Listing) -> bool:
+        self._parts = Part.load_all(self._cache.folder(listing), list(listing.checksums), self._parts)
         self._held = np.unique(np.concatenate([NO_LSNS, *(part.lsns for part in self._parts)]))
         return True
 
-    def _purge(self, seal: Listing) -> None:
-        self._publish(self._without_dead(self._parts, share=0), seal.maker, self._tombstone_lsn)
+    def _purge(self, listing: Listing) -> None:
+        self._publish(self._without_dead(self._parts, share=0), listing.maker, self._tombstone_lsn)
 
     def _without_dead(self, parts: Sequence[Part], share: float) -> list[Part]:
         """Rewrites those in which more than this share of the rows is no longer live."""
@@ -76,10 +76,10 @@ class VectorUpdater(Updater):
                 if part not in self._parts:
                     part.save(draft)
             lsn = max((int(part.lsns[-1]) for part in parts), default=0)
-            self._seal = self._shelf.publish(
-                draft, self._seal, Listing(maker, self._live.anchor(), lsn, erased_lsn)
+            self._listing = self._cache.publish(
+                draft, self._listing, Listing(maker, self._live.anchor(), lsn, erased_lsn)
             )
-        self._load(self._seal)
+        self._load(self._listing)
 
     def _groups(self) -> Iterator[list[NoteEntry]]:
         """What was saved on purpose comes before turns, and the new before the old."""

@@ -26,17 +26,17 @@ class WordUpdater(Updater):
                 draft, dead.tolist(), self._records(missing.tolist(), limits.INDEX_BATCH_BYTES)
             )
             kept = np.setdiff1d(self._held, dead, assume_unique=True)
-            total = len(kept) * (self._seal.mean_length if self._seal else 0) + sum(lengths)
+            total = len(kept) * (self._listing.mean_length if self._listing else 0) + sum(lengths)
             held = np.concatenate([kept, missing[: len(lengths)]])
             self._publish(draft, held, self._erased_lsn(), total / max(len(held), 1))
 
-    def _load(self, seal: Listing) -> bool:
-        if seal.maker != word_index.MAKER:
+    def _load(self, listing: Listing) -> bool:
+        if listing.maker != word_index.MAKER:
             return False
-        self._held = np.array(WordIndex(self._shelf.folder(seal)).lsns(), np.int64)
+        self._held = np.array(WordIndex(self._cache.folder(listing)).lsns(), np.int64)
         return True
 
-    def _purge(self, seal: Listing) -> None:
+    def _purge(self, listing: Listing) -> None:
         """A deleted record's terms stay in its segment, so the rest of that segment is indexed again."""
         dead = self._dead()
         with self._draft() as draft:
@@ -49,15 +49,15 @@ class WordUpdater(Updater):
                 draft,
                 np.setdiff1d(self._held, dead, assume_unique=True),
                 self._tombstone_lsn,
-                seal.mean_length,
+                listing.mean_length,
             )
 
     def _publish(self, draft: Path, held: Lsns, erased_lsn: int, mean_length: float) -> None:
         missing = np.setdiff1d(self._live_lsns(), held, assume_unique=True)
         anchor = self._live.anchor()
         lsn = int(missing[0]) - 1 if len(missing) else anchor.lsn
-        seal = Listing(word_index.MAKER, anchor, lsn, erased_lsn, mean_length)
-        self._seal, self._held = self._shelf.publish(draft, self._seal, seal), held
+        listing = Listing(word_index.MAKER, anchor, lsn, erased_lsn, mean_length)
+        self._listing, self._held = self._cache.publish(draft, self._listing, listing), held
 
     def _dead(self) -> Lsns:
         return np.setdiff1d(self._held, self._live_lsns(), assume_unique=True)

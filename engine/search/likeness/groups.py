@@ -38,7 +38,7 @@ def groups(notes: Sequence[Note], vectors: Vectors) -> Iterator[list[Note]]:
         alike = free & (cosines >= CLOSE_COSINE)
         possible = free & ~alike & ((cosines >= _UNLIKE_COSINE) | ~embedded | ~embedded[row])
         for other in np.flatnonzero(possible & (shared >= statement.shared_min())).tolist():
-            alike[other] = statement.is_twin_of(statements[other])
+            alike[other] = statement.is_near_duplicate_of(statements[other])
         members = np.flatnonzero(alike)
         closest = members[np.argsort(-cosines[members], kind="stable")][: limits.TIDY_GROUP_NOTES_MAX - 1]
         free[closest] = False

@@ -24,7 +24,7 @@ class Statement(NamedTuple):
         names = frozenset(word.whole for word in telling if word.whole)
         return cls(terms, frozenset(filter(str.isalpha, terms)) - _POLARITY, names)
 
-    def is_twin_of(self, other: "Statement") -> bool:
+    def is_near_duplicate_of(self, other: "Statement") -> bool:
         """They have one subject, or the longer has most of the shorter's words and not many more."""
         if self.subject and self.subject == other.subject:
             return True
@@ -32,7 +32,7 @@ class Statement(NamedTuple):
         return len(self.terms & other.terms) >= _SHARED_MIN * max(shorter, longer / 2, 1)
 
     def shared_min(self) -> float:
-        """No text that shares fewer terms with it is its twin."""
+        """No text that shares fewer terms with it is its near-duplicate."""
         return max(min(len(self.subject) or len(self.terms), _SHARED_MIN * len(self.terms) / 2), 1)
 
     def answers_like(self, older: "Statement", asked: Set[str], cosine_gap: float) -> bool:
@@ -43,5 +43,5 @@ class Statement(NamedTuple):
         return (
             ((older.terms | older.names) & asked) - _POLARITY <= self.terms | self.names
             and (older.subject <= self.subject or cosine_gap <= _COSINE_GAP_MAX)
-            and self.is_twin_of(older)
+            and self.is_near_duplicate_of(older)
         )

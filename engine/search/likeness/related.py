@@ -32,7 +32,7 @@ def related(
     for hit in searcher.search(query, deadline):
         cosine = hit.pop("explain").get("cosine", 0)
         if hit["id"] != note.id and (
-            not close or cosine >= CLOSE_COSINE or statement.is_twin_of(Statement.of(hit["text"]))
+            not close or cosine >= CLOSE_COSINE or statement.is_near_duplicate_of(Statement.of(hit["text"]))
         ):
             found.append(hit)
     return found[:count]

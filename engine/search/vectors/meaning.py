@@ -44,9 +44,9 @@ def embed_records(embedder: Model, live: LiveRecords, entries: Sequence[NoteEntr
 
 
 class MeaningSearch:
-    def __init__(self, live: LiveRecords, shelf: CacheFolder, settings: SearchSettings) -> None:
+    def __init__(self, live: LiveRecords, cache: CacheFolder, settings: SearchSettings) -> None:
         self._live = live
-        self._shelf = shelf
+        self._cache = cache
         self._settings = settings
         self._model: Model | None = None
         self._loading: Future[Model] | None = None
@@ -57,7 +57,7 @@ class MeaningSearch:
         if not keep_model:
             self._model = self._loading = None
         self.stale = False  # the model or the stored vectors were missing, or of no use
-        self._seal: Listing | None = None
+        self._listing: Listing | None = None
         self._parts: list[Part] = []
         self._fresh: dict[int, Part] = {}
 
@@ -93,33 +93,33 @@ class MeaningSearch:
 
     def parts(self, wanted: Filter) -> list[Part]:
         """All the vectors there are for the filter's spaces."""
-        while not self._open(seal := self._shelf.read()) and self._shelf.read() != seal:
+        while not self._open(listing := self._cache.read()) and self._cache.read() != listing:
             pass  # the indexer swept it meanwhile
-        self.stale = self._seal is None
+        self.stale = self._listing is None
         fresh = self._embed_fresh(wanted)
         return [*self._parts, Part.join(fresh)] if fresh else self._parts
 
     def match(self, text: str, wanted: Filter) -> MeaningMatch:
         return MeaningMatch(self._live, self.parts(wanted), self.model().embed([text])[0], wanted)
 
-    def _open(self, seal: Listing | None) -> bool:
-        loaded, self._parts, last, self._seal = self._parts, [], self._seal, None
-        if seal is None or seal.maker != self.model().fingerprint or not self._shelf.intact(seal):
+    def _open(self, listing: Listing | None) -> bool:
+        loaded, self._parts, last, self._listing = self._parts, [], self._listing, None
+        if listing is None or listing.maker != self.model().fingerprint or not self._cache.intact(listing):
             return False
-        if seal is not last:
-            if seal.anchor.lsn > self._live.follower.lsn:
+        if listing is not last:
+            if listing.anchor.lsn > self._live.follower.lsn:
                 self._live.refresh()
-            if not self._live.continues(seal.anchor):
+            if not self._live.continues(listing.anchor):
                 return False
             try:
-                loaded = Part.load_all(self._shelf.folder(seal), list(seal.checksums), loaded)
+                loaded = Part.load_all(self._cache.folder(listing), list(listing.checksums), loaded)
             except OSError:
                 return False
-        self._parts, self._seal = loaded, seal
+        self._parts, self._listing = loaded, listing
         return True
 
     def _embed_fresh(self, wanted: Filter) -> list[Part]:
-        stored_lsn = self._seal.lsn if self._seal else 0
+        stored_lsn = self._listing.lsn if self._listing else 0
         newest = list(islice(self._live.after(stored_lsn), 8 * _FRESH_RECORDS_MAX))
         self._fresh = {entry.lsn: self._fresh[entry.lsn] for entry in newest if entry.lsn in self._fresh}
         entries = [entry for entry in newest if wanted.admits(entry)]

@@ -32,22 +32,22 @@ class _Scanned(NamedTuple):
 
 
 class WordSearch:
-    def __init__(self, live: LiveRecords, shelf: CacheFolder) -> None:
+    def __init__(self, live: LiveRecords, cache: CacheFolder) -> None:
         self.live = live
         self.index: WordIndex | None = None
         self.lsn = 0  # the index holds every live record up to here
         self.mean_length = 0.0
-        self._shelf = shelf
-        self._seal: Listing | None = None  # the last one tried
+        self._cache = cache
+        self._listing: Listing | None = None  # the last one tried
         self._terms: dict[int, tuple[str, int]] = {}  # of scanned records, with their number
         self._terms_bytes = 0
 
     def refresh(self) -> None:
         """Catches up with the log, then takes the index that was published before that."""
         while True:
-            seal = self._shelf.read()
+            listing = self._cache.read()
             self.live.refresh()
-            if self._open(seal) or self._shelf.read() == seal:  # else the indexer swept it meanwhile
+            if self._open(listing) or self._cache.read() == listing:  # else the indexer swept it meanwhile
                 return
 
     def discard_index(self) -> None:
@@ -57,19 +57,19 @@ class WordSearch:
         terms = list(dict.fromkeys(term for word in needed for term in word.terms))
         return WordMatch(self, needed, terms, wanted.space_ids, self._scan(terms, wanted, deadline))
 
-    def _open(self, seal: Listing | None) -> bool:
-        usable = seal is not None and seal.maker == word_index.MAKER and self._shelf.intact(seal)
-        if not usable or seal is not self._seal:
+    def _open(self, listing: Listing | None) -> bool:
+        usable = listing is not None and listing.maker == word_index.MAKER and self._cache.intact(listing)
+        if not usable or listing is not self._listing:
             self.discard_index()
-        if usable and seal and seal is not self._seal and self.live.continues(seal.anchor):
+        if usable and listing and listing is not self._listing and self.live.continues(listing.anchor):
             try:
-                self.index = WordIndex(self._shelf.folder(seal))
+                self.index = WordIndex(self._cache.folder(listing))
             except BrokenIndex:
                 return False
-            self.lsn, self.mean_length = seal.lsn, seal.mean_length
-            self._terms = {lsn: known for lsn, known in self._terms.items() if lsn > seal.lsn}
+            self.lsn, self.mean_length = listing.lsn, listing.mean_length
+            self._terms = {lsn: known for lsn, known in self._terms.items() if lsn > listing.lsn}
             self._terms_bytes = sum(len(terms) for terms, _ in self._terms.values())
-        self._seal = seal if usable else None
+        self._listing = listing if usable else None
         return usable
 
     def _scan(self, terms: list[str], wanted: Filter, deadline: float) -> list[_Scanned]:

@@ -5,7 +5,7 @@ from atticd.engine.base.search_settings import SearchSettings
 from atticd.engine.search.indexing.hints import Use
 from support.searching import SPACE, days_ago
 
-TWINS = [
+NEAR_DUPLICATES = [
     ("which port does the API listen on?", "The API listens on 8443", "The API listens on 9443"),
     ("how do I run the tests?", "Use make test, never npm test", "Use npm test, never make test"),
     ("may we deploy on Friday?", "Deploy on Fridays", "Never deploy on Fridays"),
@@ -20,9 +20,9 @@ TWINS = [
 
 
 @pytest.mark.parametrize("store", ["library", "learned"])
-def test_the_newer_of_two_near_twins_comes_first(store, request):
+def test_the_newer_of_two_near_duplicates_comes_first(store, request):
     library = request.getfixturevalue(store)
-    cases = [(query, *pair) for query, one, other in TWINS for pair in ((one, other), (other, one))]
+    cases = [(query, *pair) for query, one, other in NEAR_DUPLICATES for pair in ((one, other), (other, one))]
     for number, (_, older, newer) in enumerate(cases):
         library.add(older, str(number), importance=5)
         library.add(newer, str(number))
@@ -38,7 +38,7 @@ def test_the_last_of_many_values_comes_first(learned):
     assert learned.texts("which port?")[0].endswith("7391")
 
 
-def test_a_newer_twin_does_not_answer_for_another_subject(learned):
+def test_a_newer_near_duplicate_does_not_answer_for_another_subject(learned):
     clerk, old_port = learned.add("The web app uses Clerk for login"), learned.add("The API listens on 8443")
     learned.add("The web app uses Tailwind for layout")
     learned.add("The API listens on 9443")

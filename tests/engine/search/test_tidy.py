@@ -72,7 +72,7 @@ def test_a_run_is_bounded_and_says_what_it_left(library, monkeypatch):
 
 
 @pytest.mark.parametrize("store", ["library", "learned"])
-def test_near_twins_are_listed_and_never_changed(store, request):
+def test_near_duplicates_are_listed_and_never_changed(store, request):
     library = request.getfixturevalue(store)
     ports = [library.add(f"The API listens on {port}", kind="decision") for port in (8443, 9443)]
     tasks = [
@@ -93,14 +93,14 @@ def test_the_model_groups_notes_that_share_no_phrase(learned):
 
 
 def test_related_notes_are_open_ones_of_the_same_space(library):
-    twin, looser = library.add("Use make test, never npm test"), library.add("The test database is SQLite")
+    alike, looser = library.add("Use make test, never npm test"), library.add("The test database is SQLite")
     library.memory.update_note(library.add("Use make test"), state="done")
     library.add("Use make test, never npm test", "user")
     library.add("Use make test, never npm test", kind="turn")
     library.memory.set_fact(f"{SPACE}/tests", "Use make test, never npm test")
     note = library.add("Use npm test, never make test")
     library.store.log.commit()
-    for close, expected in ((False, [twin, looser]), (True, [twin])):
+    for close, expected in ((False, [alike, looser]), (True, [alike])):
         assert [
             hit["id"] for hit in related(library.searcher, note, 5, close, time.monotonic() + 60)
         ] == expected

@@ -10,7 +10,7 @@ from atticd.engine import limits as engine_limits
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.search_settings import INDEX_FOLDER, MODEL_OFF, SearchSettings, missing_runtime
 from atticd.engine.search.indexing import hints
-from atticd.engine.search.indexing.backlog import Progress
+from atticd.engine.search.indexing.backlog import Backlog
 from atticd.engine.store import Store
 from atticd.server import limits
 from atticd.server.children.search.messages import Erase, Step
@@ -40,9 +40,9 @@ class Indexing(Service):
         self._counted = (0, self._size())  # commits and records when the last step began
         self._model_off = SearchSettings.from_environment().model == MODEL_OFF
         self._missing_runtime = None if self._model_off else missing_runtime()
-        saved = hints.load(self._folder, hints.PROGRESS, Progress)
+        saved = hints.load(self._folder, hints.BACKLOG, Backlog)
         unchanged = saved and saved.lsn == self._catalog.lsn and (saved.model == "off") == self._model_off
-        self._progress = saved if saved and unchanged else Progress(0, self._size(), self._size(), "waiting")
+        self._backlog = saved if saved and unchanged else Backlog(0, self._size(), self._size(), "waiting")
 
     def start(self) -> None:
         self._task = asyncio.get_running_loop().create_task(self._run())
@@ -53,8 +53,8 @@ class Indexing(Service):
 
     async def stop(self) -> None:
         await self._halt()
-        if self._progress.lsn:
-            hints.save(self._folder, hints.PROGRESS, self._progress)
+        if self._backlog.lsn:
+            hints.save(self._folder, hints.BACKLOG, self._backlog)
 
     def memory_committed(self, lsn: int) -> None:
         self._commits += 1
@@ -87,18 +87,18 @@ class Indexing(Service):
                 await eraser.stop()
 
     def info(self) -> dict[str, object]:
-        progress, (commits, size) = self._progress, self._counted
+        backlog, (commits, size) = self._backlog, self._counted
         # An edit shows only as a commit, and not every commit is one.
         unseen = min(max(self._commits - commits, self._size() - size), max(self._size(), 1))
-        model, _, model_error = progress.model.partition(": ")
+        model, _, model_error = backlog.model.partition(": ")
         if self._missing_runtime:
             model, model_error = "unavailable", self._missing_runtime
         return {
-            "index_pending": progress.index_pending + unseen,
+            "index_pending": backlog.index_pending + unseen,
             "embed_pending": 0
             if self._model_off or self._missing_runtime
-            else progress.embed_pending + unseen,
-            "index_error": progress.problem,
+            else backlog.embed_pending + unseen,
+            "index_error": backlog.problem,
             "model": "off" if self._model_off else model,
             "model_error": model_error,
             "indexer_process_id": self._process.pid,
@@ -115,7 +115,7 @@ class Indexing(Service):
 
     async def _run(self) -> None:
         while True:
-            if self._process.pid and self._progress.model != "downloading":
+            if self._process.pid and self._backlog.model != "downloading":
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._wanted.wait(), limits.INDEXER_IDLE_SECONDS)
                 if not self._wanted.is_set():
@@ -128,19 +128,17 @@ class Indexing(Service):
 
     async def _step(self) -> bool:
         self._wanted.clear()
-        counted, before = (self._commits, self._size()), self._progress
+        counted, before = (self._commits, self._size()), self._backlog
         try:
-            self._progress, self._counted = await self._process.ask(Step(), Progress), counted
-            self._erased_lsn = max(self._erased_lsn, self._progress.erased_lsn)
+            self._backlog, self._counted = await self._process.ask(Step(), Backlog), counted
+            self._erased_lsn = max(self._erased_lsn, self._backlog.erased_lsn)
         except Refused as refusal:
-            self._progress = Progress(
-                0, before.index_pending, before.embed_pending, before.model, str(refusal)
-            )
-        progress = self._progress
-        if progress.problem and not before.problem:  # once; twice is no accident
+            self._backlog = Backlog(0, before.index_pending, before.embed_pending, before.model, str(refusal))
+        backlog = self._backlog
+        if backlog.problem and not before.problem:  # once; twice is no accident
             self._wanted.set()
-        trouble = progress.problem or (progress.model if progress.model.startswith("unavailable") else "")
-        if trouble and (progress.problem, progress.model) != (before.problem, before.model):
+        trouble = backlog.problem or (backlog.model if backlog.model.startswith("unavailable") else "")
+        if trouble and (backlog.problem, backlog.model) != (before.problem, before.model):
             logger.warning("search is limited: %s", trouble)
         self._retry_at = time.monotonic() + engine_limits.INDEX_RETRY_SECONDS if trouble else 0.0
-        return progress.busy
+        return backlog.busy

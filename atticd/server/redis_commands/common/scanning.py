@@ -75,11 +75,11 @@ def random_members(value: Members, count: int) -> list[bytes]:
     """A negative count allows repeats."""
     if count >= len(value):
         return list(value.members)
-    roster = value.positions()
+    positions = value.positions()
     if count >= 0:
-        return roster.sample(count)
+        return positions.sample(count)
     if -count > limits.RANDOM_PICKS_MAX:
         raise Refused(
             f"value is out of range: a negative count may ask for at most {limits.RANDOM_PICKS_MAX}"
         )
-    return [roster.pick() for _ in range(-count)]
+    return [positions.pick() for _ in range(-count)]
