@@ -190,15 +190,15 @@ class Disk:
         return sorted(os.listdir(self.folder))
 
     def open(self, name: str) -> File:
-        """For reading."""
+        """Opens a file for reading."""
         return File(_open(self.folder / name, os.O_RDONLY))
 
     def edit(self, name: str) -> File:
-        """For reading and writing. A missing file is created."""
+        """Opens a file for reading and writing. A missing file is created."""
         return File(_open(self._own(name), os.O_RDWR | os.O_CREAT))
 
     def appender(self, name: str) -> File:
-        """For writing front to back, with nothing but zeros after the place being written."""
+        """Opens a file for writing front to back, with nothing but zeros after the place being written."""
         descriptor = _open(self._own(name), os.O_RDWR | os.O_CREAT)
         if sys.platform == "linux":
             with suppress(OSError):  # not every file system has direct I/O

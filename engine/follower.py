@@ -133,7 +133,7 @@ def _read_to(replay: Replay, lsn: int) -> None:
 
 
 def _read_all(replay: Replay) -> None:
-    """After a power cut the durable mark is behind, so read every valid group, and make the last durable."""
+    """Reads every valid group and makes the last durable, since a power cut leaves the mark behind."""
     _read_to(replay, 0)
     replay.read_log()
     try:

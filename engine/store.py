@@ -87,7 +87,7 @@ class Store:
             self._start_writing(reader, tails)
 
     def _start_writing(self, reader: GroupReader, tails: list[TornTail]) -> None:
-        """Failing that, the store is read-only. If a full disk is why, each write tries this again."""
+        """Makes the store writable, or else read-only. If a full disk is why, each write tries again."""
         log = self.log
         try:
             log.disk_space.insist(lambda: self._make_writable(reader, tails))
@@ -186,7 +186,7 @@ class Store:
         return self._log_share() > limits.COMPACT_OVERDUE_FACTOR
 
     def _log_share(self) -> float:
-        """Of the size at which it is compacted."""
+        """Gives the log's size as a share of that at which it is compacted."""
         return max(
             self.log.log_bytes() / max(limits.COMPACT_AFTER_LOG_BYTES, self.keyspace.used_bytes),
             sum(len(log.table.lsns) for log in self.segments.logs) / limits.COMPACT_AFTER_MEMORY_RECORDS,

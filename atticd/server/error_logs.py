@@ -15,7 +15,7 @@ logger = logging.getLogger("atticd")
 
 
 def empty_logs(folder: Path) -> None:
-    """In place, since their writers keep them open."""
+    """Empties the logs in place, since their writers keep them open."""
     for name in home.LOGS:
         try:
             descriptor = os.open(folder / name, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)

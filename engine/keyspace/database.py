@@ -79,7 +79,7 @@ class Database:
         raise WrongType
 
     def find_all(self, keys: Sequence[bytes]) -> list[Any]:
-        """As of one moment, so that a key named twice cannot expire in between."""
+        """Gives the values as of one moment, so that a key named twice cannot expire in between."""
         self.expire_due(keys)
         return [self.values.get(key) for key in keys]
 

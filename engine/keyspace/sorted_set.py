@@ -38,7 +38,7 @@ class SortedSet(Members):
         return [(member, score) for score, member in entries]
 
     def count_named_before(self, name: bytes) -> int:
-        """As in Redis, this means something only where the names are in order, as under equal scores."""
+        """Counts the members before this name. As in Redis, that has meaning only if names are in order."""
         order = self.order
         if order[0][0] == order[-1][0]:
             return int(order.bisect_left((order[0][0], name)))

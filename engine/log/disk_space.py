@@ -90,7 +90,7 @@ class DiskSpace:
         self._disk.remove_all([RESERVE])
 
     def retake_reserve(self, manifest: Manifest) -> None:
-        """In the background, before whatever filled the disk takes that space too."""
+        """Takes the reserve back in the background, before whatever filled the disk takes that space too."""
         if self._released:
             self._released = False
             self._discarding = self._background.submit(self._keep_what_there_is, manifest)

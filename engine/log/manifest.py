@@ -73,7 +73,7 @@ def load(disk: Disk) -> Manifest | None:
 
 
 def save(disk: Disk, manifest: Manifest) -> None:
-    """After an OSError the old manifest stands. After SyncFailed either may."""
+    """Replaces the manifest durably. After an OSError the old one stands. After SyncFailed either may."""
     disk.write_file(NAME, envelope.wrap(_MAGIC, json.encode(manifest)))
     try:
         disk.sync_folder()

@@ -110,7 +110,7 @@ class Segment:
         return data[: frames.padded(len(data.rstrip(b"\0")))]
 
     def all_groups(self) -> Iterator[Group]:
-        """Of a segment that compaction wrote, which is valid to its end or else damaged."""
+        """Gives the groups of a segment that compaction wrote, which is valid to its end or else damaged."""
         offset = HEADER_BYTES
         for group in self.groups():
             yield group

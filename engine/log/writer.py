@@ -79,7 +79,7 @@ class LogWriter:
         self._room = 0  # for ordinary writes; those that free space may also use the headroom
 
     def start(self) -> None:
-        """After an OSError it can be tried again."""
+        """Opens the log for writes. After an OSError it can be tried again."""
         self._mark = self._mark or self._disk.edit(durable_mark.NAME)
         self._write_mark()
         self.read_only = self.resume = None
@@ -97,7 +97,7 @@ class LogWriter:
     # Appending
 
     def reserve(self, size: int, records: int = 1, freeing: bool = False) -> None:
-        """After this, that many records with `size` bytes of payload in all cannot be refused."""
+        """Makes room, so that this many records with `size` bytes of payload in all cannot be refused."""
         size += records * RECORD_HEADER_BYTES
         if size > self._room:
             self._make_room(size, freeing)
@@ -128,7 +128,7 @@ class LogWriter:
         return self.lsn
 
     def end_command(self) -> None:
-        """Only here, and when a commit starts, can a group end."""
+        """Closes the group if it is full. Only here, and when a commit starts, can a group end."""
         if len(self._buffer) >= limits.GROUP_BYTES_MAX:
             self._close_group()
 

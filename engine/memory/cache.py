@@ -38,7 +38,7 @@ class SealedCache:
         return found
 
     def put(self, key: Any, value: bytes) -> None:
-        """For a key that is not here."""
+        """Keeps the value of a key that is not here yet."""
         size = _size(key, len(value))
         if self._bytes + size > self._bytes_max:
             self.clear()

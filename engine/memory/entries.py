@@ -76,7 +76,7 @@ class FactEntry(Struct, array_like=True, gc=False, eq=False):
         return {self.authors.get(version): version for version in self.versions}
 
     def add(self, lsn: int, fact: Fact) -> int | None:
-        """If the version is here already, this is its new place, and the old LSN is returned."""
+        """Adds a revision. If its version is here already, this is its new place, and the old LSN is returned."""
         index, old_lsn = bisect_left(self.versions, fact.version), None
         if index < len(self.versions) and self.versions[index] == fact.version:
             old_lsn, self.lsns[index] = self.lsns[index], lsn
@@ -173,7 +173,7 @@ class Timelines:
             self._file(self._groups, entry)
 
     def extend_in_order(self, entries: list[NoteEntry]) -> None:
-        """For loading: the entries are sorted, and newer than those already here."""
+        """Loads entries that are sorted, and newer than those already here."""
         self.all += entries
         for timelines, field in ((self.by_kind, "kind"), (self.by_session, "session")):
             for value, run in groupby(entries, attrgetter(field)):

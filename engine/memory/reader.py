@@ -90,7 +90,7 @@ class MemoryReader:
     # Facts
 
     def fact_lsn(self, key: str) -> int | None:
-        """Of the current revision, if the key has a value."""
+        """Gives the LSN of the current revision, if the key has a value."""
         entry = self.catalog.fact(key)
         return entry.lsn if entry and entry.live else None
 
@@ -99,7 +99,7 @@ class MemoryReader:
         return None if lsn is None else self.fact_at(lsn)
 
     def keys(self, prefix: str, after: str | None = None) -> Iterator[str]:
-        """Of the facts that have a value, in order."""
+        """Gives the keys of the facts that have a value, in order."""
         resume = after is not None and after >= prefix
         for key in self.catalog.keys.irange(after if resume else prefix, inclusive=(not resume, True)):
             if not key.startswith(prefix):

@@ -159,7 +159,7 @@ class _Search:
             count *= 4
 
     def _candidates(self, count: int, mixed: bool) -> tuple[list[Hit], bool]:
-        """With whether a larger count would find more."""
+        """Gives the hits to rank, and whether a larger count would find more."""
         filters = [self._wanted]
         if mixed and self._query.turns:  # however many turns match, the others get their chance
             filters.append(Filter(replace(self._query, turns=False), self._wanted.space_ids))

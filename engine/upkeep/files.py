@@ -133,7 +133,7 @@ class StoreFiles:
 
     @classmethod
     def found(cls, disk: Disk, names: list[str]) -> "StoreFiles":
-        """For a store whose manifest is lost. A segment's name gives its role and its salt."""
+        """Lists the files of a store whose manifest is lost. A segment's name gives its role and its salt."""
         roles: dict[str, list[SegmentInfo]] = {"log": [], "archive": [], "snapshot": []}
         for name in filter(manifest.SEGMENT_NAME.fullmatch, names):
             role, _, salt = name.removesuffix(".seg").partition("-")

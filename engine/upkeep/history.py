@@ -38,7 +38,7 @@ class History:
             self._guess_fold(spans, known_lsn)
 
     def _guess_fold(self, spans: dict[SegmentFile, tuple[int, int]], known_lsn: int) -> None:
-        """Without a manifest, the files of a compaction that never finished lie among the real ones."""
+        """Works out, with no manifest, where compaction ended. An unfinished one may have left files too."""
         logs_after = min((spans[log][0] - 1 for log in self._logs if log in spans), default=self.end_lsn)
         # A snapshot is whole if the log before it is gone, or if the checkpoint after it was written.
         snapshots = [

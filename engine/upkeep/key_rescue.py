@@ -50,7 +50,7 @@ class KeyRescue:
                 self._change(_touched(effect), payload, self._certain)
 
     def skip(self, remnant: list[Any] | None) -> None:
-        """For a lost effect. Its remains may name the wrong key, so they make no other key certain."""
+        """Notes a lost effect. Its remains may name the wrong key, so they make no other key certain."""
         self._certain = set()
         if remnant:
             self._broken.update(_touched(remnant))

@@ -67,7 +67,7 @@ def scan_keys(
 
 
 def _key(memory: MemoryReader, fact: MemoryRecord, needle: Needle) -> str:
-    """Without its space if the text is in that alone: "repo/shop/" must not take all of that space's rules."""
+    """Gives the key to look in, less its space if the text is in that: "repo/shop/" must not take all its rules."""
     assert isinstance(fact, Fact)
     space = memory.catalog.spaces[fact.space].name
     return fact.name if needle.excerpt(space + "/") else space + fact.name

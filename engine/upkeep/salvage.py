@@ -34,7 +34,7 @@ class Scar(NamedTuple):
 
 
 def records_in(file: SegmentFile, lsn_before: int = 0) -> Iterator[Found | Scar]:
-    """In the file's order. What follows a log's last valid group comes last, and may be a torn write."""
+    """Gives a file's records in order. What follows a log's last valid group may be a torn write."""
     hole: Hole | None = None
     for found in file.walk():
         if isinstance(found, Hole):

@@ -151,7 +151,7 @@ class Gatherer:
         )
 
     def _last_chats(self, branch: str | None, session: str | None) -> Iterator[Section]:
-        """At most two: this branch's last chat, one's last of all, and if that leaves room a teammate's."""
+        """Gives at most two chats: this branch's last chat, one's last of all, and if that leaves room a teammate's."""
         ends, theirs = self._chat_ends()
         recent = islice(self._notes.newest_first("turn", None, "open", None), limits.BLOCK_CHAT_NOTES_MAX)
         turns = (turn for turn in recent if not turn.theirs)

@@ -11,7 +11,7 @@ _GROUPS = Path("/sys/fs/cgroup")
 
 
 def usable_cores() -> float:
-    """On Linux, pinning and a container's CPU quota both count."""
+    """Counts the cores that we may use. On Linux, pinning and a container's CPU quota both count."""
     if sys.platform == "linux":
         return min([len(os.sched_getaffinity(0)), *_quotas()])
     else:

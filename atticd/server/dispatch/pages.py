@@ -25,7 +25,7 @@ class Pages:
         return None if data is None else Encoded(data)
 
     def keep(self, args: list[bytes], records: list[bytes]) -> Encoded | list[bytes]:
-        """After `get` found nothing. Gives the reply to send."""
+        """Caches a page that `get` did not find, and gives the reply to send."""
         if not 0 < sum(map(len, records)) <= limits.PAGE_BYTES_MAX:
             return records
         writer = ReplyWriter(engine_limits.CLIENT_BUFFER_BYTES_MAX)

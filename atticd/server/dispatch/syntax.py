@@ -33,7 +33,7 @@ class Part:
         return not self.parts and not self.name[0].islower()
 
     def describe(self) -> dict[str, Any]:
-        """As COMMAND DOCS gives an argument."""
+        """Describes the argument as COMMAND DOCS does."""
         described: dict[str, Any] = {"name": self.name.lower()}
         if self.parts:
             described["type"] = "oneof" if self.is_choice else "block"

@@ -134,7 +134,7 @@ def fact_conflicts(session: Session, in_: Sequence[str] = ()) -> list[list[bytes
 
 
 def _page(items: Any, count: int | None, remedy: str) -> list[Any]:
-    """Without COUNT it is all of them or an error, never a silent part."""
+    """Takes COUNT items. Without COUNT it is all of them or an error, never a silent part."""
     page = list(islice(items, limits.RECORDS_PER_REPLY_MAX + 1 if count is None else checked_count(count)))
     if len(page) > limits.RECORDS_PER_REPLY_MAX:
         raise Refused(f"there are more than {limits.RECORDS_PER_REPLY_MAX} records; use {remedy}")

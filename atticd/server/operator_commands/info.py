@@ -137,7 +137,7 @@ def _keyspace(server: Server) -> Fields:
 
 
 def _average_ttl(db: Database) -> int:
-    """Of a sample, as in Redis."""
+    """Averages a sample of the keys, as Redis does."""
     sample = list(islice(reversed(db.expiries.values()), limits.SWEEP_KEYS_MAX))
     return max(sum(sample) // len(sample) - db.keyspace.now(), 0) if sample else 0
 

@@ -57,7 +57,7 @@ class Updater(ABC):
         return self._listed[1]
 
     def _erased_lsn(self) -> int:
-        """For the next listing. A cache that is new holds nothing forgotten."""
+        """Gives the next listing's `erased_lsn`. A cache that is new holds nothing forgotten."""
         return self._listing.erased_lsn if self._listing else self._tombstone_lsn
 
     @contextmanager

@@ -36,9 +36,10 @@ class Statement(NamedTuple):
         return max(min(len(self.subject) or len(self.terms), _SHARED_MIN * len(self.terms) / 2), 1)
 
     def answers_like(self, older: "Statement", asked: Set[str], cosine_gap: float) -> bool:
-        """Not if the query names the old value, or is far closer in meaning to a word that only the older has.
+        """Says whether this answers the query as well as the older statement does.
 
-        `cosine_gap` is how much closer to the query the older is.
+        It does not if the query names the old value, or is far closer in meaning to a word that only
+        the older has. `cosine_gap` is how much closer to the query the older is.
         """
         return (
             ((older.terms | older.names) & asked) - _POLARITY <= self.terms | self.names

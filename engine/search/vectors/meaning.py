@@ -79,7 +79,7 @@ class MeaningSearch:
         return self._model
 
     def vectors_of(self, entries: Sequence[NoteEntry]) -> Vectors:
-        """Of each one's first passage. Zeros for one that has none yet, or that the model cannot read."""
+        """Gives each note's first passage's vector: zeros if it has none yet, or the model cannot read it."""
         embedder = self.model()
         vectors = np.zeros((len(entries), embedder.dimensions), np.float32)
         lsns = np.array([entry.lsn for entry in entries], np.int64)

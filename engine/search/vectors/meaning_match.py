@@ -45,7 +45,7 @@ class MeaningMatch:
         return self._closest(masks, count, least)[0]
 
     def cosines(self, lsns: Iterable[int]) -> dict[int, float]:
-        """Of those that have a vector yet."""
+        """Gives the query's cosine with each of these records that has a vector yet."""
         wanted = np.fromiter(lsns, np.int64)
         found: dict[int, float] = {}
         for part in self._parts:
@@ -69,7 +69,7 @@ class MeaningMatch:
         return np.split(near, np.cumsum([len(mask) for mask in masks[:-1]]))
 
     def _closest(self, masks: list[Mask], count: int, least: float) -> tuple[dict[int, float], int]:
-        """With the number of passages that reach `least`."""
+        """Gives the cosines of the closest records, and the number of passages that reach `least`."""
         lsns, cosines = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
         for part, mask in zip(self._parts, masks, strict=True):
             rows = np.flatnonzero(mask)

@@ -113,7 +113,7 @@ class WordIndex:
             return self._with_lsns(self._searcher.search(_all([held, among]), len(lsns), count=False).hits)
 
     def lsns(self, beside_deleted: bool = False) -> list[int]:
-        """Of all records, or of those that share a segment with a deleted one."""
+        """Gives the LSNs of all records, or of those that share a segment with a deleted one."""
         with _guarded():
             hits = self._searcher.search(Clause.all_query(), max(self.size, 1), count=False).hits
             if beside_deleted:

@@ -99,7 +99,7 @@ class Queries(Service):
             self._note_activity()
 
     async def _tell(self, request: Request) -> None:
-        """For what only a running process needs to hear."""
+        """Sends what only a running process needs to hear."""
         if self._process.pid:
             with suppress(Refused):  # the next query meets the same trouble, and reports it
                 await self._process.ask(request, bool, limits.SEARCHER_SILENCE_SECONDS_MAX)
@@ -114,7 +114,7 @@ class Queries(Service):
             self._resting = asyncio.get_running_loop().create_task(self._rest())
 
     async def _rest(self) -> None:
-        """After a while the model's memory goes back, and much later the process ends."""
+        """Has an idle process give back the model's memory, and much later ends it."""
         rested_at = None
         while (idle := time.monotonic() - self._active_at) < limits.SEARCHER_IDLE_SECONDS:
             if idle >= limits.MODEL_IDLE_SECONDS and rested_at != self._active_at:

@@ -60,7 +60,7 @@ def span(start: int, end: int, length: int) -> tuple[int, int]:
 
 
 def double(text: bytes, problem: str = NOT_A_FLOAT, saturate: bool = False) -> float:
-    """Without `saturate`, a number that rounds to infinity or to zero is refused."""
+    """Parses a number. Without `saturate`, one that rounds to infinity or to zero is refused."""
     if len(text) < 16 and text.isdigit():
         return float(text)
     match = _FLOAT(text) if len(text) <= limits.FLOAT_CHARACTERS_MAX else None
@@ -94,7 +94,7 @@ def long_double(text: bytes, problem: str = NOT_A_FLOAT) -> Fraction | None:
 
 
 def long_double_sum(first: Fraction | None, second: Fraction | None) -> bytes:
-    """With the extra bits, and 17 decimals shown, 0.1 + 0.2 comes out as 0.3."""
+    """Adds as Redis does. With the extra bits, and 17 decimals shown, 0.1 + 0.2 comes out as 0.3."""
     if first is None or second is None or abs(total := _rounded(first + second)) >= _LONG_DOUBLE_MAX:
         raise Refused("increment would produce NaN or Infinity")
     sign, digits, _ = Decimal(round(total * 10**_DECIMALS)).as_tuple()

@@ -24,7 +24,7 @@ def matching(pattern: bytes, names: Collection[bytes]) -> list[bytes]:
 
 @lru_cache(maxsize=64)
 def _compiled(pattern: bytes) -> tuple[re.Pattern[bytes], int]:
-    """Also the length of the longest run between two stars, which may be tried at each byte of a name."""
+    """Gives the regex, and the length of its longest run between two stars, which may be tried at each byte."""
     runs: list[list[bytes]] = [[]]
     for token in _TOKEN.finditer(pattern):
         if token[3] is not None:

@@ -15,7 +15,7 @@ _MOVES = ("RENAME", "RENAMENX", "LMOVE", "RPOPLPUSH", "SMOVE")
 
 
 def reserve(session: Session, transaction: Transaction) -> None:
-    """With the clock stopped. If it returns, none of the commands can be refused for want of room."""
+    """Makes room, so that none of the commands can be refused for want of it. The clock must be stopped."""
     writes = [(found, args) for found, args in transaction.commands if found.writes]
     if not writes:
         return
