@@ -4,12 +4,16 @@ import threading
 import hiredis
 import pytest
 
+from atticd.engine import limits as engine_limits
+from atticd.server import limits as server_limits
 from support.server import wait_until
 
 
 def lowered(**values):
-    return "from atticd.engine import limits\n" + "".join(
-        f"limits.{name} = {value}\n" for name, value in values.items()
+    """Sets each limit in the package that has it."""
+    owners = {name: server_limits if hasattr(server_limits, name) else engine_limits for name in values}
+    return "import atticd.engine.limits, atticd.server.limits\n" + "".join(
+        f"{owners[name].__name__}.{name} = {value}\n" for name, value in values.items()
     )
 
 
