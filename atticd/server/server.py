@@ -29,13 +29,6 @@ from atticd.server.settings import Settings
 from atticd.server.sweeper import Sweeper
 
 
-class Stats:
-    def __init__(self) -> None:
-        self.started_at = time.monotonic()
-        self.run_id = secrets.token_hex(20)
-        self.commands = 0
-
-
 class Server:
     def __init__(
         self,
@@ -50,7 +43,9 @@ class Server:
         self.store = store
         self.password = password
         self.address: tuple[str, int] = ("", 0)
-        self.stats = Stats()
+        self.started_at = time.monotonic()
+        self.run_id = secrets.token_hex(20)
+        self.commands_run = 0
         self.slowlog = SlowLog()
         self.clients = Clients(raise_file_limit())
         self.pages = Pages(store.memory.catalog)

@@ -395,6 +395,3 @@ def _replaced_by_next(entry: FactEntry | None, erased: list[ErasedFact]) -> list
 def _check_revision(expected: int, current: int) -> None:
     if expected != current:
         raise Conflict(f"the current revision is {current}")
-
-
-Memory = MemoryWriter  # until server/memory_commands/repositories.py takes the new name

@@ -8,7 +8,7 @@ from atticd.engine.base import limits as base_limits
 from atticd.engine.base.kinds import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK
 from atticd.engine.base.names import now_ms
 from atticd.engine.base.quoting import label
-from atticd.engine.base.spaces import ME, RECORDS_LOST, UNFILED
+from atticd.engine.base.spaces import ME, RECORDS_LOST, UNFILED, USER
 from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, Note
@@ -50,7 +50,7 @@ class Gatherer:
 
         `loaded` has those of the rules that the app reads from their files by itself.
         """
-        spaces = dict.fromkeys((self._space, "user"))
+        spaces = dict.fromkeys((self._space, USER))
         every_rule, rules_total = self._rules(spaces, set(relevant))
         untold = [rule for rule in every_rule if rule["id"] not in loaded]
         rules = untold[: max(self._count, limits.BLOCK_RULES_READ_MAX)]
@@ -106,7 +106,7 @@ class Gatherer:
         """These have no line among the rules to carry the warning."""
         deleted = (
             (space.name + name, entry)
-            for space in filter(None, map(self._memory.space, dict.fromkeys((self._space, "user"))))
+            for space in filter(None, map(self._memory.space, dict.fromkeys((self._space, USER))))
             for name, entry in space.facts.items()
             if not entry.live and len(entry.heads) > 1
         )
@@ -142,7 +142,7 @@ class Gatherer:
         if session is None:
             return
         notes, unfiled = self._notes, self._memory.timelines(UNFILED)
-        if self._space == "user" and unfiled and session in unfiled.by_session:
+        if self._space == USER and unfiled and session in unfiled.by_session:
             notes = unfiled
         turns = islice(notes.newest_first("turn", session, "open", None), limits.BLOCK_CHAT_NOTES_MAX)
         asked = (turn for turn in turns if self._memory.note_at(turn.lsn).role == "user")

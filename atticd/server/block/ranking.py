@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from atticd.engine.base.spaces import IMPORT, POSITION
+from atticd.engine.base.spaces import IMPORT, POSITION, USER
 from atticd.server.block.lines import Item
 
 OWN, IMPORTED, TEAMMATES = range(3)
@@ -28,7 +28,7 @@ def ranked(rules: Sequence[Item], relevant: Collection[str]) -> list[Item]:
     set_by_hand = [rule for rule in rules if not is_imported(rule)]
     for rule in (*set_by_hand, *sorted(filter(is_imported, reversed(rules)), key=_position)):
         source = tier(rule), _file(rule) if is_imported(rule) else rule["space"]
-        given[source] += 2 if rule["space"] == "user" else 1
+        given[source] += 2 if rule["space"] == USER else 1
         turns[rule["id"]] = given[source]
     return sorted(rules, key=lambda rule: (tier(rule), rule["id"] not in relevant, turns[rule["id"]]))
 

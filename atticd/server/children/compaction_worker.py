@@ -50,10 +50,9 @@ def main(server: Channel, folder: str, lock_descriptor: str, *options: str) -> N
         server.send(Report(100 * done // total))
 
     for request in server.requests():
+        job = msgpack.decode(request, type=compaction.Job)
         try:
-            report = Report(
-                outcome=compaction.run(disk, msgpack.decode(request, type=compaction.Job), progress)
-            )
+            report = Report(outcome=compaction.run(disk, job, progress))
         except Refused as error:
             report = Report(error=str(error))
         except OSError as error:

@@ -25,10 +25,10 @@ class TeamSync(Service):
 
     def start(self) -> None:
         """Starts the child if the store has a hub, and looks now and then whether it has died."""
-        if self._child and not self._child.alive:
-            self._end_child()
-        if not (self._enabled and (self._folder / home.TEAM_HUB).exists()):
-            self._end_child()
+        wanted = self._enabled and (self._folder / home.TEAM_HUB).exists()
+        if self._child and not (wanted and self._child.alive):
+            self._halt()
+        if not wanted:
             return
         try:
             self._child = self._child or Child(_WORKER, self._folder, logs=True, dispensable=False)
@@ -49,9 +49,6 @@ class TeamSync(Service):
     def _halt(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._end_child()
-
-    def _end_child(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            child.stop()
+        if self._child:
+            self._child.stop()
+        self._child = None

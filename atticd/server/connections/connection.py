@@ -156,7 +156,7 @@ class Connection:
             self._write(error(f"ERR Protocol error: {problem}"))
             session.closing = True
         finally:
-            self.server.stats.commands += count
+            self.server.commands_run += count
         if self._held_bytes <= _UNREAD_REPLY_BYTES_MAX:  # else the sync's end resumes it
             self._yield()
         return False

@@ -7,6 +7,7 @@ from atticd.engine import limits as engine_limits
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.base.name_checks import check_name
+from atticd.engine.base.spaces import USER
 from atticd.engine.memory import views
 from atticd.engine.search.query import Query
 from atticd.server import limits
@@ -106,7 +107,7 @@ async def _reply_about(
 ) -> object:
     query = Query(
         about[: engine_limits.QUERY_CHARACTERS_MAX],
-        (space, "user"),
+        (space, USER),
         limits.BLOCK_ABOUT_HITS_MAX,
         states=("open", "done"),
         turns=False,

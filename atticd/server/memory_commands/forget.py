@@ -6,6 +6,7 @@ from msgspec import DecodeError, Struct, json
 
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.needle import Needle
+from atticd.engine.base.spaces import USER
 from atticd.engine.memory import views
 from atticd.engine.memory.records import MemoryRecord, Tombstone
 from atticd.engine.upkeep import matching
@@ -71,7 +72,7 @@ def forget_records(session: Session, named: bytes, everyone: bool = False) -> in
     count = memory.forget(chosen.notes, chosen.facts, everyone, chosen.proposals)
     if not count:  # a tombstone is what has the erasure finished after a crash
         changes: list[MemoryRecord] = []
-        space_id = memory.space_id(next(iter(memory.catalog.spaces_by_name), "user"), changes)
+        space_id = memory.space_id(next(iter(memory.catalog.spaces_by_name), USER), changes)
         memory.write([*changes, Tombstone(space_id, memory.versions.next())], freeing=True)
     return count
 

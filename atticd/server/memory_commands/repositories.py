@@ -17,7 +17,7 @@ from typing import NamedTuple
 from atticd.engine.base import limits
 from atticd.engine.base.errors import DiskFull, ReadOnly
 from atticd.engine.memory.entries import SpaceState
-from atticd.engine.memory.writer import Memory
+from atticd.engine.memory.writer import MemoryWriter
 
 _PARTED_FROM = "parted-from"  # a setting: the id of the space whose memory this one's checkout left behind
 _JOINED = "joined:"  # a setting, by checkout: the space's last write when that checkout joined it
@@ -34,7 +34,7 @@ class Project(NamedTuple):
     copy_of: str | None = None  # the space of the checkout that it is a copy of
 
 
-def resolve(memory: Memory, project: Project, dry_run: bool) -> str:
+def resolve(memory: MemoryWriter, project: Project, dry_run: bool) -> str:
     """The space's name. It writes only when the project is new, or its remote is."""
     bound, origin = memory.catalog.spaces_by_binding, project.origin
     own = bound.get(project.checkout or "")
@@ -70,7 +70,7 @@ def resolve(memory: Memory, project: Project, dry_run: bool) -> str:
     return name
 
 
-def assign(memory: Memory, project: Project, name: str | None, replacing: str | None) -> str:
+def assign(memory: MemoryWriter, project: Project, name: str | None, replacing: str | None) -> str:
     """Gives the checkout the named space, or with None a new one, and drops the binding that it replaces."""
     own = memory.catalog.spaces_by_binding.get(project.checkout or "")
     name = name or _free_name(memory, project.name, adopt=False)
@@ -93,7 +93,7 @@ def _has_new_origin(own: SpaceState, project: Project) -> bool:
     return {project.written, *_spellings(project.origin, own.name)}.isdisjoint(own.bindings)
 
 
-def _choose(memory: Memory, project: Project, own: SpaceState | None, shared: SpaceState | None) -> str:
+def _choose(memory: MemoryWriter, project: Project, own: SpaceState | None, shared: SpaceState | None) -> str:
     """The space for a checkout that is new, or whose remote is."""
     if own is None:
         if shared and shared.name != project.copy_of:
@@ -115,19 +115,19 @@ def _is_first_remote(own: SpaceState, project: Project) -> bool:
     return not project.former and _checkouts(own.bindings) == own.bindings
 
 
-def _writers(memory: Memory, space: SpaceState) -> list[str]:
+def _writers(memory: MemoryWriter, space: SpaceState) -> list[str]:
     """The checkouts that may have written to the space: all but those that joined after its last write."""
     last = _last_write(memory, space)
     return [each for each in _checkouts(space.bindings) if memory.setting(space.name, _JOINED + each) != last]
 
 
-def _last_write(memory: Memory, space: SpaceState) -> str:
+def _last_write(memory: MemoryWriter, space: SpaceState) -> str:
     timelines = memory.timelines(space.name)
     notes = max((note.lsn for note in timelines.all), default=0) if timelines else 0
     return str(max([notes, *(fact.lsn for fact in space.facts.values() if fact.lsns)]))
 
 
-def _is_renamed(memory: Memory, project: Project, own: SpaceState, shared: SpaceState) -> bool:
+def _is_renamed(memory: MemoryWriter, project: Project, own: SpaceState, shared: SpaceState) -> bool:
     """Whether every clone has now gone to one new remote, and saved nothing there yet."""
     return (
         _checkouts(own.bindings) == [project.checkout]
@@ -136,11 +136,11 @@ def _is_renamed(memory: Memory, project: Project, own: SpaceState, shared: Space
     )
 
 
-def _parted_from(memory: Memory, space: SpaceState) -> list[str]:
+def _parted_from(memory: MemoryWriter, space: SpaceState) -> list[str]:
     return [name for name in memory.catalog.spaces_by_name if memory.setting(name, _PARTED_FROM) == space.id]
 
 
-def _bind(memory: Memory, name: str, project: Project) -> None:
+def _bind(memory: MemoryWriter, name: str, project: Project) -> None:
     """Team sync relies on this: a space gains a `remote:` binding whenever a checkout's remote is new to it."""
     space, origin = memory.space(name), project.origin
     before = space.bindings if space else []
@@ -158,7 +158,7 @@ def _bind(memory: Memory, name: str, project: Project) -> None:
         memory.bind_space(name, bindings)
 
 
-def _unbind(memory: Memory, space: SpaceState, bindings: Collection[str | None]) -> None:
+def _unbind(memory: MemoryWriter, space: SpaceState, bindings: Collection[str | None]) -> None:
     kept = [binding for binding in space.bindings if binding not in bindings]
     memory.bind_space(space.name, kept or ([] if _is_empty(memory, space) else [f"left:{space.id}"]))
 
@@ -168,12 +168,12 @@ def _spellings(origin: str | None, space: str) -> list[str]:
     return [f"{also}{origin}{apart}" for also in ("", "also:") for apart in ("", f"#{space}") if origin]
 
 
-def _of_origin(memory: Memory, origin: str | None) -> SpaceState | None:
+def _of_origin(memory: MemoryWriter, origin: str | None) -> SpaceState | None:
     bound = memory.catalog.spaces_by_binding
     return (bound.get(origin) or bound.get(f"also:{origin}")) if origin else None
 
 
-def _free_name(memory: Memory, folder_name: str, adopt: bool) -> str:
+def _free_name(memory: MemoryWriter, folder_name: str, adopt: bool) -> str:
     name = f"repo/{folder_name}"
     namesake = memory.space(name)
     if namesake is None or (adopt and not namesake.bindings):
@@ -185,5 +185,5 @@ def _checkouts(bindings: list[str]) -> list[str]:
     return [binding for binding in bindings if binding.startswith(_CHECKOUTS)]
 
 
-def _is_empty(memory: Memory, space: SpaceState) -> bool:
+def _is_empty(memory: MemoryWriter, space: SpaceState) -> bool:
     return not space.facts and not memory.latest(space.name, 1)

@@ -37,14 +37,14 @@ def render(server: Server, wanted: set[str]) -> str:
 
 
 def _server(server: Server) -> Fields:
-    system, uptime = os.uname(), int(time.monotonic() - server.stats.started_at)
+    system, uptime = os.uname(), int(time.monotonic() - server.started_at)
     return {
         "redis_version": REDIS_VERSION,
         "redis_mode": "standalone",
         "atticd_version": __version__,
         "compiled": int(COMPILED),
         "process_id": os.getpid(),
-        "run_id": server.stats.run_id,
+        "run_id": server.run_id,
         "tcp_bind": server.address[0],
         "tcp_port": server.address[1],
         "tls": int(server.settings.tls_cert is not None),
@@ -111,7 +111,7 @@ def _persistence(server: Server) -> Fields:
 def _stats(server: Server) -> Fields:
     return {
         "total_connections_received": server.clients.received,
-        "total_commands_processed": server.stats.commands,
+        "total_commands_processed": server.commands_run,
         "rejected_connections": server.clients.rejected,
         "expired_keys": server.store.keyspace.expired_keys,
         "evicted_keys": 0,

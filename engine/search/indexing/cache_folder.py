@@ -12,6 +12,7 @@ from pathlib import Path
 
 import xxhash
 from msgspec import DecodeError, Struct, json
+from msgspec.structs import replace
 
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.files import replace_file
@@ -82,15 +83,7 @@ class CacheFolder:
                 checksums[path.name] = base.checksums[path.name]
             elif path.suffix != ".lock":
                 checksums[path.name] = _checksum(str(path))
-        listing = Listing(
-            listing.maker,
-            listing.anchor,
-            listing.lsn,
-            listing.erased_lsn,
-            listing.mean_length,
-            draft.name,
-            checksums,
-        )
+        listing = replace(listing, folder=draft.name, checksums=checksums)
         replace_file(self._listing_path, envelope.wrap(_MAGIC, json.encode(listing)))
         return listing
 
