@@ -24,8 +24,6 @@ STAY_AWAKE_SECONDS = 0.000_150  # after requests that came less than this apart
 
 # Facts and notes
 LATEST_COUNT_DEFAULT = 20
-PAGE_CACHE_BYTES_MAX = 1 * MIB  # of replies to LATEST
-PAGE_BYTES_MAX = 64 * KIB
 
 # The Redis keyspace
 STORED_RESULT_BYTES_MAX = 1024 * MIB  # of SUNIONSTORE and its kind, which log it as one record

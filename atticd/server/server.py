@@ -22,7 +22,6 @@ from atticd.server.connections.commit import Committer
 from atticd.server.connections.polling import Poller
 from atticd.server.connections.tls_listener import TlsListener
 from atticd.server.dispatch import commands
-from atticd.server.dispatch.pages import Pages
 from atticd.server.dispatch.slowlog import SlowLog
 from atticd.server.service import Service
 from atticd.server.settings import Settings
@@ -48,7 +47,6 @@ class Server:
         self.commands_run = 0
         self.slowlog = SlowLog()
         self.clients = Clients(raise_file_limit())
-        self.pages = Pages(store.memory.catalog)
         self.poller = Poller()
         self.committer = Committer(store.log, self.poller, self.fail, self._committed)
         indexing = Indexing(store)

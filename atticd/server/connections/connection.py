@@ -35,7 +35,7 @@ class Connection:
     def __init__(self, server: Server, authenticated: bool) -> None:
         self.server = server
         self.session = Session(server, server.store, server.clients.next_id(), authenticated)
-        self.session.pages, self.session.slowlog = server.pages, server.slowlog
+        self.session.slowlog = server.slowlog
         self.transport: Any = None
         self.counted_bytes = 0  # as `server.clients` last heard
         self.heard_at = monotonic()

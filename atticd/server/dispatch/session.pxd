@@ -10,7 +10,7 @@ cdef Py_ssize_t _UNTIMED_ARGUMENTS_MAX
 @cython.final
 cdef class Session:
     cdef dict __dict__
-    cdef public object db, memory, transaction, pages
+    cdef public object db, memory, transaction
     cdef readonly LogWriter log
     cdef readonly ReplyWriter replies
     cdef public Command last_command

@@ -12,7 +12,6 @@ from atticd.engine.store import Store
 from atticd.protocol.replies import ReplyWriter
 from atticd.protocol.values import Encoded, error, status
 from atticd.server import limits
-from atticd.server.dispatch.pages import Pages
 from atticd.server.dispatch.slowlog import SlowLog
 from atticd.server.dispatch.table import Command, find
 
@@ -52,7 +51,6 @@ class Session:
         self.name = b""
         self.address = self.local_address = ""
         self.slowlog: SlowLog | None = None
-        self.pages: Pages | None = None
         self.library: dict[str, bytes] = {}
 
     def execute(self, args: list[bytes]) -> Any:
@@ -74,29 +72,19 @@ class Session:
 
     def run(self, found: Command, args: list[bytes]) -> Any:
         try:
-            if found.paged and self.pages is not None:
-                return self.pages.get(args) or self.pages.keep(args, self._run_timed(found, args))
             if found.timed or len(args) > _UNTIMED_ARGUMENTS_MAX:
                 return self._run_timed(found, args)
             return found.handler(self, args)
-        except Refused as refusal:
-            return error_for(refusal)
-        except SyncFailed:
-            raise
-        except Exception:
-            return self._fault(found)
+        except Exception as failure:
+            return _reply_to(failure, found)
 
     async def finish(self, waiting: Coroutine[Any, Any, Any]) -> Any:
         """The reply of a handler that had to wait."""
         found = self.last_command
         try:
             return await waiting
-        except Refused as refusal:
-            return error_for(refusal)
-        except SyncFailed:
-            raise
-        except Exception:
-            return self._fault(found)
+        except Exception as failure:
+            return _reply_to(failure, found)
 
     def _run_timed(self, found: Command, args: list[bytes]) -> Any:
         started = time.perf_counter()
@@ -121,10 +109,15 @@ class Session:
             self.transaction.failed = True
         return reply
 
-    @staticmethod
-    def _fault(found: Command | None) -> Encoded:
-        logger.exception("%s failed", found.name if found else "a command")
-        return error("ERR internal error; the server's log has the details")
+
+def _reply_to(failure: Exception, found: Command | None) -> Encoded:
+    """The error reply for what a handler raised. A failed sync gets none, since it ends the server."""
+    if isinstance(failure, Refused):
+        return error_for(failure)
+    if isinstance(failure, SyncFailed):
+        raise failure
+    logger.error("%s failed", found.name if found else "a command", exc_info=failure)
+    return error("ERR internal error; the server's log has the details")
 
 
 def error_for(refusal: Refused) -> Encoded:

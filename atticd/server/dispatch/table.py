@@ -44,7 +44,6 @@ class Command:
         self.syntax = syntax
         self.summary = summary
         self.group = group
-        self.paged = "paged" in self.flags
         self.writes = "write" in self.flags
         self.timed = "fast" not in self.flags  # for SLOWLOG
         self.subcommands: dict[bytes, Command] = {}
@@ -79,7 +78,6 @@ def command(
     `write` and `readonly` (it touches the keyspace), `no_auth` (it runs before AUTH),
     `no_multi` (a transaction refuses it) and `no_queue` (it runs at once inside one).
     A write with neither `denyoom` nor `needs_disk` only deletes, so it may run on a full disk.
-    `paged` says that the reply is a list of records which only a write to memory can change.
     `embedded` says that it can run in a reader's process, with no more than a `LocalSession` has.
     `keys` must name every key that it touches, or else none.
     """

@@ -125,7 +125,7 @@ def note_update(client: Session, note_id: str, ifrev: int | None = None, **field
 
 @memory_command(
     "LATEST",
-    "readonly embedded paged",
+    "readonly embedded",
     f"space [COUNT n] [SESSION id] [KIND word] {STATE} [BEFORE id]",
     f"Gives a space's notes, newest first; {limits.LATEST_COUNT_DEFAULT} by default.",
     scoped=True,

@@ -2,10 +2,6 @@ import json
 
 import pytest
 
-from atticd.engine.base.errors import Corrupt
-from atticd.engine.memory.catalog import Catalog
-from atticd.server.dispatch.pages import Pages
-
 
 @pytest.mark.parametrize("protocol", [2, 3])
 def test_latest_follows_every_change_however_often_it_is_asked(server, protocol):
@@ -30,12 +26,3 @@ def test_latest_follows_every_change_however_often_it_is_asked(server, protocol)
         transaction.execute_command(*command)
     before, _, after = transaction.execute()
     assert (len(before), len(after)) == (1, 2)
-
-
-def test_a_flipped_bit_in_a_kept_page_is_never_sent():
-    pages, request = Pages(Catalog()), [b"LATEST", b"user"]
-    pages.keep(request, [b"make test"])
-    held = pages._cache.values
-    held[tuple(request)] = held[tuple(request)].replace(b"make", b"maKe")
-    with pytest.raises(Corrupt):
-        pages.get(request)
