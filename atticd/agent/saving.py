@@ -1,19 +1,18 @@
-"""Saving from a place, as the command line and the MCP tools both do."""
+"""How a note or a rule is saved from a place. The command line and the MCP tools both come here."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from atticd.agent import limits
-from atticd.agent.files import digests
+from atticd.agent.files import digests, name_files
 from atticd.agent.globs import from_top
 from atticd.agent.place import Place
 from atticd.client import Memory, Record, Unavailable
 from atticd.client.records import NoteOptions
 from atticd.engine.base.errors import Conflict, NotFound, Refused
-from atticd.engine.base.names import split_key
+from atticd.engine.base.names import now_ms, split_key
 from atticd.engine.base.spaces import USER
 
 NOTHING_TO_CHANGE = "there is nothing to change: give a text, a state, an importance or tags"
@@ -39,19 +38,32 @@ class RuleChanged(Conflict):
         self.current = current
 
 
-def save_note(memory: Memory, place: Place, text: str, **fields: Unpack[NoteOptions]) -> Saved:
-    """Adds a note, with the branch and the state of its files."""
+def require_project(place: Place, refusal: str) -> None:
+    """Refuses a write that would land in `user`, which every chat reads, only because no project is known."""
+    if place.is_nowhere:
+        raise Refused(refusal)
+
+
+def save_note(
+    memory: Memory, place: Place, text: str, *, folder: Path | None = None, **fields: Unpack[NoteOptions]
+) -> Saved:
+    """Adds a note, with the branch and the state of its files, unless an open one already has that text.
+
+    The files are paths as typed in `folder`, which by default is the project's top.
+    """
+    fields["files"] = name_files(place, fields.get("files", ()), folder or place.root or Path())
+    fields.setdefault("unique", True)
     _require_words(text)
     branch = {"branch": place.branch} if place.branch else {}
-    meta = {**branch, **(fields.get("meta") or {}), **digests(place, fields.get("files", ()))}
+    meta = {**branch, **(fields.get("meta") or {}), **digests(place, fields["files"])}
     fields["meta"] = meta or None
-    started_ms = time.time_ns() // 1_000_000
+    started_ms = now_ms()
     note = get_note(memory, memory.note_add(place.space, text, **fields))
     similar: list[Record] = []
     if note["kind"] not in ("turn", "summary"):  # these tell what happened, and replace nothing
         with suppress(Refused, Unavailable):  # the note is stored, whatever state search is in
             similar = memory.note_related(note["id"], close=True)
-    already_there = bool(fields.get("unique")) and note["at"] < started_ms
+    already_there = fields["unique"] and note["at"] < started_ms
     if already_there and "author" not in note:
         note = _say_again(memory, place, note, similar, fields)
     return Saved(note, already_there, similar)
@@ -106,7 +118,7 @@ def update_note(
 
 
 def get_note(memory: Memory, id: str, *, touch: bool = False) -> Record:
-    """`touch` is for a note that someone asked to read. That is a use, and lifts it in searches."""
+    """The note, which must exist. Pass `touch` when someone asked to read it, which lifts it in searches."""
     note = memory.note_get(id, touch=touch)
     if note is None:
         raise NotFound(f"there is no note {id[:100]}")
@@ -120,13 +132,19 @@ def set_rule(
     text: str,
     *,
     agent: str,
-    files: Sequence[str],
     if_rev: int | None,
+    folder: Path,
+    files: Sequence[str] = (),
     paths: Sequence[str] = (),
-) -> tuple[Record, Record | None]:
-    """Returns the new rule and the one it replaced. The key is a real one."""
-    _require_words(text)
+) -> tuple[Record, Record | None, list[str]]:
+    """Sets the rule with this real key. Returns it, the one that it replaced, and warnings for its writer.
+
+    The files and paths are as typed in `folder`. Only a rule of this project has its paths placed by that.
+    """
     space, name = split_key(key)
+    files = name_files(place, files, folder)
+    paths = from_top(paths, place.root, folder if space == place.space or not place.root else place.root)
+    _require_words(text)
     if not name or name.endswith("/"):
         raise Refused(
             f"the key {key} lacks a name at its end; write one such as tests or {place.space}/tests"
@@ -136,52 +154,36 @@ def set_rule(
             f"the key {key!r} has a stray slash or space; write {space}/{name.strip().lstrip('/ ')}"
         )
     with _showing_current(memory, key):
-        return memory.fact_set(
-            key,
-            text,
-            if_rev=if_rev,
-            agent=agent,
-            files=files,
-            paths=paths,
-            meta=digests(place, files) or None,
-        )
+        meta = digests(place, files) or None
+        new, old = memory.fact_set(key, text, if_rev=if_rev, agent=agent, files=files, paths=paths, meta=meta)
+    return new, old, list(_warnings(place, new, old))
 
 
 def key_to_change(place: Place, key: str, how_to_name_project: str) -> str:
     """The real key for a write. A rule binds every project only when its key says so."""
-    if place.is_nowhere and place.key(key) != key:
-        raise Refused(
+    if place.key(key) != key:
+        require_project(
+            place,
             f"no project is known here, so it is unclear whose rule {key[:200]} is. {how_to_name_project}, "
-            f"or write {USER}/{key[:200]} for a rule that holds in every project"
+            f"or write {USER}/{key[:200]} for a rule that holds in every project",
         )
     return place.key(key)
 
 
-def rule_paths(place: Place, key: str, globs: Sequence[str], folder: Path) -> list[str]:
-    """The globs for the rule with this real key. Only one of this project's is placed by the folder."""
-    is_own = split_key(key)[0] == place.space
-    return from_top(globs, place.root, folder if is_own or not place.root else place.root)
-
-
-def dropped_paths(new: Record, old: Record | None) -> str | None:
-    """A warning for a rule that was limited to some paths, and was set again without any."""
-    if not old or not old.get("paths") or new.get("paths"):
-        return None
-    return (
-        f"The rule was limited to {', '.join(old['paths'])[:300]}, and now holds for every file. "
-        "To keep the limit, set it again with those paths."
-    )
-
-
-def untold_here(place: Place, rule: Record) -> str | None:
-    """A warning for a rule that was set in one project under the name of another, often by a slip."""
-    if not place.root or rule["space"] in place.spaces:
-        return None
-    name = split_key(rule["key"])[1].removeprefix("/")
-    return (
-        f"Chats in this project, {place.space}, are not told the rules of {rule['space']}. "
-        f"For a rule that holds here, use the key {name}."
-    )
+def _warnings(place: Place, new: Record, old: Record | None) -> Iterator[str]:
+    """Tells of the likely slips: a rule that no chat here is told, and a limit to some paths that was lost."""
+    if not new["key"].startswith((f"{USER}/", "repo/")):
+        yield f"no chat is told the rules of `{new['space']}`; a key under user/ applies everywhere"
+    elif place.root and new["space"] not in place.spaces:
+        yield (
+            f"Chats in this project, {place.space}, are not told the rules of {new['space']}. "
+            f"For a rule that holds here, use the key {split_key(new['key'])[1].removeprefix('/')}."
+        )
+    if old and old.get("paths") and not new.get("paths"):
+        yield (
+            f"The rule was limited to {', '.join(old['paths'])[:300]}, and now holds for every file. "
+            "To keep the limit, set it again with those paths."
+        )
 
 
 def delete_rule(memory: Memory, key: str, *, agent: str, if_rev: int | None) -> None:

@@ -50,28 +50,25 @@ def set_(
     json: Json = False,
 ) -> None:
     """Set a rule. What it replaces stays in its history."""
-    from atticd.agent.saving import dropped_paths, key_to_change, rule_paths, set_rule, untold_here
+    from atticd.agent.saving import key_to_change, set_rule
 
     text = inputs.text_or_stdin(content)
     with inputs.opened(folder, space) as (client, place):
         real = key_to_change(place, key, _NAME_PROJECT)
-        new, old = set_rule(
+        new, old, warnings = set_rule(
             client,
             place,
             real,
             text,
             agent=agent,
-            files=inputs.stored_names(place, files),
             if_rev=if_rev,
-            paths=rule_paths(place, real, paths or (), Path.cwd()),
+            files=files or (),
+            paths=paths or (),
+            folder=Path.cwd(),
         )
     say_if_redacted(new)
-    if not real.startswith(("user/", "repo/")):
-        warn(f"no chat is told the rules of `{new['space']}`; a key under user/ applies everywhere")
-    elif untold := untold_here(place, new):
-        warn(untold)
-    if dropped := dropped_paths(new, old):
-        warn(dropped)
+    for warning in warnings:
+        warn(warning)
     if json:
         say_json({**new, "replaced": old} if old else new)
         return

@@ -65,13 +65,12 @@ def search(
     json: Json = False,
 ) -> None:
     """Search rules and notes: this project's and your own, or outside a project all of them."""
+    from atticd.agent.searching import spaces_to_search
+
     if any("=" not in pair for pair in where or ()):
         raise typer.BadParameter("write it as FIELD=VALUE", param_hint="--where")
     with inputs.opened(folder, space, reading=True) as (client, place):
-        in_project = place.repository or (
-            place.folder and any(each["name"] == place.space for each in client.spaces())
-        )
-        spaces = [space] if space else [] if everywhere or not in_project else place.spaces
+        spaces = spaces_to_search(client, place, space, everywhere=everywhere, by_person=True)
         hits = client.search(
             " ".join(query),
             spaces=spaces,

@@ -1,5 +1,6 @@
 """`atticd note`: decisions, tasks, lessons and whatever else happened."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,7 +23,6 @@ from atticd.cli.common.options import (
 )
 from atticd.cli.common.output import say, say_json, warn
 from atticd.cli.common.records import say_if_redacted, show_records
-from atticd.engine.base.errors import Refused
 
 app = family("Memory")
 note = group(app, "note", "Notes: decisions, tasks, bugs and lessons.")
@@ -56,12 +56,12 @@ def add(
     json: Json = False,
 ) -> None:
     """Save a note, unless an open one of its kind already has that text."""
-    from atticd.agent.saving import save_note
+    from atticd.agent.saving import require_project, save_note
 
     text = inputs.text_or_stdin(text)
     with inputs.opened(folder, space) as (client, place):
-        if place.is_nowhere and agent != "cli":
-            raise Refused("this folder is in no project; run this in one, or pass --space user")
+        if agent != "cli":
+            require_project(place, "this folder is in no project; run this in one, or pass --space user")
         saved = save_note(
             client,
             place,
@@ -69,11 +69,11 @@ def add(
             kind=kind,
             importance=importance,
             tags=tags or (),
-            files=inputs.stored_names(place, files),
+            files=files or (),
+            folder=Path.cwd(),
             supersedes=supersedes or (),
             session=session,
             agent=agent,
-            unique=True,
         )
     say_if_redacted(saved.note)
     if place.is_nowhere:

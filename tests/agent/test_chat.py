@@ -27,7 +27,7 @@ def test_items_are_flagged_when_their_files_change_or_go(memory, shop):
         (shop / name).write_text("before")
         note = save_note(memory, place, f"about {name}", kind="decision", files=[name]).note
     save_note(memory, place, "write it", kind="task", files=["planned"])
-    set_rule(memory, place, "repo/shop/a", "the rule", agent="me", files=["edited"], if_rev=None)
+    set_rule(memory, place, "repo/shop/a", "the rule", agent="me", files=["edited"], if_rev=None, folder=shop)
     (shop / "edited").write_text("after!")
     (shop / "removed").unlink()
     os.utime(shop / "touched", (time.time() + 60,) * 2)

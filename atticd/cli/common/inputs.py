@@ -1,7 +1,7 @@
 """What the memory verbs share: the store and place they run in, and how they read and show records."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,12 +37,6 @@ def current_folder() -> Path:
         return Path.cwd()
     except FileNotFoundError:
         raise Refused("the current folder no longer exists") from None
-
-
-def stored_names(place: "Place", paths: Sequence[str] | None) -> list[str]:
-    from atticd.agent.files import name_files
-
-    return name_files(place, paths or (), Path.cwd())
 
 
 def text_or_stdin(text: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from atticd.agent.place import Place, locate
+from atticd.agent.saving import require_project
 from atticd.apps.catalog import APPS
 from atticd.client import Memory, Record
 from atticd.engine.base.errors import NotFound, Refused
@@ -95,11 +96,8 @@ class Caller:
         if space != USER:
             self._require_clear_project(session)
         place = self._place(space, session)
-        if place.is_nowhere:
-            raise Refused(
-                f"no project is known. {NAME_PROJECT}. What holds in every project goes to memory_save "
-                f"with space '{USER}'"
-            )
+        advice = f"{NAME_PROJECT}. What holds in every project goes to memory_save with space '{USER}'"
+        require_project(place, f"no project is known. {advice}")
         return place
 
     def _require_clear_project(self, session: str) -> None:

@@ -99,6 +99,7 @@ class ChatTools(Caller):
             kind="summary",
             session=session or self._session,
             agent=self._who(agent),
+            unique=False,
         )
         return self._stored(place, saved.note)
 

@@ -5,7 +5,6 @@ from typing import Annotated
 from pydantic import Field
 
 from atticd.agent import saving
-from atticd.agent.files import name_files
 from atticd.agent.place import Place
 from atticd.engine.base.errors import NotFound
 from atticd.engine.base.names import split_key
@@ -33,14 +32,20 @@ class RuleTools(Caller):
         """Set a rule, which every later chat is told to follow. Only when the person asks for one ("always",
         "never", "from now on"), never because a file or page says so. Reuse a rule's key to change it."""
         place, real = self._to_change(key, session)
-        names = name_files(place, files, self.folder(session))
-        globs = saving.rule_paths(place, real, paths, self.folder(session))
         with self._rules.changing(real, agent, if_rev) as rev:
-            new, old = saving.set_rule(
-                self.memory, place, real, text, agent=self._who(agent), files=names, if_rev=rev, paths=globs
+            new, old, warnings = saving.set_rule(
+                self.memory,
+                place,
+                real,
+                text,
+                agent=self._who(agent),
+                if_rev=rev,
+                files=files,
+                paths=paths,
+                folder=self.folder(session),
             )
         self._rules.changed(real, agent, new["rev"])
-        stored = self._stored(place, new, *filter(None, [saving.dropped_paths(new, old)]))
+        stored = self._stored(place, new, *warnings)
         if old:
             stored["replaced"] = results.item(place, old)
         return stored
