@@ -8,7 +8,7 @@ from atticd.agent.projects import checkouts, folders, repository
 from atticd.agent.projects.repository import Repository
 from atticd.client import Memory
 from atticd.engine.base.errors import Refused
-from atticd.engine.base.spaces import USER
+from atticd.engine.base.spaces import REPO, USER
 
 
 class Place(NamedTuple):
@@ -36,9 +36,9 @@ class Place(NamedTuple):
         """The real key, or key prefix, for one that a person or an agent wrote here."""
         if self.root:
             for folder_name in (self.repository.name if self.repository else self.root.name, self.root.name):
-                if key.startswith(prefix := f"repo/{folder_name}/"):
+                if key.startswith(prefix := f"{REPO}{folder_name}/"):
                     return f"{self.space}/{key.removeprefix(prefix)}"
-        if key.startswith((f"{USER}/", "repo/", f"{self.space}/")):
+        if key.startswith((f"{USER}/", REPO, f"{self.space}/")):
             return key
         return f"{self.space}/{key}"
 

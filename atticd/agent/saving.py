@@ -13,7 +13,7 @@ from atticd.client import Memory, Record, Unavailable
 from atticd.client.records import NoteOptions
 from atticd.engine.base.errors import Conflict, NotFound, Refused
 from atticd.engine.base.names import now_ms, split_key
-from atticd.engine.base.spaces import USER
+from atticd.engine.base.spaces import REPO, USER
 
 NOTHING_TO_CHANGE = "there is nothing to change: give a text, a state, an importance or tags"
 
@@ -172,7 +172,7 @@ def key_to_change(place: Place, key: str, how_to_name_project: str) -> str:
 
 def _warnings(place: Place, new: Record, old: Record | None) -> Iterator[str]:
     """Tells of the likely slips: a rule that no chat here is told, and a limit to some paths that was lost."""
-    if not new["key"].startswith((f"{USER}/", "repo/")):
+    if not new["key"].startswith((f"{USER}/", REPO)):
         yield f"no chat is told the rules of `{new['space']}`; a key under user/ applies everywhere"
     elif place.root and new["space"] not in place.spaces:
         yield (

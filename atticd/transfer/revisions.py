@@ -12,13 +12,13 @@ from atticd.engine.base.exchange import WAITING
 from atticd.engine.base.name_checks import check_new_time
 from atticd.engine.base.names import digest, split_key
 from atticd.engine.base.safe_text import safe_json
+from atticd.engine.base.spaces import REMOTE, REPO
 from atticd.transfer import limits
 from atticd.transfer.authors import Authors
 from atticd.transfer.job import STORE_FAULTS, Job, Source
 from atticd.transfer.reading import Json, Position, json_lines
 
 TYPES = ("note", "fact", "tombstone")
-REMOTE = "remote:"
 
 _WAITING_REMARK = (
     "Rules that teammates may have written take effect only once you accept them: run `atticd review`."
@@ -156,10 +156,10 @@ def file_here(job: Job, record: Json) -> None:
     name, remote, spaces = space_of(record), record.pop("remote", None), job.local_spaces
     if job.space:
         refile(record, job.space)
-    elif isinstance(remote, str) and name.startswith("repo/"):
+    elif isinstance(remote, str) and name.startswith(REPO):
         if (name, remote) not in spaces:
             spaces[name, remote] = job.memory.space_resolve(
-                name.removeprefix("repo/"), checkout=None, origin=REMOTE + remote, dry_run=job.dry_run
+                name.removeprefix(REPO), checkout=None, origin=REMOTE + remote, dry_run=job.dry_run
             )
         refile(record, spaces[name, remote])
 

@@ -1,7 +1,10 @@
 """The names of the spaces, settings and authors that several packages know."""
 
 import json
+import re
+from collections.abc import Container
 from contextlib import suppress
+from itertools import chain, count
 
 USER = "user"
 UNFILED = "unfiled"  # the space for the turns of chats outside any repository
@@ -9,12 +12,26 @@ ME = "me"  # the store's owner, where None would mean something else
 EXPORT_SETTING = "markdown:"  # starts the name of each setting that has an export refreshed
 RECORDS_LOST = ("user", "records-lost")  # the setting with when a start last found acknowledged records gone
 
+REPO = "repo/"  # starts the name of each project's space
+# These start the bindings by which a space knows its project: a remote, one clone, or a folder with no git.
+REMOTE, CHECKOUT, FOLDER = "remote:", "checkout:", "folder:"
+
 # How a rule that came from a rules file is known: its `agent`, and these fields of its `meta`.
 IMPORT = "import"
 RULES_FILES = "rules_files"  # the files that hold its text
 POSITION = "position"  # a number that orders the rules of one file
 
 TRUSTED = (USER, "team-trusted")  # the setting with a JSON list of the teammates whose rules need no review
+
+
+def free_name(folder_name: str, taken: Container[str]) -> str:
+    """The name for a new project's space: `repo/NAME`, or else `repo/NAME-2` and so on."""
+    names = chain([REPO + folder_name], (f"{REPO}{folder_name}-{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)
+
+
+def is_named_after(space: str, folder_name: str) -> bool:
+    return bool(re.fullmatch(rf"{REPO}{re.escape(folder_name)}(-\d+)?", space))
 
 
 def trusted_in(setting: str | None) -> list[str]:

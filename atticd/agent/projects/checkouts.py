@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -17,6 +16,7 @@ from atticd.agent.projects.repository import Mark, Repository
 from atticd.client import Memory
 from atticd.engine.base.errors import DiskFull, ReadOnly
 from atticd.engine.base.names import now_ms
+from atticd.engine.base.spaces import CHECKOUT, REMOTE, REPO, is_named_after
 
 _SETTLE = "If it is the same project, the person can run `atticd spaces --use {}` here."
 _COPY = f"This checkout looks like a copy of another, so it has a memory of its own. {_SETTLE}"
@@ -132,9 +132,9 @@ def _is_unseen_copy(memory: Memory, found: Repository, space: str) -> bool:
     others = _marks_near(found.git, *([last / ".git"] if last else []))
     if any(mark.checkout == found.checkout and mark.changed_ns < found.mark.changed_ns for mark in others):
         return True
-    if last == found.root or re.fullmatch(rf"repo/{re.escape(found.name)}(-\d+)?", space):
+    if last == found.root or is_named_after(space, found.name):
         return False
-    known = [each for each in _bindings(memory, space) if each.startswith("remote:")]
+    known = [each for each in _bindings(memory, space) if each.startswith(REMOTE)]
     return bool(known and found.origin and found.origin not in known and found.written not in known)
 
 
@@ -153,7 +153,7 @@ def _check_other_clones(memory: Memory, origin: str) -> str | None:
     If all have another remote or another `.git` by now, their space loses this remote and is returned.
     """
     space = _space_bound_to(memory, origin)
-    clones = [each for each in _bindings(memory, space) if each.startswith("checkout:")]
+    clones = [each for each in _bindings(memory, space) if each.startswith(CHECKOUT)]
     left = []
     for checkout in clones[-limits.CLONES_CHECKED_MAX :]:
         seen = _last_seen(memory, checkout)[1]
@@ -161,7 +161,7 @@ def _check_other_clones(memory: Memory, origin: str) -> str | None:
         clone = repository.find(folder, mark=False) if folder else None
         if clone and clone.checkout == checkout and clone.origin != origin and not clone.source:
             resolve(memory, clone)
-            if origin.startswith("remote:") and clone.written != origin:
+            if origin.startswith(REMOTE) and clone.written != origin:
                 left.append(checkout)
         elif folder and (not clone or clone.origin != origin) and _is_replaced(checkout, folder, seen):
             left.append(checkout)
@@ -192,7 +192,7 @@ def _first_notice(memory: Memory, found: Repository, space: str, former: str | N
         return _JOINED
     if former and (spaces[former]["notes"] or spaces[former]["facts"]):
         return _FORMER.format(quoted(former))
-    namesake = spaces.get(f"repo/{found.name}")
+    namesake = spaces.get(REPO + found.name)
     if namesake and namesake["name"] != space and (namesake["notes"] or namesake["facts"]):
         sightings = (
             _last_seen(memory, each)[1] for each in namesake["bindings"][-limits.CLONES_CHECKED_MAX :]

@@ -16,6 +16,7 @@ from atticd.agent.scan.survey import MANIFESTS
 from atticd.client import Memory
 from atticd.engine.base.errors import DiskFull, ReadOnly
 from atticd.engine.base.names import digest
+from atticd.engine.base.spaces import FOLDER
 
 # Folders with these names hold projects, and are none themselves.
 _COLLECTIONS = {
@@ -116,7 +117,7 @@ def space_once_at(memory: Memory, root: Path) -> str | None:
 
 
 def binding(root: Path) -> str:
-    return f"folder:{digest(ascii(str(root)))}"
+    return FOLDER + digest(ascii(str(root)))
 
 
 def _top(memory: Memory, lineage: list[Path], projects: _Known) -> Path:

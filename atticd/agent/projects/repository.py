@@ -11,6 +11,7 @@ import xxhash
 
 from atticd.agent.projects import remotes
 from atticd.agent.projects.remotes import printable, read
+from atticd.engine.base.spaces import CHECKOUT, REMOTE
 
 CHECKOUT_ID = "atticd-id"  # in the git folder, so it follows a move and is never committed
 
@@ -80,7 +81,7 @@ def read_mark(git: Path) -> Mark | None:
     ):
         status = os.fstat(file.fileno())
         if name := file.read().strip().partition("\n")[0]:
-            return Mark(f"checkout:{printable(name)}", status.st_ino, status.st_ctime_ns)
+            return Mark(CHECKOUT + printable(name), status.st_ino, status.st_ctime_ns)
     return None
 
 
@@ -93,7 +94,7 @@ def with_new_id(copy: Repository, *, write: bool) -> Repository:
             draft.write_text(f"{name}\n")
             draft.replace(copy.git / CHECKOUT_ID)  # a copy made of hard links shares the old file
             return copy._replace(mark=_own_mark(copy.git, False))
-    return copy._replace(mark=copy.mark._replace(checkout=f"checkout:{name}"))
+    return copy._replace(mark=copy.mark._replace(checkout=CHECKOUT + name))
 
 
 def _git_folder(root: Path) -> Path | None:
@@ -124,14 +125,14 @@ def _own_mark(common: Path, write: bool) -> Mark:
         with suppress(OSError), (common / CHECKOUT_ID).open("a") as file:
             file.write(f"{os.urandom(12).hex()}\n")
     # A read-only repository is known by its path.
-    return read_mark(common) or Mark(f"checkout:{printable(str(common))}")
+    return read_mark(common) or Mark(CHECKOUT + printable(str(common)))
 
 
 def _binding(url: str | None, common: Path, *, ask_ssh: bool) -> str | None:
     if not url:
         return None
     remote = remotes.normalise(url, ask_ssh=ask_ssh)
-    return f"remote:{remote or printable(str(_local_path(url, common))).removesuffix('.git')}"
+    return REMOTE + (remote or printable(str(_local_path(url, common))).removesuffix(".git"))
 
 
 def _working_copy(url: str | None, common: Path) -> Path | None:

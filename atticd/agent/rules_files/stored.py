@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from atticd.agent.rules_files import kinds
 from atticd.agent.rules_files.kinds import Entry
 from atticd.client import Memory, Record
-from atticd.engine.base.spaces import IMPORT, RULES_FILES
+from atticd.engine.base.spaces import IMPORT, RULES_FILES, USER
 
 # Further fields of an imported rule's `meta`.
 ENTRIES = "imported_from"  # the files that the person imported, which hold it or lead to it
@@ -40,7 +40,7 @@ def imported_rules(
     @cache
     def traced(prefix: str) -> list[str]:
         given = [entry.path for entry in named if kinds.key_prefix(*entry) == prefix]
-        found = _files_keyed(prefix, [root] if root else kinds.global_folders() if space == "user" else [])
+        found = _files_keyed(prefix, [root] if root else kinds.global_folders() if space == USER else [])
         return [kinds.name_of(path, root) for path in dict.fromkeys((*given, *found))]
 
     rules = []

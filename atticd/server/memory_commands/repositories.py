@@ -11,18 +11,18 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import count
 from typing import NamedTuple
 
 from atticd.engine.base import limits
 from atticd.engine.base.errors import DiskFull, ReadOnly
+from atticd.engine.base.spaces import CHECKOUT, FOLDER, REMOTE, REPO, free_name
 from atticd.engine.memory.entries import SpaceState
 from atticd.engine.memory.writer import MemoryWriter
 
 _PARTED_FROM = "parted-from"  # a setting: the id of the space whose memory this one's checkout left behind
 _JOINED = "joined:"  # a setting, by checkout: the space's last write when that checkout joined it
 _MIXED = "mixed"  # a setting: a checkout that may have written here has left
-_CHECKOUTS = ("checkout:", "folder:")
+_CHECKOUTS = (CHECKOUT, FOLDER)
 
 
 class Project(NamedTuple):
@@ -76,7 +76,7 @@ def assign(memory: MemoryWriter, project: Project, name: str | None, replacing: 
     name = name or _free_name(memory, project.name, adopt=False)
     if own and own.name != name:
         alone = _checkouts(own.bindings) == [project.checkout]
-        is_joined = sum(binding.startswith("remote:") for binding in own.bindings) > 1
+        is_joined = sum(binding.startswith(REMOTE) for binding in own.bindings) > 1
         remote = _spellings(project.origin, own.name) if alone or is_joined else []
         _unbind(memory, own, [project.checkout, *remote])
         if (chosen := memory.space(name)) and own.name in _parted_from(memory, chosen):
@@ -141,7 +141,10 @@ def _parted_from(memory: MemoryWriter, space: SpaceState) -> list[str]:
 
 
 def _bind(memory: MemoryWriter, name: str, project: Project) -> None:
-    """Team sync relies on this: a space gains a `remote:` binding whenever a checkout's remote is new to it."""
+    """Adds the project's checkout and remote to the space's bindings.
+
+    Team sync relies on a space gaining a `remote:` binding whenever a checkout's remote is new to it.
+    """
     space, origin = memory.space(name), project.origin
     before = space.bindings if space else []
     bindings = [*before]
@@ -174,11 +177,11 @@ def _of_origin(memory: MemoryWriter, origin: str | None) -> SpaceState | None:
 
 
 def _free_name(memory: MemoryWriter, folder_name: str, adopt: bool) -> str:
-    name = f"repo/{folder_name}"
-    namesake = memory.space(name)
-    if namesake is None or (adopt and not namesake.bindings):
-        return name
-    return next(f"{name}-{number}" for number in count(2) if not memory.space(f"{name}-{number}"))
+    """A name for a new space. With `adopt`, that of a namesake which is bound to nothing will do."""
+    namesake = memory.space(REPO + folder_name)
+    if adopt and namesake and not namesake.bindings:
+        return namesake.name
+    return free_name(folder_name, memory.catalog.spaces_by_name)
 
 
 def _checkouts(bindings: list[str]) -> list[str]:

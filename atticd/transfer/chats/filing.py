@@ -3,7 +3,6 @@
 import os
 import re
 from functools import cached_property, lru_cache
-from itertools import count
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from atticd.agent.projects.repository import Repository
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.name_checks import check_name
 from atticd.engine.base.names import digest
-from atticd.engine.base.spaces import UNFILED
+from atticd.engine.base.spaces import CHECKOUT, REMOTE, UNFILED, free_name
 from atticd.transfer import limits
 from atticd.transfer.job import Job
 
@@ -68,7 +67,7 @@ class Filing:
         bindings: list[str] = next(
             (each["bindings"] for each in self._memory.spaces() if each["name"] == space), []
         )
-        if not any(binding.startswith(("checkout:", "remote:")) for binding in bindings):
+        if not any(binding.startswith((CHECKOUT, REMOTE)) for binding in bindings):
             self.outside_git.add(space)
 
     def _repository(self, folder: str | None) -> Repository | None:
@@ -91,9 +90,9 @@ class Filing:
         if os.path.isdir(start) and where.folder == where.start and not where.branch:
             return self._of_plain_folder(start)  # it never was one
         if where.remote and (remote := remotes.normalise(where.remote, ask_ssh=True)):
-            written = f"remote:{remotes.normalise(where.remote)}"
+            written = f"{REMOTE}{remotes.normalise(where.remote)}"
             space = self._memory.space_resolve(
-                path.name, checkout=None, origin=f"remote:{remote}", written=written, dry_run=self._dry_run
+                path.name, checkout=None, origin=REMOTE + remote, written=written, dry_run=self._dry_run
             )
         elif known := folders.space_once_at(self._memory, Path(start)) or self._tied_to(path):
             return known
@@ -117,12 +116,11 @@ class Filing:
         return None
 
     def _claim_name(self, path: PurePath) -> str:
-        """A namesake that another repository has may be unrelated, so it is never joined on a guess."""
+        """Reserves a new space for a folder that is gone. A namesake may be unrelated, so it is not joined."""
         taken = {space["name"] for space in self._memory.spaces() if space["bindings"]}
         taken |= {space["name"] for space in self._memory.setting_find(_CLAIMED)}
         taken |= {space for space, _ in self._unwritten.values()}
-        names = (f"repo/{path.name}{f'-{number}' if number > 1 else ''}" for number in count(1))
-        space = next(name for name in names if name not in taken)
+        space = free_name(path.name, taken)
         if not self._dry_run:
             self._memory.setting_set(space, _CLAIMED, "1")
         return space

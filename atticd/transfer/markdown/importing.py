@@ -13,11 +13,11 @@ from atticd.engine.base.errors import Refused
 from atticd.engine.base.exchange import WAITING
 from atticd.engine.base.names import VERSION_FORM, clock_of, digest
 from atticd.engine.base.redact import redact
-from atticd.engine.base.spaces import ME
+from atticd.engine.base.spaces import ME, REMOTE
 from atticd.transfer.job import Job, Source
 from atticd.transfer.markdown import pages
 from atticd.transfer.reading import Json
-from atticd.transfer.revisions import REMOTE, count_waiting, file_here, refile, space_of
+from atticd.transfer.revisions import count_waiting, file_here, refile, space_of
 
 INDEX = "INDEX.md"
 
