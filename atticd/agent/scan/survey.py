@@ -49,9 +49,8 @@ _LANGUAGES = {
 class Survey:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.manifests: dict[
-            str, list[str]
-        ] = {}  # by folder, shallowest first; "" is the top, others end in /
+        # By folder, shallowest first. "" is the top, and the others end in a slash.
+        self.manifests: dict[str, list[str]] = {}
         self.top_folders: list[str] = []
         self.sources: Counter[str] = Counter()  # files seen, by language
         self.complete = True
@@ -122,7 +121,8 @@ class Survey:
         return sorted(folders)
 
     def _is_ignored(self, name: str) -> bool:
-        # Patterns are slow to compile, so only those that name folders are tried as patterns.
+        # A chat waits for this, and a gitignore library takes some 20 ms to load and compile every pattern.
+        # So only those that name folders are tried as patterns.
         ignored = False
         for line in self._ignored:
             pattern = line.removeprefix("!").strip("/")
