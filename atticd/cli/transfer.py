@@ -92,8 +92,8 @@ def import_(
             )
         if not dry_run and (doomed := importer.would_erase(job, work)):
             _confirm_erasure(doomed, yes)
-        with ProgressBar() as progress:
-            importer.run(job, work, lambda done, total: progress("Importing", done, total))
+        with ProgressBar() as job.progress:
+            importer.run(job, work)
     _show(job.report, dry_run, json)
     raise typer.Exit(job.report.incomplete)
 

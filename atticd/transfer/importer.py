@@ -19,6 +19,7 @@ from atticd.transfer.chats.formats import FORMATS, Gemini
 from atticd.transfer.chats.transcripts import ChatImporter
 from atticd.transfer.job import Job, Source
 from atticd.transfer.markdown import importing, pages
+from atticd.transfer.reading import file_size
 from atticd.transfer.recognise import recognise
 from atticd.transfer.rules import RulesImporter
 
@@ -68,14 +69,11 @@ def would_erase(job: Job, work: Work) -> list[str]:
     return list(dict.fromkeys(doomed))
 
 
-def run(job: Job, work: Work, progress: Callable[[int, int], None]) -> None:
-    """`progress` gets the bytes that are done, and the total."""
-    sizes = [_size(source.path) for source, _ in work]
-    done, total = 0, sum(sizes)
-    job.on_progress = lambda offset: progress(done + offset, total)
+def run(job: Job, work: Work) -> None:
+    job.bytes_total = sum(sizes := [file_size(source.path) for source, _ in work])
     chats, rules = ChatImporter(job), RulesImporter(job)
     for (source, kind), size in zip(work, sizes, strict=True):
-        job.on_progress(0)
+        job.read_up_to(0)
         try:
             if kind == "rules" or (kind is None and source.named and kinds.is_rules_file(source.path)):
                 _add_rules(job, rules, source)
@@ -83,13 +81,9 @@ def run(job: Job, work: Work, progress: Callable[[int, int], None]) -> None:
                 job.report.files += 1
             else:
                 job.report.passed_over += 1
-        except BadLine as cause:
-            job.report.failure(source, cause.line, cause)
-        except Refused as cause:
+        except (Refused, FileNotFoundError, PermissionError) as cause:
             job.report.failure(source, None, cause)
-        except (FileNotFoundError, PermissionError) as error:
-            job.report.failure(source, None, error.strerror)
-        done += size
+        job.bytes_done += size
     chats.writer.settle()
     rules.finish()
 
@@ -224,10 +218,3 @@ def _walk_for_rules(top: Path, on_error: Callable[[OSError], None]) -> Iterator[
     for folder, inner, names in os.walk(top, onerror=on_error, followlinks=True):
         inner[:] = [name for name in sorted(set(inner) - _NOT_ENTERED) if is_entered(Path(folder, name))]
         yield from (Path(folder, name) for name in sorted(names))
-
-
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except OSError:  # which reading it will report
-        return 0

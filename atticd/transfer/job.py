@@ -1,15 +1,16 @@
 """One run of an import: what it was asked for, and what came of it."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from atticd.agent.text_files import BadLine
 from atticd.client import Memory
 from atticd.engine.base import limits
 from atticd.engine.base.errors import Corrupt, DiskFull, ReadOnly
+from atticd.engine.base.progress import Progress, no_progress
 from atticd.transfer.authors import Authors
 
 STORE_FAULTS = (Corrupt, DiskFull, ReadOnly)  # no file is to blame, and the next would fare no better
@@ -38,13 +39,17 @@ class Report:
     remarks: list[str] = field(default_factory=list)
 
     def problem(self, source: Source, line: int | None, cause: object) -> None:
+        """Notes something that could not be read. A fault of the store is raised instead."""
         if isinstance(cause, STORE_FAULTS):
             raise cause
+        line = line or (cause.line if isinstance(cause, BadLine) else None)
+        cause = cause.strerror if isinstance(cause, OSError) else cause
         self.unreadable += 1
         if len(self.problems) < limits.LISTED_ITEMS_MAX:
             self.problems.append(f"{source.name}{f', line {line}' if line else ''}: {cause}")
 
     def failure(self, source: Source, line: int | None, cause: object) -> None:
+        """Notes a problem that leaves the import incomplete."""
         self.problem(source, line, cause)
         self.incomplete = True
 
@@ -55,9 +60,15 @@ class Job:
     space: str | None = None  # files everything here
     dry_run: bool = False
     any_space: bool = False  # lets an export in a cloned repository write to other spaces
-    on_progress: Callable[[int], None] = lambda offset: None  # within the current file
+    progress: Progress = no_progress
+    bytes_done: int = 0  # of the files before the current one
+    bytes_total: int = 0
     report: Report = field(default_factory=Report)
     local_spaces: dict[tuple[str, str], str] = field(default_factory=dict)  # by exported name and remote
+
+    def read_up_to(self, offset: int) -> None:
+        """Reports how far the current file has been read."""
+        self.progress("Importing", self.bytes_done + offset, self.bytes_total)
 
     @cached_property
     def authors(self) -> Authors:

@@ -3,6 +3,8 @@
 import codecs
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from atticd.agent.text_files import NOT_UTF8
@@ -24,6 +26,14 @@ class Line(NamedTuple):
     start: int
     value: Json | str  # a text says why it cannot be read
     ended: bool  # without its line end it may still be growing
+
+
+def file_size(path: Path | None) -> int:
+    """Its size, or 0 if there is no such file."""
+    with suppress(OSError):
+        if path and path.is_file():
+            return path.stat().st_size
+    return 0
 
 
 def json_lines(file: BinaryIO, start: Position) -> Iterator[Line]:

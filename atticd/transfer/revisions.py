@@ -111,7 +111,7 @@ def import_revisions(job: Job, source: Source) -> None:
                 or line.start - batch_start > limits.IMPORT_BATCH_CHARACTERS
             ):
                 _merge(job, source, batch)
-                job.on_progress(batch_start := line.start)
+                job.read_up_to(batch_start := line.start)
             try:
                 if isinstance(line.value, str):
                     raise Refused(line.value if line.ended else f"{line.value}; the file may be cut short")

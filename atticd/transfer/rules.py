@@ -10,7 +10,6 @@ from atticd.agent.rules_files.changes import Pair, compare
 from atticd.agent.rules_files.check import review_changes
 from atticd.agent.rules_files.reader import Reading, read_rules
 from atticd.agent.rules_files.stored import BRANCH, entries_of, imported_rules
-from atticd.agent.text_files import BadLine
 from atticd.client.memory.finding import undelivered_rules
 from atticd.engine.base import limits
 from atticd.engine.base.errors import Refused
@@ -107,17 +106,12 @@ def _report_reading(job: Job, reading: Reading, sources: Mapping[str, Source], f
         if not cause:
             report.files += 1
         elif source.named or (name in reading.failures and not source.path.is_symlink()):
-            _report_failure(job, source, cause)
+            report.failure(source, None, cause)
         else:  # an empty file in a folder, or a link that leads out of it, is no fault
             report.remarks.append(f"Passed over {name}: {cause}.")
     for name, cause in reading.failures.items():
         if name not in sources and sources.keys() & reading.reached_from[name]:
-            _report_failure(job, Source(Path(name), name), cause)
-
-
-def _report_failure(job: Job, source: Source, cause: Refused | OSError) -> None:
-    line = cause.line if isinstance(cause, BadLine) else None
-    job.report.failure(source, line, cause.strerror if isinstance(cause, OSError) else cause)
+            report.failure(Source(Path(name), name), None, cause)
 
 
 def _report_fit(job: Job, place: Place, pairs: Sequence[Pair]) -> None:

@@ -18,7 +18,7 @@ def exported(machine):
 def take_in(machine, path):
     job = Job(machine)
     work = importer.files_in(path, None, print) if path.is_dir() else [(Source(path, path.name), None)]
-    importer.run(job, work, lambda *_: None)
+    importer.run(job, work)
     assert job.report.problems == []
     return job.report
 

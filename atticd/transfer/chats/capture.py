@@ -15,6 +15,7 @@ from atticd.transfer.chats.formats import Gemini
 from atticd.transfer.chats.transcripts import ChatImporter
 from atticd.transfer.job import Job, Source
 from atticd.transfer.markdown.refresh import refresh
+from atticd.transfer.reading import file_size
 from atticd.transfer.recognise import recognise
 
 
@@ -30,7 +31,7 @@ def capture(store: Path, event: Event, on_stored: Callable[[], None]) -> None:
     """Calls `on_stored` once what is written so far is stored, and then waits for what the app writes late."""
     path = _transcript(event)
     with Client(store) as client:
-        job, size = Job(client), _size(path)
+        job, size = Job(client), file_size(path)
         if path and size:
             _read(job, event, path)
         on_stored()
@@ -42,7 +43,7 @@ def capture(store: Path, event: Event, on_stored: Callable[[], None]) -> None:
             deadline = time.monotonic() + limits.CAPTURE_LATE_SECONDS
             while time.monotonic() < deadline and store.is_dir():
                 time.sleep(limits.CAPTURE_POLL_SECONDS)
-                if (now := _size(path)) != size and (size := now):
+                if (now := file_size(path)) != size and (size := now):
                     _read(job, event, path)
     if job.report.problems:
         raise Refused(f"{job.report.unreadable:,} unreadable, first {job.report.problems[0]}")
@@ -56,13 +57,6 @@ def _transcript(event: Event) -> Path | None:
     return None
 
 
-def _size(path: Path | None) -> int:
-    with suppress(OSError):
-        if path and path.is_file():
-            return path.stat().st_size
-    return 0
-
-
 def _read(job: Job, event: Event, path: Path) -> None:
     source, chats = Source(path, str(path)), ChatImporter(job, running_in=event.folder)
     try:
@@ -72,5 +66,5 @@ def _read(job: Job, event: Event, path: Path) -> None:
         elif isinstance(kind, type):
             chats.read(source, kind(path, event.chat, event.folder))
     except BadLine as cause:
-        job.report.problem(source, cause.line, cause)
+        job.report.problem(source, None, cause)
     chats.writer.settle()

@@ -108,7 +108,7 @@ class _Pass:
     def take(self, line: Line) -> None:
         report = self._job.report
         if not line.number % limits.IMPORT_BATCH_RECORDS:
-            self._job.on_progress(line.start)
+            self._job.read_up_to(line.start)
         if isinstance(line.value, str):
             if line.ended:
                 report.problem(self._source, line.number, line.value)
