@@ -1,10 +1,10 @@
-"""Where a chat or a command is: its space, and what keys and files mean there."""
+"""Where a chat or a command is: its space, what keys mean there, and what a search covers."""
 
 import os
 from pathlib import Path
 from typing import NamedTuple
 
-from atticd.agent.projects import checkouts, folders, repository
+from atticd.agent.projects import catalog, checkouts, folders, repository
 from atticd.agent.projects.repository import Repository
 from atticd.client import Memory
 from atticd.engine.base.errors import Refused
@@ -53,11 +53,23 @@ def locate(
     if found := repository.find(folder, mark=not dry_run):
         own, found, notice = checkouts.resolve(memory, found, dry_run=dry_run)
         place = Place(own, found, notice=notice)
-    elif plain := folders.resolve(memory, Path(os.path.realpath(folder)), dry_run=dry_run or bool(space)):
-        place = Place(plain[0], folder=plain[1], notice=plain[2])
+    elif plain := folders.resolve(memory, folder, dry_run=dry_run or bool(space)):
+        place = Place(plain.space, folder=plain.root, notice=plain.notice)
     else:
         return Place(space or USER, is_nowhere=not space)
     return place if not space or space == place.space else Place(space)
+
+
+def spaces_to_search(
+    memory: Memory, place: Place, named: str | None, *, everywhere: bool, by_person: bool = False
+) -> list[str]:
+    """The named space, or else those that apply here. An empty list means every space.
+
+    A person who is in no known project searches them all. An agent does so only with `everywhere`.
+    """
+    if by_person and not (named or everywhere or place.repository):
+        everywhere = not (place.folder and place.space in catalog.spaces(memory))
+    return [named] if named else [] if everywhere else place.spaces
 
 
 def is_project(folder: Path) -> bool:

@@ -65,7 +65,7 @@ def search(
     json: Json = False,
 ) -> None:
     """Search rules and notes: this project's and your own, or outside a project all of them."""
-    from atticd.agent.searching import spaces_to_search
+    from atticd.agent.place import spaces_to_search
 
     if any("=" not in pair for pair in where or ()):
         raise typer.BadParameter("write it as FIELD=VALUE", param_hint="--where")

@@ -19,6 +19,7 @@ from pydantic import Field, ValidationError
 
 from atticd import __version__
 from atticd.agent.place import is_project
+from atticd.agent.projects import catalog
 from atticd.apps import running_chat
 from atticd.apps.catalog import APPS
 from atticd.apps.guidance import INSTRUCTIONS
@@ -83,9 +84,7 @@ class Adapter(MCPServer):
         elif os.path.isabs(project):
             if not os.path.isdir(project) or not is_project(Path(project)):
                 raise Refused(f"{project[:200]} is not a project's folder")
-        elif project not in (
-            names := sorted({USER, *(each["name"] for each in self._tools.memory.spaces())})
-        ):
+        elif project not in (names := sorted({USER, *catalog.spaces(self._tools.memory)})):
             raise Refused(
                 f"there is no space {project[:200]}. Give a folder, or one of: {', '.join(names[:50])}"
             )

@@ -8,7 +8,7 @@ from typing import Literal
 
 from atticd.agent.app_folders import expand
 from atticd.agent.place import Place, is_project, locate
-from atticd.agent.projects import folders, repository
+from atticd.agent.projects import catalog, folders, repository
 from atticd.agent.rules_files import kinds
 from atticd.agent.text_files import BadLine
 from atticd.engine.base.errors import Refused
@@ -42,7 +42,7 @@ def history_of(app: str) -> Work:
 
 
 def files_in(folder: Path, kind: As | None, on_error: Callable[[OSError], None]) -> Work:
-    """Unless told otherwise, only the apps' transcripts: a folder may be anyone's clone."""
+    """The files to import from a folder: by default only apps' transcripts, since it may be anyone's clone."""
     is_clone = (
         os.path.lexists(folder / ".git") and (found := repository.find(folder, mark=False)) and found.origin
     )
@@ -89,7 +89,7 @@ def run(job: Job, work: Work) -> None:
 
 
 def _import(job: Job, chats: ChatImporter, source: Source, kind: As | None) -> bool:
-    """False for a file that was found in a folder, and is not what was asked for."""
+    """Imports one file. Returns False for one that was found in a folder, and is not what was asked for."""
     path = source.path
     if kind == "text":
         plain.import_plain(job, source, _space_here(job) or UNFILED)
@@ -179,8 +179,7 @@ def _home_of(job: Job, source: Source, path: Path) -> Path:
     if not other.root:  # as with a download
         return here
     # A file that no app knows, such as `notes/style.md`, does not make its folder a project.
-    known = {space["name"]: space["bindings"] for space in job.memory.spaces()}
-    is_known = folders.binding(other.root) in known.get(other.space, ())
+    is_known = folders.binding(other.root) in catalog.bindings(job.memory, other.space)
     return other.root if is_known or kinds.is_rules_file(path) else here
 
 
@@ -205,7 +204,7 @@ def _walk(top: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
 
 
 def _walk_for_rules(top: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    """Also gives links, by which people share rules between apps. It leaves out other worktrees of the clone."""
+    """The files under the folder, with the links by which apps share rules, but not the clone's other worktrees."""
     clone = repository.find(top, mark=False)
 
     def is_entered(folder: Path) -> bool:

@@ -1,16 +1,13 @@
 """Finds a git checkout's space, and tells a copy from a move by where the store last saw the checkout."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import unquote_to_bytes
+from typing import Any, NamedTuple
 
 from atticd.agent import limits
-from atticd.agent.projects import folders, repository, settings
+from atticd.agent.projects import catalog, folders, repository
 from atticd.agent.projects.remotes import quoted
 from atticd.agent.projects.repository import Mark, Repository
 from atticd.client import Memory
@@ -61,10 +58,10 @@ def resolve(memory: Memory, found: Repository, *, dry_run: bool = False) -> Reso
     if found.source and (source := repository.find(found.source, mark=not dry_run, follow=False)):
         space, source, _ = resolve(memory, source, dry_run=dry_run)
         found = found._replace(origin=source.origin or source.checkout)
-        is_apart = f"{source.origin}#{space}" in _bindings(memory, space)
+        is_apart = f"{source.origin}#{space}" in catalog.bindings(memory, space)
         origin = source.checkout if is_apart else found.origin
     before, seen = _last_seen(memory, found.checkout)
-    before = before or _space_bound_to(memory, found.checkout)
+    before = before or catalog.space_bound_to(memory, found.checkout)
     is_copy, copy_of = False, None
     if before and (_is_copy(found, seen) if seen else _is_unseen_copy(memory, found, before)):
         # A copy from before the first sighting has shared its remote's memory all along, as a clone does.
@@ -110,11 +107,6 @@ def assign(memory: Memory, found: Repository, space: str | None) -> str:
     return space
 
 
-def last_folder(memory: Memory, space: str) -> Path | None:
-    uri = memory.setting_get(space, settings.LAST_FOLDER)
-    return Path(os.fsdecode(unquote_to_bytes(uri.removeprefix("file://")))) if uri else None
-
-
 def _is_copy(found: Repository, seen: _Sighting) -> bool:
     if _stamp(found.mark) in (seen.stamp, seen.earlier_stamp) or str(found.git) == seen.git:
         return False
@@ -127,37 +119,36 @@ def _is_copy(found: Repository, seen: _Sighting) -> bool:
 
 
 def _is_unseen_copy(memory: Memory, found: Repository, space: str) -> bool:
-    """For an id that is bound to the space, with no record of where it was."""
-    last = last_folder(memory, space)
+    """Whether the checkout is a copy, when its id is bound to the space with no record of where it was."""
+    last = catalog.last_folder(memory, space)
     others = _marks_near(found.git, *([last / ".git"] if last else []))
     if any(mark.checkout == found.checkout and mark.changed_ns < found.mark.changed_ns for mark in others):
         return True
     if last == found.root or is_named_after(space, found.name):
         return False
-    known = [each for each in _bindings(memory, space) if each.startswith(REMOTE)]
+    known = [each for each in catalog.bindings(memory, space) if each.startswith(REMOTE)]
     return bool(known and found.origin and found.origin not in known and found.written not in known)
 
 
 def _marks_near(*git_folders: Path) -> Iterator[Mark]:
-    """Those of the checkouts that stand beside these."""
+    """The marks of the checkouts that stand beside these."""
     for parent in {git.parent.parent for git in git_folders}:
-        with suppress(OSError), os.scandir(parent) as entries:
-            for entry in islice(entries, limits.NEIGHBOURS_MAX):
-                if mark := repository.read_mark(Path(entry.path, ".git")):
-                    yield mark
+        for entry in folders.entries_in(parent, limits.NEIGHBOURS_MAX):
+            if mark := repository.read_mark(Path(entry.path, ".git")):
+                yield mark
 
 
 def _check_other_clones(memory: Memory, origin: str) -> str | None:
-    """A clone of a template may have become a project of its own since it was last seen.
+    """Looks again at the remote's known clones, since one of a template may now be a project of its own.
 
     If all have another remote or another `.git` by now, their space loses this remote and is returned.
     """
-    space = _space_bound_to(memory, origin)
-    clones = [each for each in _bindings(memory, space) if each.startswith(CHECKOUT)]
+    space = catalog.space_bound_to(memory, origin)
+    clones = [each for each in catalog.bindings(memory, space) if each.startswith(CHECKOUT)]
     left = []
     for checkout in clones[-limits.CLONES_CHECKED_MAX :]:
         seen = _last_seen(memory, checkout)[1]
-        folder = Path(seen.git).parent if seen else last_folder(memory, space or "")
+        folder = Path(seen.git).parent if seen else catalog.last_folder(memory, space or "")
         clone = repository.find(folder, mark=False) if folder else None
         if clone and clone.checkout == checkout and clone.origin != origin and not clone.source:
             resolve(memory, clone)
@@ -165,7 +156,7 @@ def _check_other_clones(memory: Memory, origin: str) -> str | None:
                 left.append(checkout)
         elif folder and (not clone or clone.origin != origin) and _is_replaced(checkout, folder, seen):
             left.append(checkout)
-    bindings = _bindings(memory, space)
+    bindings = catalog.bindings(memory, space)
     staying = [each for each in clones if each in bindings]
     if origin not in bindings or not staying or not {*staying} <= {*left}:
         return None
@@ -186,14 +177,14 @@ def _is_replaced(checkout: str, folder: Path, seen: _Sighting | None) -> bool:
 
 def _first_notice(memory: Memory, found: Repository, space: str, former: str | None) -> str:
     """The doubts about a checkout that is seen for the first time."""
-    spaces = {each["name"]: each for each in memory.spaces()}
+    spaces = catalog.spaces(memory)
     kinds = [each.partition(":")[0] for each in spaces[space]["bindings"]] if space in spaces else []
     if kinds.count("remote") > 1 and kinds.count("checkout") > 1:
         return _JOINED
-    if former and (spaces[former]["notes"] or spaces[former]["facts"]):
+    if former and _has_records(spaces[former]):
         return _FORMER.format(quoted(former))
     namesake = spaces.get(REPO + found.name)
-    if namesake and namesake["name"] != space and (namesake["notes"] or namesake["facts"]):
+    if namesake and namesake["name"] != space and _has_records(namesake):
         sightings = (
             _last_seen(memory, each)[1] for each in namesake["bindings"][-limits.CLONES_CHECKED_MAX :]
         )
@@ -205,16 +196,19 @@ def _first_notice(memory: Memory, found: Repository, space: str, former: str | N
 def _notice(
     memory: Memory, space: str, before: str | None, is_copy: bool, seen: _Sighting | None, origin: str | None
 ) -> str:
-    spaces = {each["name"]: each for each in memory.spaces()}
+    spaces = catalog.spaces(memory)
     left = spaces.get(before or "")
-    if left and before != space and (is_copy or left["notes"] or left["facts"]):
+    if left and before != space and (is_copy or _has_records(left)):
         return (_COPY if is_copy else _PARTED).format(quoted(left["name"]))
     for name, other in spaces.items():
         if name != space and origin in other["bindings"]:
             return _APART.format(quoted(name))
-    own = spaces.get(space)
     has_changed = seen and seen.origin and origin and origin != seen.origin
-    return _KEPT if has_changed and before == space and own and (own["notes"] or own["facts"]) else ""
+    return _KEPT if has_changed and before == space and _has_records(spaces.get(space)) else ""
+
+
+def _has_records(space: dict[str, Any] | None) -> bool:
+    return bool(space and (space["notes"] or space["facts"]))
 
 
 def _sighting(found: Repository, seen: _Sighting | None) -> _Sighting:
@@ -230,7 +224,7 @@ def _sighting(found: Repository, seen: _Sighting | None) -> _Sighting:
 
 def _remember(memory: Memory, found: Repository, seen: _Sighting, space: str, before: str | None) -> None:
     if before and before != space:
-        settings.keep_capture_off(memory, before, space)
+        catalog.keep_capture_off(memory, before, space)
     for holder in memory.setting_find(_setting(found.checkout)):
         if holder["name"] != space:
             memory.setting_delete(holder["name"], _setting(found.checkout))
@@ -242,14 +236,6 @@ def _last_seen(memory: Memory, checkout: str) -> tuple[str | None, _Sighting | N
         with suppress(ValueError, TypeError):  # `forget` and redaction may rewrite a setting
             return holder["name"], _Sighting(**json.loads(holder["value"]))
     return None, None
-
-
-def _space_bound_to(memory: Memory, binding: str) -> str | None:
-    return next((each["name"] for each in memory.spaces() if binding in each["bindings"]), None)
-
-
-def _bindings(memory: Memory, space: str | None) -> list[str]:
-    return next((each["bindings"] for each in memory.spaces() if each["name"] == space), [])
 
 
 def _setting(checkout: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atticd.agent import limits
-from atticd.agent.projects import settings
+from atticd.agent.projects import catalog
 from atticd.agent.projects.remotes import printable, quoted
 from atticd.agent.projects.repository import Repository
 from atticd.agent.scan.survey import MANIFESTS
@@ -37,6 +37,12 @@ _APART = (
 )
 
 
+class Resolved(NamedTuple):
+    space: str
+    root: Path
+    notice: str  # any doubt about this choice
+
+
 class _Sighting(NamedTuple):
     """A folder as it was last seen. It is kept in a setting of its space."""
 
@@ -59,11 +65,14 @@ def may_be_project(folder: Path) -> bool:
         return False
     if folder.parent != home:
         return True
-    return not folder.name.startswith(".") and (folder.name.lower() not in _COLLECTIONS or _is_marked(folder))
+    return not folder.name.startswith(".") and (
+        folder.name.lower() not in _COLLECTIONS or _has_manifest(folder)
+    )
 
 
-def resolve(memory: Memory, folder: Path, *, dry_run: bool = False) -> tuple[str, Path, str] | None:
-    """The space and the top of the project that a real path outside git is in, and any doubt about that."""
+def resolve(memory: Memory, given: str | os.PathLike[str], *, dry_run: bool = False) -> Resolved | None:
+    """The project that a folder outside git is in, or None if it is in none."""
+    folder = Path(os.path.realpath(given))
     if not may_be_project(folder):
         return None
     lineage = [each for each in (folder, *folder.parents) if may_be_project(each)]
@@ -81,18 +90,16 @@ def resolve(memory: Memory, folder: Path, *, dry_run: bool = False) -> tuple[str
     if not dry_run and root not in vacated and seen != (now := _look_at(root, seen)):
         with suppress(DiskFull, ReadOnly):  # reading must go on
             if root in moved:
-                memory.space_assign(
-                    printable(root.name), binding(root), to=space, replacing=binding(moved[root])
-                )
+                _rebind(memory, space, moved[root], root)
             _remember(memory, space, now)
-    return space, root, _notice(memory, space, root, folder, projects)
+    return Resolved(space, root, _notice(memory, space, root, folder, projects))
 
 
 def assign(memory: Memory, root: Path, before: str, space: str | None) -> str:
     """Gives the folder the space that the person chose, or with None a new one."""
     space = memory.space_assign(printable(root.name), binding(root), to=space)
     _remember(memory, space, _look_at(root))
-    settings.keep_capture_off(memory, before, space)
+    catalog.keep_capture_off(memory, before, space)
     return space
 
 
@@ -124,20 +131,20 @@ def _top(memory: Memory, lineage: list[Path], projects: _Known) -> Path:
     """The project that the first folder is part of. In doubt that is the folder itself."""
     marked = None  # the innermost folder that has a manifest
     for folder in lineage:
-        is_marked = _is_marked(folder)
-        if folder != lineage[0] and _holds_projects(memory, folder, projects, is_marked):
+        has_manifest = _has_manifest(folder)
+        if folder != lineage[0] and _holds_projects(memory, folder, projects, has_manifest):
             break
         if folder in projects:
-            return folder if is_marked or not marked else marked
-        if is_marked and not marked:
+            return folder if has_manifest or not marked else marked
+        if has_manifest and not marked:
             marked = folder
     return marked or lineage[0]
 
 
-def _holds_projects(memory: Memory, folder: Path, projects: _Known, is_marked: bool) -> bool:
-    if folder.name.lower() in _COLLECTIONS and (folder in projects or is_marked):
+def _holds_projects(memory: Memory, folder: Path, projects: _Known, has_manifest: bool) -> bool:
+    if folder.name.lower() in _COLLECTIONS and (folder in projects or has_manifest):
         return True
-    if is_marked:
+    if has_manifest:
         return False
     space, seen = projects.get(folder, (None, None))
     if any(folder == path.parent and name != space for path, (name, _) in projects.items()):
@@ -149,10 +156,10 @@ def _holds_projects(memory: Memory, folder: Path, projects: _Known, is_marked: b
 
 
 def _notice(memory: Memory, space: str, root: Path, folder: Path, projects: _Known) -> str:
-    if _is_marked(root):
+    if _has_manifest(root):
         return ""
     if root != folder:
-        has_files = any(entry.is_file() and not entry.name.startswith(".") for entry in _entries(root))
+        has_files = any(entry.is_file() and not entry.name.startswith(".") for entry in entries_in(root))
         return "" if has_files and not _has_repository(root) else _JOINED
     above = next((projects[each][0] for each in root.parents if each in projects), space)
     if above == space or _has_memory(memory, space, ignoring=_CHAT_KINDS) or not _has_memory(memory, above):
@@ -161,18 +168,16 @@ def _notice(memory: Memory, space: str, root: Path, folder: Path, projects: _Kno
 
 
 def _has_memory(memory: Memory, space: str, ignoring: Collection[str] = ()) -> bool:
-    counts = next((each for each in memory.spaces() if each["name"] == space), None)
-    if not counts:
-        return False
-    return bool(counts["facts"] or memory.space_stats(space)["kinds"].keys() - ignoring)
+    counts = catalog.spaces(memory).get(space)
+    return bool(counts and (counts["facts"] or memory.space_stats(space)["kinds"].keys() - ignoring))
 
 
 def _has_repository(folder: Path) -> bool:
-    return any(os.path.exists(f"{entry.path}/.git") for entry in _entries(folder))
+    return any(os.path.exists(f"{entry.path}/.git") for entry in entries_in(folder))
 
 
-def _is_marked(folder: Path) -> bool:
-    return any(entry.name in _PROJECT_FILES for entry in _entries(folder))
+def _has_manifest(folder: Path) -> bool:
+    return any(entry.name in _PROJECT_FILES for entry in entries_in(folder))
 
 
 def _moved_from(folder: Path, known: _Known) -> Path | None:
@@ -201,18 +206,18 @@ def _is_replaced(seen: _Sighting) -> bool:
     path = Path(seen.path)
     if _inode(path) in (seen.inode, None):
         return False
-    if any(_inode(Path(entry.path)) == seen.inode for entry in _entries(path.parent)):
+    if any(_inode(Path(entry.path)) == seen.inode for entry in entries_in(path.parent)):
         return True
-    return {*map(_name_digest, _entries(path))}.isdisjoint(seen.names)
+    return {*map(_name_digest, entries_in(path))}.isdisjoint(seen.names)
 
 
 def _is_same(seen: _Sighting, now: _Sighting) -> bool:
-    """An inode alone proves little, since a deleted folder's is soon given to a new one."""
+    """Whether both saw one folder. An inode alone proves little, since a deleted folder's is soon reused."""
     if seen.inode != now.inode:
         return False
     if seen.modified_ns == now.modified_ns or (seen.path == now.path and not seen.witnesses):
         return True
-    entries = _entries(Path(now.path))
+    entries = entries_in(Path(now.path))
     names = {digest(ascii((entry.name, entry.inode()))) for entry in entries} if seen.path == now.path else ()
     witnesses = {*map(_witness, entries)}
     return any(each in witnesses or each.partition(":")[0] in names for each in seen.witnesses)
@@ -220,7 +225,7 @@ def _is_same(seen: _Sighting, now: _Sighting) -> bool:
 
 def _look_at(folder: Path, before: _Sighting | None = None) -> _Sighting:
     status = folder.stat()
-    entries = sorted(_entries(folder), key=lambda entry: entry.name)[: limits.WITNESSES_MAX]
+    entries = sorted(entries_in(folder), key=lambda entry: entry.name)[: limits.WITNESSES_MAX]
     witnesses, names = [*map(_witness, entries)], [*map(_name_digest, entries)]
     held_repository = before.held_repository if before else _has_repository(folder)
     return _Sighting(str(folder), status.st_ino, status.st_mtime_ns, witnesses, names, held_repository)
@@ -237,15 +242,15 @@ def _witness(entry: os.DirEntry[str]) -> str:
     return f"{digest(ascii((entry.name, entry.inode())))}:{changed_ns}"
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
+def entries_in(folder: Path, count_max: int = limits.ENTRIES_MAX) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as entries:
-        return list(islice(entries, limits.ENTRIES_MAX))
+        return list(islice(entries, count_max))
     return []
 
 
 def _known(memory: Memory) -> _Known:
     known = {}
-    for space in memory.setting_find(settings.FOLDERS):
+    for space in memory.setting_find(catalog.FOLDERS):
         with suppress(ValueError, TypeError):  # `forget` and redaction may rewrite a setting
             for seen in (_Sighting(*fields) for fields in json.loads(space["value"])):
                 if binding(Path(seen.path)) in space["bindings"]:
@@ -268,14 +273,16 @@ def _known_now(memory: Memory, paths: list[Path], dry_run: bool) -> tuple[_Known
             vacated.add(path)
             with suppress(DiskFull, ReadOnly):
                 if not dry_run:
-                    memory.space_assign(
-                        printable(path.name), binding(away), to=space, replacing=binding(path)
-                    )
+                    _rebind(memory, space, path, away)
                     _remember(memory, space, seen)
                     vacated.remove(path)
     return known, vacated
 
 
+def _rebind(memory: Memory, space: str, old: Path, new: Path) -> None:
+    memory.space_assign(printable(new.name), binding(new), to=space, replacing=binding(old))
+
+
 def _remember(memory: Memory, space: str, now: _Sighting) -> None:
     others = [seen for name, seen in _known(memory).values() if name == space and seen.path != now.path]
-    memory.setting_set(space, settings.FOLDERS, json.dumps([*others, now]))
+    memory.setting_set(space, catalog.FOLDERS, json.dumps([*others, now]))

@@ -11,6 +11,7 @@ import xxhash
 
 from atticd.agent.projects import remotes
 from atticd.agent.projects.remotes import printable, read
+from atticd.engine.base.files import replace_file
 from atticd.engine.base.spaces import CHECKOUT, REMOTE
 
 CHECKOUT_ID = "atticd-id"  # in the git folder, so it follows a move and is never committed
@@ -91,8 +92,8 @@ def with_new_id(copy: Repository, *, write: bool) -> Repository:
     if write:
         with suppress(OSError):  # a read-only copy arrives at it again each time
             draft = copy.git / f"{CHECKOUT_ID}.{os.urandom(4).hex()}"
-            draft.write_text(f"{name}\n")
-            draft.replace(copy.git / CHECKOUT_ID)  # a copy made of hard links shares the old file
+            # Not in place, since a copy made of hard links shares the old file.
+            replace_file(copy.git / CHECKOUT_ID, f"{name}\n".encode(), mode=0o666, draft=draft)
             return copy._replace(mark=_own_mark(copy.git, False))
     return copy._replace(mark=copy.mark._replace(checkout=CHECKOUT + name))
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from atticd.agent import saving
-from atticd.agent.searching import spaces_to_search
+from atticd.agent.place import spaces_to_search
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.base.kinds import usual_kind
 from atticd.engine.base.times import parse_time

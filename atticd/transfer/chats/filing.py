@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from atticd.agent.projects import checkouts, folders, remotes, repository
+from atticd.agent.projects import catalog, checkouts, folders, remotes, repository
 from atticd.agent.projects.repository import Repository
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.name_checks import check_name
@@ -22,7 +22,7 @@ _CLAIMED = "named-for-a-folder"
 
 
 class Whereabouts(NamedTuple):
-    """As a transcript tells it."""
+    """Where a chat is, as its transcript tells it."""
 
     start: str | None  # where the chat began
     folder: str | None  # where it is now
@@ -47,8 +47,8 @@ class Filing:
             return self._of_repository(self._running_in)
         if not self._running_folder or not _is_fit(self._running_folder):
             return None
-        found = folders.resolve(self._memory, Path(os.path.realpath(self._running_folder)), dry_run=True)
-        return found[0] if found else None
+        found = folders.resolve(self._memory, self._running_folder, dry_run=True)
+        return found.space if found else None
 
     def _spaces(self, where: Whereabouts) -> tuple[str, str]:
         """The space where the chat began, and the turn's own: another only in an unrelated repository."""
@@ -63,10 +63,8 @@ class Filing:
         return first, first
 
     def _note_outside_git(self, space: str) -> None:
-        """A deleted subfolder or clone of a known repository was in git, whatever its chats say."""
-        bindings: list[str] = next(
-            (each["bindings"] for each in self._memory.spaces() if each["name"] == space), []
-        )
+        """Notes that the space's folder was in no repository, unless the space is a known repository's."""
+        bindings = catalog.bindings(self._memory, space)
         if not any(binding.startswith((CHECKOUT, REMOTE)) for binding in bindings):
             self.outside_git.add(space)
 
@@ -80,7 +78,7 @@ class Filing:
         return space
 
     def _of_folder(self, where: Whereabouts) -> str:
-        """For a folder that is in no repository now."""
+        """The space of a chat whose folder is in no repository now."""
         if not where.start or not _is_fit(where.start):
             return UNFILED
         start = where.start.partition("/.claude/worktrees/")[0]
@@ -105,8 +103,8 @@ class Filing:
         return space
 
     def _of_plain_folder(self, folder: str) -> str:
-        found = folders.resolve(self._memory, Path(os.path.realpath(folder)), dry_run=self._dry_run)
-        return found[0] if found else UNFILED
+        found = folders.resolve(self._memory, folder, dry_run=self._dry_run)
+        return found.space if found else UNFILED
 
     def _tied_to(self, path: PurePath) -> str | None:
         for above in (path, *path.parents):

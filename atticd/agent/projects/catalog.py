@@ -1,0 +1,39 @@
+"""What the store knows of the projects: their spaces' bindings, and the settings that several modules read."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+from atticd.client import Memory
+
+CAPTURE = "capture"  # the times at which capture was turned off and on, in turn
+FOLDERS = "folders"  # its folders that have no git; it stays set after a `git init`
+LAST_FOLDER = "folder"  # where its last chat started
+
+
+def spaces(memory: Memory) -> dict[str, dict[str, Any]]:
+    return {each["name"]: each for each in memory.spaces()}
+
+
+def bindings(memory: Memory, space: str | None) -> list[str]:
+    return next((each["bindings"] for each in memory.spaces() if each["name"] == space), [])
+
+
+def space_bound_to(memory: Memory, binding: str) -> str | None:
+    return next((each["name"] for each in memory.spaces() if binding in each["bindings"]), None)
+
+
+def last_folder(memory: Memory, space: str) -> Path | None:
+    uri = memory.setting_get(space, LAST_FOLDER)
+    return Path(os.fsdecode(unquote_to_bytes(uri.removeprefix("file://")))) if uri else None
+
+
+def keep_capture_off(memory: Memory, before: str, space: str) -> None:
+    """Carries the choice against capture along, when a project changes its space."""
+    switches = memory.setting_get(before, CAPTURE)
+    if switches and len((memory.setting_get(space, CAPTURE) or "").split()) % 2 == 0:
+        if len(switches.split()) % 2:
+            memory.setting_set(space, CAPTURE, switches)
+    elif memory.setting_get(before, FOLDERS) and not memory.setting_get(space, FOLDERS):
+        memory.setting_set(space, FOLDERS, "[]")  # so it still follows the choice for chats outside git
