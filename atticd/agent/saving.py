@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import NamedTuple, TypedDict, Unpack
 
 from atticd.agent import limits
 from atticd.agent.files import digests, name_files
@@ -22,6 +22,14 @@ class Saved(NamedTuple):
     note: Record
     already_there: bool
     similar: list[Record]  # open notes that the saver may want to supersede
+
+
+class NoteChanges(TypedDict, total=False):
+    text: str | None
+    state: str | None
+    superseded_by: str | None
+    importance: int | None
+    tags: Sequence[str]
 
 
 class RuleChanged(Conflict):
@@ -85,35 +93,17 @@ def _say_again(
 
 
 def update_note(
-    memory: Memory,
-    place: Place,
-    id: str,
-    *,
-    text: str | None = None,
-    state: str | None = None,
-    superseded_by: str | None = None,
-    importance: int | None = None,
-    tags: Sequence[str] = (),
-    if_rev: int | None = None,
+    memory: Memory, place: Place, id: str, *, if_rev: int | None = None, **changes: Unpack[NoteChanges]
 ) -> Record:
-    if text is None and state is None and superseded_by is None and importance is None and not tags:
+    if all(value in (None, (), []) for value in changes.values()):
         raise Refused(NOTHING_TO_CHANGE)
     note = get_note(memory, id)
     meta = None
-    if text is not None:
+    if (text := changes.get("text")) is not None:
         _require_words(text)
         if note["space"] == place.space and (fresh := digests(place, note.get("files", ()))):
             meta = {**note.get("meta", {}), **fresh}  # the new text is about the files as they are now
-    memory.note_update(
-        id,
-        text=text,
-        state=state,
-        superseded_by=superseded_by,
-        importance=importance,
-        tags=tags,
-        meta=meta,
-        if_rev=if_rev,
-    )
+    memory.note_update(id, meta=meta, if_rev=if_rev, **changes)
     return get_note(memory, id)
 
 

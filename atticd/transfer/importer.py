@@ -1,6 +1,7 @@
 """Imports files and folders, each by what it is."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +22,7 @@ from atticd.transfer.job import Job, Source
 from atticd.transfer.markdown import importing, pages
 from atticd.transfer.reading import file_size
 from atticd.transfer.recognise import recognise
-from atticd.transfer.rules import RulesImporter
+from atticd.transfer.rules import import_rules
 
 As = Literal["rules", "text", "markdown"]
 Work = list[tuple[Source, As | None]]
@@ -71,12 +72,14 @@ def would_erase(job: Job, work: Work) -> list[str]:
 
 def run(job: Job, work: Work) -> None:
     job.bytes_total = sum(sizes := [file_size(source.path) for source, _ in work])
-    chats, rules = ChatImporter(job), RulesImporter(job)
+    chats = ChatImporter(job)
+    rules: defaultdict[Place, dict[Path, Source]] = defaultdict(dict)
     for (source, kind), size in zip(work, sizes, strict=True):
         job.read_up_to(0)
         try:
             if kind == "rules" or (kind is None and source.named and kinds.is_rules_file(source.path)):
-                _add_rules(job, rules, source)
+                if _admit_rules(job, source):
+                    rules[_place_of_rules(job, source)][kinds.located(source.path)] = source
             elif _import(job, chats, source, kind):
                 job.report.files += 1
             else:
@@ -85,14 +88,15 @@ def run(job: Job, work: Work) -> None:
             job.report.failure(source, None, cause)
         job.bytes_done += size
     chats.writer.settle()
-    rules.finish()
+    for place, sources in rules.items():
+        import_rules(job, place, sources)
 
 
 def _import(job: Job, chats: ChatImporter, source: Source, kind: As | None) -> bool:
     """Imports one file. Returns False for one that was found in a folder, and is not what was asked for."""
     path = source.path
     if kind == "text":
-        plain.import_plain(job, source, _space_here(job) or UNFILED)
+        plain.import_plain(job, source, job.space or _space_here(job))
     elif kind == "markdown" or (path.suffix.lower() in _TEXT and not _is_json(path)):
         if page := pages.read(path):
             importing.import_page(job, source, page)
@@ -133,7 +137,7 @@ def _import_json(job: Job, chats: ChatImporter, source: Source) -> bool:
     return True
 
 
-def _add_rules(job: Job, rules: RulesImporter, source: Source) -> None:
+def _admit_rules(job: Job, source: Source) -> bool:
     if kinds.is_bundled(kinds.located(source.path)) and not (source.named and job.space):
         cause = (
             "it is for a plugin or the like, not for every project; to import it, name it and pass --space"
@@ -143,8 +147,9 @@ def _add_rules(job: Job, rules: RulesImporter, source: Source) -> None:
     elif not (source.named or kinds.is_rules_file(source.path)):
         cause = "atticd cannot tell when it applies; to import it, name it and pass --as rules"
     else:
-        return rules.add(source, _place_of_rules(job, source))
+        return True
     job.report.remarks.append(f"Passed over {source.name}: {cause}.")
+    return False
 
 
 def _place_of_rules(job: Job, source: Source) -> Place:
@@ -183,11 +188,9 @@ def _home_of(job: Job, source: Source, path: Path) -> Path:
     return other.root if is_known or kinds.is_rules_file(path) else here
 
 
-def _space_here(job: Job) -> str | None:
-    if job.space:
-        return job.space
+def _space_here(job: Job) -> str:
     place = locate(job.memory, Path.cwd(), dry_run=job.dry_run)
-    return place.space if place.root else None
+    return place.space if place.root else UNFILED
 
 
 def _is_json(path: Path) -> bool:

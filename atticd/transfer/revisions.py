@@ -128,8 +128,6 @@ def import_revisions(job: Job, source: Source) -> None:
                 elif _is_too_early(record.get("at")):
                     misdated.append(line.number)
                 batch.append((line.number, record))
-            except STORE_FAULTS:
-                raise
             except Refused as cause:
                 job.report.failure(source, line.number, cause)
     _merge(job, source, batch)

@@ -1,6 +1,5 @@
 """Imports rules files, such as CLAUDE.md. Each section becomes one rule."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -20,22 +19,8 @@ _LINE_BYTES = 65  # about what the block adds to a rule's key and text
 _FRAME_BYTES = 700  # and what it says besides its items
 
 
-class RulesImporter:
+def import_rules(job: Job, place: Place, sources: Mapping[Path, Source]) -> None:
     """Imports a space's files together, since they may link to, mention or repeat one another."""
-
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._sources: defaultdict[Place, dict[Path, Source]] = defaultdict(dict)
-
-    def add(self, source: Source, place: Place) -> None:
-        self._sources[place][kinds.located(source.path)] = source
-
-    def finish(self) -> None:
-        for place, sources in self._sources.items():
-            _import(self._job, place, sources)
-
-
-def _import(job: Job, place: Place, sources: Mapping[Path, Source]) -> None:
     memory, report, root = job.memory, job.report, place.root
     named = [kinds.entry_at(path, root) for path in sources]
     stored = imported_rules(memory, place.space, root, named)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from atticd.agent import limits
@@ -123,7 +123,7 @@ def space_once_at(memory: Memory, root: Path) -> str | None:
     return _known(memory).get(root, (None,))[0]
 
 
-def binding(root: Path) -> str:
+def binding(root: PurePath) -> str:
     return FOLDER + digest(ascii(str(root)))
 
 

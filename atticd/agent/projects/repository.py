@@ -53,7 +53,7 @@ def find(folder: str | os.PathLike[str], *, mark: bool = True, follow: bool = Tr
     root = top(folder)
     if not root or not (git := _git_folder(root)):
         return None
-    common = _common_folder(git)
+    common = (git / read(git / "commondir")).resolve()  # which its worktrees share
     used, spelt = remotes.urls(git, common)
     origin, written = _binding(used, common, ask_ssh=True), _binding(spelt, common, ask_ssh=False)
     source = _working_copy(used, common) if follow else None
@@ -104,10 +104,6 @@ def _git_folder(root: Path) -> Path | None:
     if pointer.startswith("gitdir:"):
         git = root / pointer.removeprefix("gitdir:").strip()
     return git.resolve() if os.path.isfile(git / "HEAD") else None
-
-
-def _common_folder(git: Path) -> Path:
-    return (git / read(git / "commondir")).resolve()
 
 
 def _name(root: Path, git: Path, common: Path) -> str:

@@ -1,7 +1,7 @@
 """Puts what has changed in rules files in review. Nothing here changes a rule."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -74,13 +74,12 @@ def examine(
 
 
 def propose(memory: Memory, changes: Sequence[Change]) -> list[str]:
-    """Returns the ids of those that now wait."""
-
-    def each_id() -> Iterator[str | None]:
-        for key, file, text, paths, meta in changes:
-            yield memory.review_propose(key, text, by=file, agent=IMPORT, paths=paths, meta=meta)
-
-    return list(islice(filter(None, each_id()), limits.PROPOSALS_AT_ONCE_MAX))
+    """Puts the changes in review, and returns the ids of those that now wait."""
+    ids = (
+        memory.review_propose(key, text, by=file, agent=IMPORT, paths=paths, meta=meta)
+        for key, file, text, paths, meta in changes
+    )
+    return list(islice(filter(None, ids), limits.PROPOSALS_AT_ONCE_MAX))
 
 
 def withdraw(memory: Memory, space: str, files: Collection[str], keep: Collection[str]) -> None:

@@ -10,13 +10,12 @@ from atticd.agent.projects import catalog, checkouts, folders, remotes, reposito
 from atticd.agent.projects.repository import Repository
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.name_checks import check_name
-from atticd.engine.base.names import digest
 from atticd.engine.base.spaces import CHECKOUT, REMOTE, UNFILED, free_name
 from atticd.transfer import limits
 from atticd.transfer.job import Job
 
 _NO_PROJECT = re.compile(r"(?:[A-Za-z]:)?/(?:(?:home|Users)(?:/[^/]+)?|root|tmp)?")
-# A space's settings remember the folders that its chats ran in, for when they are gone.
+# A space's settings, named as bindings are, remember the folders that its chats ran in, for when they are gone.
 _REPOSITORY, _FOLDER = "repository", "folder"
 _CLAIMED = "named-for-a-folder"
 
@@ -124,7 +123,7 @@ class Filing:
         return space
 
     def _tie_of(self, path: PurePath) -> tuple[str, str] | None:
-        found = self._memory.setting_find(_setting(path))
+        found = self._memory.setting_find(folders.binding(path))
         return self._unwritten.get(str(path)) or ((found[0]["name"], found[0]["value"]) if found else None)
 
     def _tie(self, path: PurePath, space: str, was: str) -> None:
@@ -132,12 +131,8 @@ class Filing:
             self._unwritten[str(path)] = space, was
         elif (before := self._tie_of(path)) != (space, was):
             if before:
-                self._memory.setting_delete(before[0], _setting(path))
-            self._memory.setting_set(space, _setting(path), was)
-
-
-def _setting(path: PurePath) -> str:
-    return f"folder:{digest(ascii(str(path)))}"
+                self._memory.setting_delete(before[0], folders.binding(path))
+            self._memory.setting_set(space, folders.binding(path), was)
 
 
 def _is_fit(folder: str) -> bool:

@@ -19,7 +19,7 @@ from atticd.engine.base.times import iso
 from atticd.transfer import limits
 from atticd.transfer.authors import Authors
 from atticd.transfer.markdown import pages
-from atticd.transfer.markdown.importing import INDEX, edit_is_stored
+from atticd.transfer.markdown.importing import INDEX, edit_is_stored, is_export
 from atticd.transfer.markdown.naming import file_name
 from atticd.transfer.revisions import remotes_of
 
@@ -50,7 +50,8 @@ def export_markdown(memory: Memory, folder: Path, spaces: Sequence[str]) -> Outc
     with locked(folder):
         for space in spaces:
             export.space(space, folder / file_name(space))
-        names = sorted(index.parent.name for index in folder.glob(f"*/{INDEX}") if _is_index(index))
+        inner = (index.parent for index in folder.glob(f"*/{INDEX}"))
+        names = sorted(each.name for each in inner if re.fullmatch(r"[\w.-]+", each.name) and is_export(each))
         for name in sorted(set(names) - set(map(file_name, spaces))):
             export.outcome.left.append((folder / name, _OF_ANOTHER_SPACE))
         links = "\n".join(f"- [{_escaped(name)}]({name}/{INDEX})" for name in names)
@@ -109,7 +110,7 @@ class _Export:
             self.outcome.removed += 1
 
     def _reason_to_leave(self, path: Path, text: str | None) -> str | None:
-        """Empty for a file that is none of our business."""
+        """Why the file must stay, or None if it may go. The reason is empty if it is none of our business."""
         foreign = "" if text is None else "atticd did not write it"
         if path.is_symlink() or not path.is_file():
             return foreign
@@ -151,7 +152,7 @@ def exported_records(memory: Memory, space: str) -> Iterator[Record]:
 
 
 def _with_ancestors(memory: Memory, rule: Record) -> Record:
-    """A page holds no history, so a store that missed a revision would take its own older one for a rival."""
+    """The rule with all that it replaces, or a store that missed a revision would take its own for a rival."""
     if "replaces" not in rule:
         return rule
     replaced = set(rule["replaces"])
@@ -164,9 +165,8 @@ def _with_ancestors(memory: Memory, rule: Record) -> Record:
 def place(record: Record) -> tuple[str, str]:
     """A page's folder and name. They come from what never changes, so that an edit or a new state moves no file."""
     if record["type"] == "fact":
-        name = (
-            record["key"][len(record["space"]) :].removeprefix("/") or f"\0{record['key']}"
-        )  # a key can be a bare space
+        # A key can be a bare space.
+        name = record["key"][len(record["space"]) :].removeprefix("/") or f"\0{record['key']}"
         return "rules", f"{file_name(name)}.md"
     return _FOLDERS.get(record["kind"], "notes"), f"{iso(record['at'])[:10]}-{record['id']}.md"
 
@@ -183,16 +183,6 @@ def _index_line(record: Any, link: str) -> str:
 def _escaped(text: str) -> str:
     printable = "".join(filter(str.isprintable, text))
     return re.sub(r"[\\`*_\[\]<>&~|$]", r"\\\g<0>", printable)
-
-
-def _is_index(path: Path) -> bool:
-    with suppress(Refused, OSError):
-        return (
-            path.is_file()
-            and re.fullmatch(r"[\w.-]+", path.parent.name) is not None
-            and bool(pages.read(path))
-        )
-    return False
 
 
 def _holds(path: Path, text: str) -> bool:
