@@ -49,7 +49,7 @@ def start(
 
 def preview(client: Memory, place: Place) -> Block:
     """The block that a new chat would start with now. It writes nothing."""
-    stack = scan.current(client, place.space, place.root) if place.root else None
+    stack = scan.refresh(client, place.space, place.root, dry_run=True) if place.root else None
     return _flagged_block(client, place, stack=stack)
 
 
@@ -57,7 +57,7 @@ def last_place(client: Memory, space: str, bindings: Sequence[str]) -> Place:
     """Where the space's last chat started, if its project is still there. It writes nothing."""
     folder = catalog.last_folder(client, space)
     if folder and (found := repository.find(folder, mark=False)):
-        return Place(space, found) if found.is_bound_by(bindings) else Place(space)
+        return Place(space, found) if found.checkout in bindings or found.origin in bindings else Place(space)
     if folder and folder.is_dir() and folders.binding(folder) in bindings:
         return Place(space, folder=folder)
     return Place(space)

@@ -29,7 +29,9 @@ from atticd.engine.base.errors import Conflict, NotFound, Refused
 from atticd.engine.base.spaces import USER
 from atticd.mcp import limits
 from atticd.mcp.roots import Roots, accept_bare_paths
-from atticd.mcp.tools import APP_CHAT, CALL, TOOLS, Call, Tools
+from atticd.mcp.tools import Tools
+from atticd.mcp.tools.caller import APP_CHAT, CALL, Call
+from atticd.mcp.tools.declaring import TOOLS
 from atticd.transfer.markdown import refresh
 
 _ADVICE = {

@@ -205,9 +205,13 @@ def _rules_by_digest(memory: Memory, space: str) -> dict[str, Record]:
     return {digest(split_key(rule["key"])[1]): rule for rule in rules}
 
 
-def count_waiting(job: Job, record: Json) -> None:
-    job.report.added[space_of(record), "proposal"] += 1
-    if _WAITING_REMARK not in job.report.remarks:
+def count_merged(job: Job, record: Json, reply: int, noun: str) -> None:
+    """Counts the record by what the store replied: that it was known, waits for review, or was added."""
+    if not reply:
+        job.report.known += 1
+        return
+    job.report.added[space_of(record), "proposal" if reply == WAITING else noun] += 1
+    if reply == WAITING and _WAITING_REMARK not in job.report.remarks:
         job.report.remarks.append(_WAITING_REMARK)
 
 
@@ -216,11 +220,7 @@ def _merge(job: Job, source: Source, batch: list[tuple[int, Json]]) -> None:
     for (line, record), reply in zip(batch, replies, strict=True):
         if isinstance(reply, Refused):
             job.report.failure(source, line, reply)
-        elif reply == WAITING:
-            count_waiting(job, record)
-        elif reply:
-            noun = {"fact": "rule revision", "note": "note revision"}.get(record["type"], "tombstone")
-            job.report.added[space_of(record), noun] += 1
         else:
-            job.report.known += 1
+            noun = {"fact": "rule revision", "note": "note revision"}.get(record["type"], "tombstone")
+            count_merged(job, record, reply, noun)
     batch.clear()

@@ -242,7 +242,7 @@ def _witness(entry: os.DirEntry[str]) -> str:
     return f"{digest(ascii((entry.name, entry.inode())))}:{changed_ns}"
 
 
-def entries_in(folder: Path, count_max: int = limits.ENTRIES_MAX) -> list[os.DirEntry[str]]:
+def entries_in(folder: Path, count_max: int | None = limits.ENTRIES_MAX) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as entries:
         return list(islice(entries, count_max))
     return []

@@ -1,7 +1,6 @@
 """Which git repository a folder is in."""
 
 import os
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -39,9 +38,6 @@ class Repository(NamedTuple):
     def checkout(self) -> str:
         """A binding that names this clone, wherever it moves. `checkouts.resolve` tells a copy from it."""
         return self.mark.checkout
-
-    def is_bound_by(self, bindings: Collection[str]) -> bool:
-        return self.checkout in bindings or self.origin in bindings
 
 
 def find(folder: str | os.PathLike[str], *, mark: bool = True, follow: bool = True) -> Repository | None:

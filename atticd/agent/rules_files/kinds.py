@@ -69,10 +69,8 @@ def is_bundled(path: Path) -> bool:
     """Whether it is the rules file of a plugin, skill or the like, which an app keeps in its global folder."""
     if not (is_rules_file(path) and is_global(path)) or path.parent in global_folders():
         return False
-    folders = map(expand, (*_GLOBAL_RULES_FOLDERS, f"{COPILOT}/instructions"))
-    return not any(
-        path.is_relative_to(each) for folder in folders for each in (located(folder), real(folder))
-    )
+    folders = _both_spellings(*_GLOBAL_RULES_FOLDERS, f"{COPILOT}/instructions")
+    return not any(map(path.is_relative_to, folders))
 
 
 def is_private(path: Path, root: Path | None) -> bool:
@@ -135,11 +133,11 @@ def above_app_folders(folder: Path) -> Path:
 
 def global_folders() -> list[Path]:
     """Where the apps keep the rules that hold in every project."""
-    return [
-        *dict.fromkeys(
-            each for folder in map(expand, _GLOBAL_FOLDERS) for each in (located(folder), real(folder))
-        )
-    ]
+    return _both_spellings(*_GLOBAL_FOLDERS)
+
+
+def _both_spellings(*folders: str) -> list[Path]:
+    return [*dict.fromkeys(spell(expand(folder)) for folder in folders for spell in (located, real))]
 
 
 def key_prefix(path: Path, top: Path | None) -> str:

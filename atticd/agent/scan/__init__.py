@@ -9,7 +9,7 @@ STACK = "stack"  # the space setting that the chat-start block quotes
 _FINGERPRINT = "stack-fingerprint"
 
 
-def refresh(client: Memory, space: str, root: Path, *, force: bool = False) -> str:
+def refresh(client: Memory, space: str, root: Path, *, force: bool = False, dry_run: bool = False) -> str:
     """Returns the repository's stack, which is worked out and stored anew if its manifests have changed."""
     survey = Survey(Path(root))
     stored = client.setting_get(space, STACK) or ""
@@ -17,24 +17,14 @@ def refresh(client: Memory, space: str, root: Path, *, force: bool = False) -> s
     if not force and client.setting_get(space, _FINGERPRINT) == fingerprint:
         return stored
 
-    stack = _summarise(survey)
+    from atticd.agent.scan.summary import summarise  # a hook seldom needs the parsers
+
+    stack = summarise(survey)
+    if dry_run:
+        return stack
     if not stack:
         client.setting_delete(space, STACK)
     elif stack != stored:
         client.setting_set(space, STACK, stack)
     client.setting_set(space, _FINGERPRINT, fingerprint)
     return stack
-
-
-def current(client: Memory, space: str, root: Path) -> str:
-    """What `refresh` would return, without storing it."""
-    survey = Survey(root)
-    if client.setting_get(space, _FINGERPRINT) == survey.fingerprint():
-        return client.setting_get(space, STACK) or ""
-    return _summarise(survey)
-
-
-def _summarise(survey: Survey) -> str:
-    from atticd.agent.scan.summary import summarise  # a hook seldom needs the parsers
-
-    return summarise(survey)

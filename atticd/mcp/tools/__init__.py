@@ -1,12 +1,8 @@
 """The tools. Their docstrings and fields are what an agent reads, and every chat pays for each byte."""
 
-from atticd.mcp.tools.caller import APP_CHAT, CALL, Call
 from atticd.mcp.tools.chats import ChatTools
-from atticd.mcp.tools.declaring import TOOLS
 from atticd.mcp.tools.notes import NoteTools
 from atticd.mcp.tools.rules import RuleTools
-
-__all__ = ["APP_CHAT", "CALL", "TOOLS", "Call", "Tools"]
 
 
 class Tools(ChatTools, NoteTools, RuleTools):

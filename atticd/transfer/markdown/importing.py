@@ -17,7 +17,7 @@ from atticd.engine.base.spaces import ME, REMOTE
 from atticd.transfer.job import Job, Source
 from atticd.transfer.markdown import pages
 from atticd.transfer.reading import Json
-from atticd.transfer.revisions import count_waiting, file_here, refile, space_of
+from atticd.transfer.revisions import count_merged, file_here, refile, space_of
 
 INDEX = "INDEX.md"
 
@@ -53,14 +53,8 @@ def import_page(job: Job, source: Source, page: pages.Page) -> None:
     (reply,) = job.memory.merge_many([record], dry_run=job.dry_run)
     if isinstance(reply, Refused):
         raise reply
-    if not reply:
-        job.report.known += 1
-        return
-    if reply == WAITING:
-        count_waiting(job, record)
-        return
-    job.report.added[space_of(record), "rule" if "key" in record else "note"] += 1
-    if "key" in record:
+    count_merged(job, record, reply, "rule" if "key" in record else "note")
+    if "key" in record and reply not in (0, WAITING):
         job.report.remarks.append(f"Rule {record['key']}")
 
 
@@ -95,10 +89,8 @@ def _propose(job: Job, source: Source, record: Json) -> None:
         name: record[name] for name in ("agent", "files", "paths", "meta") if name in record
     }
     by = f"the edited page {source.path.name}"
-    if job.dry_run or job.memory.review_propose(str(record["key"]), record["text"], by=by, **fields):
-        count_waiting(job, record)
-    else:
-        job.report.known += 1
+    waits = job.dry_run or job.memory.review_propose(str(record["key"]), record["text"], by=by, **fields)
+    count_merged(job, record, WAITING if waits else 0, "rule")
 
 
 def _revise(job: Job, source: Source, record: Json) -> None:
