@@ -32,7 +32,7 @@ def name_files(place: Place, paths: Iterable[str], folder: Path) -> list[str]:
 
 
 def digests(place: Place, files: Sequence[str]) -> dict[str, dict[str, str]]:
-    """What to add to a record's `meta`. Contents are compared because a checkout resets every file's time."""
+    """The files' digests, for a record's `meta`. Times would not do, since a checkout resets them all."""
     found = {name: _digest(path) for name in files if (path := _path(place, name))}
     return {DIGESTS: found} if found else {}
 

@@ -17,7 +17,7 @@ class BadLine(Refused):
 
 
 def read_text(path: Path, bytes_max: int = limits.IMPORT_DOCUMENT_BYTES_MAX) -> str:
-    """With no BOM, and `\\n` for each kind of line end."""
+    """The file's text, with no BOM, and `\\n` for each kind of line end."""
     if path.stat().st_size > bytes_max:
         raise Refused(f"it is larger than {bytes_max // MIB} MiB")
     if not path.is_file():  # reading a pipe could take for ever
@@ -34,5 +34,5 @@ def read_text(path: Path, bytes_max: int = limits.IMPORT_DOCUMENT_BYTES_MAX) -> 
 
 
 def slug(text: str) -> str:
-    """The words, in any script."""
+    """The text's words, in any script, joined by hyphens."""
     return "-".join(re.findall(r"[^\W_]+", text.lower()))[: limits.FILE_NAME_CHARACTERS_MAX].rstrip("-")

@@ -61,7 +61,7 @@ class Projects:
         return True
 
     def folder(self, chat: Chat, session: str = "") -> Path | None:
-        """None if no project is known. The session counts only where the app tells no chat's id."""
+        """The chat's project folder, if known. The session counts only where the app tells no chat's id."""
         named = None if chat in self._adrift else self._named.get(chat)
         return self.of_app or (None if chat else self._by_session.get(session)) or named
 

@@ -9,7 +9,7 @@ from atticd.mcp.results import Item
 
 
 class ReadRules:
-    """Reads name no agent, so they count for all in the chat. A change is known only to its own agent."""
+    """The revisions that one chat has seen. A read counts for all its agents, and a change only for its own."""
 
     def __init__(self) -> None:
         self._read: dict[str, int] = {}  # by key; 0 for one with no value

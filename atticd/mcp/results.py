@@ -22,7 +22,7 @@ _LISTED_PATHS_MAX = 30
 
 
 class Result(TypedDict):
-    """Some apps show the model only a result's structured content, so every warning is a field of it."""
+    """What a tool returns. A warning is a field of it, since some apps show the model nothing else."""
 
     warning: NotRequired[str]
 

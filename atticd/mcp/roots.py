@@ -18,7 +18,7 @@ _REQUEST = "roots"  # our name for the question
 
 
 class Roots:
-    """Asks at every call, so no save can come between a change of folders and the news of it."""
+    """Asks the app for its folders at every call, so that no save comes between a change and the news of it."""
 
     def __init__(self) -> None:
         self._has_answered = False

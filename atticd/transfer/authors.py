@@ -27,11 +27,11 @@ class Authors:
         self.me = joined or memory.setting_get(USER, _SETTING)
 
     def signed(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
-        """As every teammate's store would write it."""
+        """The record with its author named, as every teammate's store would write it."""
         return _signed(record, self.me) if self.me else record
 
     def unsigned(self, record: dict[str, Any]) -> dict[str, Any]:
-        """As this store holds it."""
+        """The record as this store holds it, where one's own have no author."""
         if self.me and record.get("author") == self.me:
             del record["author"]
         if self.me and record.get("editor") == self.me:
@@ -45,7 +45,7 @@ class Authors:
         return _for_review(record, record.get("author") or (_PAGE_SENDER if self._in_team else None))
 
     def from_line(self, record: dict[str, Any]) -> dict[str, Any]:
-        """A store with no name takes an export as its own, unless git knows the person by another address."""
+        """Settles whose an exported line is. A store with no name adopts it, unless git names someone else."""
         owner = record.pop("owner", None)
         if owner is None or owner == self.me:
             return record
@@ -75,12 +75,12 @@ def _signed(record: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 
 def _for_review(record: dict[str, Any], sender: str | None) -> dict[str, Any]:
-    """A rule from a teammate's export waits for review, as it would from the hub."""
+    """Marks a rule from a teammate's export to wait for review, as it would from the hub."""
     return record | {"sender": sender} if sender and "key" in record else record
 
 
 def _for_own_records(tombstone: Mapping[str, Any], owner: str) -> dict[str, Any]:
-    """A teammate's file erases only what they wrote, and nothing on the hub."""
+    """Narrows a teammate's tombstone, so that it erases only what they wrote, and nothing on the hub."""
     try:
         view = convert(tombstone, TombstoneView)
     except ValidationError as error:

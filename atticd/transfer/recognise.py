@@ -15,7 +15,7 @@ Kind = type[Transcript] | Literal["export", "document", "empty", "unfinished"]
 
 
 def recognise(path: Path) -> Kind:
-    """Raises `BadLine` for anything else."""
+    """Tells which kind of file it is, or raises `BadLine`."""
     first = None
     with path.open("rb") as file:
         for line in islice(json_lines(file, Position()), limits.IMPORT_RECOGNISE_LINES_MAX):

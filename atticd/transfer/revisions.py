@@ -26,7 +26,7 @@ _WAITING_REMARK = (
 
 
 def remotes_of(memory: Memory) -> dict[str, str]:
-    """By space. An exported record names its repository's remote, as space names differ between machines."""
+    """Each space's remote. An exported record names it, since space names differ between machines."""
     return {
         space["name"]: binding.removeprefix(REMOTE)
         for space in memory.spaces()
@@ -36,7 +36,7 @@ def remotes_of(memory: Memory) -> dict[str, str]:
 
 
 def export_lines(memory: Memory, spaces: Sequence[str] = ()) -> Iterator[bytes]:
-    """In pieces, oldest first."""
+    """The export's lines, oldest first, in pieces."""
     remotes = remotes_of(memory)
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     owner, before = Authors(memory).me, 0
@@ -184,7 +184,7 @@ def _spare_newer(job: Job, tombstone: Json) -> list[str]:
 
 
 def _erased_rules(tombstone: Json, rules_in: Callable[[str], dict[str, Record]]) -> Iterator[str]:
-    """The keys that go. A rule of the same key goes even if it was set here."""
+    """The keys of the rules that the tombstone erases, even those that were set here."""
     facts: Any = tombstone.get("facts")
     for erased in facts if isinstance(facts, list) else ():
         if not isinstance(erased, dict):

@@ -58,7 +58,7 @@ _Known = dict[Path, tuple[str, _Sighting]]  # with each one's space
 
 
 def may_be_project(folder: Path) -> bool:
-    """False for the home folder, what holds it, and the places where things of all kinds are put."""
+    """Whether it could be a project, unlike the home folder, what holds it, and places for all kinds of things."""
     home = Path(os.path.realpath(Path.home()))
     temporary = {Path(os.path.realpath(each)) for each in ("/tmp", "/var/tmp", os.getenv("TMPDIR") or "/tmp")}
     if not os.path.isdir(folder) or home.is_relative_to(folder) or folder in temporary:

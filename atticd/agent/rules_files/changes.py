@@ -97,7 +97,7 @@ def _overruling(memory: Memory, key: str, rule: Rule) -> str | None:
 
 
 def _positioned(pairs: list[Pair]) -> Iterator[Pair]:
-    """A stored position stays if it is still in order, so a new section does not rewrite those below it."""
+    """Numbers each file's rules. A number that is still in order stays, so a new section rewrites no other."""
     by_file = defaultdict(list)
     for pair in pairs:
         by_file[pair.key.rpartition("/")[0]].append(pair)

@@ -39,7 +39,7 @@ class Checked(NamedTuple):
 def check_files(
     memory: Memory, place: Place, spaces: Iterable[str], asker: Asker | None, *, write: bool
 ) -> Checked:
-    """With `write`, the changes go to review."""
+    """Checks the spaces' imported rules against their files. With `write`, the changes go to review."""
     checked = Checked([], [])
     loaded = loading.files_loaded(asker, place.root) if asker else set()
     for space in spaces:

@@ -52,7 +52,7 @@ class Entry(NamedTuple):
 
 
 def entry_at(path: Path, root: Path | None) -> Entry:
-    """`root` is the top of the project whose space the rules are for."""
+    """The file with the project that holds it. `root` is the top of the one that the rules are for."""
     if root and path.is_relative_to(root):
         return Entry(path, root)
     return Entry(path, None if is_global(path) else repository.top(path.parent))
@@ -104,7 +104,7 @@ def is_rules_file(path: Path) -> bool:
 
 
 def may_be_rules_file(path: Path) -> bool:
-    """Also true of those for an app, or a mode of one, whose way to attach them is not known."""
+    """Whether it is a rules file, even for an app or a mode whose way to attach it is not known."""
     return is_rules_file(path) or bool(_IN_ANY_RULES_FOLDER.search(path.absolute().as_posix()))
 
 
@@ -127,7 +127,7 @@ def governed_folder(path: Path, root: Path) -> str:
 
 
 def above_app_folders(folder: Path) -> Path:
-    """Such as `api` for `api/.claude/rules`."""
+    """The part of the path above any app's folder, such as `api` for `api/.claude/rules`."""
     return Path(*takewhile(lambda part: not _APP_FOLDER.fullmatch(part), folder.parts))
 
 

@@ -24,7 +24,7 @@ _CODEX_BYTES_MAX = 32 * KIB  # of a project's files together; it cuts the rest
 
 
 def files_loaded(asker: Asker, root: Path | None) -> set[Path]:
-    """With links resolved. `root` is the top of the project that the chat is in."""
+    """The files that the app loads by itself, with links resolved. `root` is the top of the chat's project."""
     start = real(asker.folder)
     inside = [folder for folder in start.parents if root and folder.is_relative_to(root)]
     loads = _APPS.get(asker.app)
@@ -138,7 +138,7 @@ def _always(folder: Path, pattern: str) -> Iterator[Path]:
 
 
 def _with_mentions(paths: list[Path], depth: int, within: Path, exact: bool = False) -> set[Path]:
-    """With `exact`, a full stop after a mention counts as part of its path."""
+    """The files and those that they take in. With `exact`, a full stop after a mention is part of its path."""
     found = set(paths)
     for _ in range(depth):
         targets = (

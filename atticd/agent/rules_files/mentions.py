@@ -24,7 +24,7 @@ class Mention(NamedTuple):
 
 
 def find_mentions(text: str) -> Iterator[Mention]:
-    """Those outside code and comments, which the apps skip too."""
+    """The text's mentions, apart from those in code and comments, which the apps skip too."""
     fence, in_comment = "", False
     for number, line in enumerate(text.split("\n") if "@" in text else ()):
         marks = _FENCE.match(line)

@@ -41,7 +41,7 @@ class Rule:
 
 @dataclass
 class Reading:
-    """Files are named as `kinds.name_of` does."""
+    """What came of reading some rules files. They are named as `kinds.name_of` does."""
 
     rules: list[Rule] = field(default_factory=list)
     files: dict[str, None] = field(default_factory=dict)  # all that bear on it, also those that are missing
@@ -61,7 +61,7 @@ class _Context(NamedTuple):
 
 
 def read_rules(entries: Iterable[Entry], root: Path | None) -> Reading:
-    """`root` is the top of the repository whose space the rules are for."""
+    """Reads the files and those that they take in. `root` is the top of the project that the rules are for."""
     return _Reader(list(entries), root).read()
 
 
@@ -76,13 +76,13 @@ class _Reader:
     def read(self) -> Reading:
         for entry in self._entries:
             self._visit(entry.path, _Context(entry))
-        twins: dict[tuple[str, ...], Rule] = {}
+        by_wording: dict[tuple[str, ...], Rule] = {}
         for rule in (rule for rules in self._rules.values() for rule in rules.values()):
-            first = twins.setdefault(rule.wording, rule)
+            first = by_wording.setdefault(rule.wording, rule)
             first.keys = _union(first.keys, rule.keys)
             first.files = _union(first.files, rule.files)
             first.entries = _union(first.entries, rule.entries)
-        self._reading.rules = list(twins.values())
+        self._reading.rules = list(by_wording.values())
         is_private = cache(lambda name: kinds.is_private(kinds.path_of(name, self._root), self._root))
         for rule in self._reading.rules:
             if all(map(is_private, rule.files)) or all(map(is_private, rule.entries)):

@@ -110,7 +110,7 @@ def _uncommented(line: str) -> str:
 
 
 def _globs(lines: Sequence[str]) -> list[str]:
-    """From a list in either of YAML's forms, or from a text with commas."""
+    """Reads globs from a list in either of YAML's forms, or from a text with commas."""
     text = ",".join(re.sub(r"^\s*(?:-\s|[>|][+-]?\s*$)", "", _uncommented(line)).strip() for line in lines)
     if len(text := text.strip(",")) > limits.GLOBS_CHARACTERS_MAX:
         raise Refused(

@@ -35,7 +35,7 @@ class Stored(NamedTuple):
 def imported_rules(
     memory: Memory, space: str, root: Path | None, named: Sequence[Entry] = ()
 ) -> list[Stored]:
-    """Those that nobody has set by hand since. One that does not name its files is traced by its key."""
+    """The imported rules that nobody has set by hand since. One that names no file is traced by its key."""
 
     @cache
     def traced(prefix: str) -> list[str]:

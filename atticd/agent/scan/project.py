@@ -29,7 +29,7 @@ class Project:
         self._problems = problems
 
     def has(self, *names: str) -> bool:
-        """A name that starts with `*` stands for any file that ends so."""
+        """Whether the folder has one of these manifests. `*.sln` stands for any name that ends so."""
         return bool(self._matching(names))
 
     def inherits(self, *names: str) -> bool:

@@ -64,7 +64,7 @@ class Survey:
         self._walk()
 
     def read(self, path: str) -> str:
-        """Never through a link, which could lead to a secret or out of the repository."""
+        """Reads a file, but never through a link, which could lead to a secret or out of the repository."""
         if path in self._texts:
             return self._texts[path]
         descriptor = os.open(self.root / path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
@@ -77,7 +77,7 @@ class Survey:
         return self._texts[path]
 
     def fingerprint(self) -> str:
-        """Changes whenever the scan's result could."""
+        """A digest that changes whenever the scan's result could."""
         stamps = []
         for folder, names in self.manifests.items():
             for name in names:

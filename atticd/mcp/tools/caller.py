@@ -54,7 +54,7 @@ class Caller:
 
     @property
     def tells_chats_apart(self) -> bool:
-        """True of the apps that run in a terminal."""
+        """Whether each call can be traced to its chat, as with the apps that run in a terminal."""
         app = APPS.get(self.app or "")
         return bool(app and (app.chat_field or app.one_chat_at_a_time))
 
@@ -74,7 +74,7 @@ class Caller:
         return self.projects.folder(APP_CHAT.get(), session) or Path.home()
 
     def _place(self, space: str = "", session: str = "") -> Place:
-        """Found anew for each call, since the branch or the remote may have changed."""
+        """The call's place. It is found anew each time, since the branch or the remote may have changed."""
         elsewhere = CALL.get().elsewhere
         if elsewhere and elsewhere != "*" and not os.path.isabs(elsewhere):
             place = Place(elsewhere)
@@ -92,7 +92,7 @@ class Caller:
         return place
 
     def _place_to_save(self, space: str = "", session: str = "") -> Place:
-        """Nothing goes to `user`, or to the last project that was named, for want of a better guess."""
+        """The place for a write, which is never `user` or the last project named for want of a better guess."""
         if space != USER:
             self._require_clear_project(session)
         place = self._place(space, session)
@@ -108,7 +108,7 @@ class Caller:
             )
 
     def _require_reach(self, place: Place, space: str) -> None:
-        """The answer is the same whether or not that space exists."""
+        """Refuses a space that does not apply here, in the same words whether or not it exists."""
         if space not in place.spaces:
             raise Refused(f"this tool reaches only {' and '.join(place.spaces)}. {_OTHER_PROJECT}")
 
@@ -119,7 +119,7 @@ class Caller:
         return real
 
     def _note(self, place: Place, id: str) -> Record:
-        """Another project's note is not told from one that does not exist."""
+        """The note, which must be in reach. Another project's is not told from one that does not exist."""
         note = self.memory.note_get(id, touch=False)
         if note is None or note["space"] not in place.spaces:
             raise NotFound(f"there is no note {id[:100]} in {' or '.join(place.spaces)}")

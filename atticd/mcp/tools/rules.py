@@ -97,6 +97,6 @@ class RuleTools(Caller):
         return place, real
 
     def _prefix(self, place: Place, prefix: str) -> str:
-        """A space's bare name would also match the spaces whose names start with it."""
+        """The real prefix. A space's bare name gains a slash, or it would match longer names too."""
         space, name = split_key(self._key(place, prefix))
         return space + (name or "/")

@@ -28,7 +28,7 @@ class Event(NamedTuple):
 
 
 def capture(store: Path, event: Event, on_stored: Callable[[], None]) -> None:
-    """Calls `on_stored` once what is written so far is stored, and then waits for what the app writes late."""
+    """Stores the chat so far, calls `on_stored`, and then waits for what the app writes late."""
     path = _transcript(event)
     with Client(store) as client:
         job, size = Job(client), file_size(path)

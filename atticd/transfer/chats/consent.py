@@ -23,7 +23,7 @@ class Consent:
         return len(self._switches) % 2 == 0
 
     def allows(self, at: int, capturing: bool) -> bool:
-        """What was said while it was off stays out. A running chat starts anew when it is turned on."""
+        """Whether a turn of that time may be stored. A running chat starts anew when capture is turned on."""
         switches = self._switches
         if not switches or not self.is_on:
             return self.is_on

@@ -21,7 +21,7 @@ _TEXT_BYTES_MIN = 40
 
 
 def export_prompt(memory: Memory, space: str, count: int, budget: int) -> str | None:
-    """At most `budget` bytes with a line end after it. None if the space has no chats."""
+    """The block, which with a line end takes at most `budget` bytes. None if the space has no chats."""
     chats = memory.sessions(space, count=count)
     if not chats:
         return None

@@ -31,7 +31,7 @@ _READ_BYTES = 256 * KIB
 
 
 class ChatImporter:
-    """For any number of files. To capture a chat, give the folder that it is `running_in`."""
+    """Imports any number of transcripts. To capture a chat, give the folder that it is `running_in`."""
 
     def __init__(self, job: Job, running_in: str | None = None) -> None:
         self.job = job
@@ -47,7 +47,7 @@ class ChatImporter:
             _Pass(self, source, transcript).read_lines(file)
 
     def read_document(self, source: Source, transcript: Transcript) -> None:
-        """One JSON object with its `messages`, as older releases of Gemini CLI write a chat."""
+        """Reads one JSON object with its `messages`, as older releases of Gemini CLI write a chat."""
         try:
             document = json.loads(read_text(source.path))
             messages = [message for message in document["messages"] if isinstance(message, dict)]
@@ -134,7 +134,7 @@ class _Pass:
         self._characters = 0
 
     def _read_heading(self, lines: Iterator[Line]) -> None:
-        """The chat's id and folder stand before its first message, or in it."""
+        """Reads as far as the first message, to learn the chat's id and folder."""
         for line in islice(lines, limits.IMPORT_RECOGNISE_LINES_MAX):
             try:
                 if isinstance(line.value, dict) and self._transcript.read(line.value):
@@ -169,7 +169,7 @@ class _Pass:
         }
 
     def _source_id(self, said: Said, at: int, line: int) -> str:
-        """The same wherever the file is, and in a fork of the chat, which copies its messages' ids."""
+        """The turn's id. It is the same wherever the file is, and in a fork, which copies its messages' ids."""
         transcript = self._transcript
         name = line if said.id is BY_LINE else said.id or f"{said.role}@{at}"
         is_universal = isinstance(said.id, str) and len(said.id) >= _UUID_CHARACTERS_MIN
@@ -181,7 +181,7 @@ class _Pass:
         return f"{transcript.app}:{xxhash.xxh3_128_hexdigest(chr(0).join(parts).encode(errors='replace'))}"
 
     def _mark(self, bookmark: Bookmark, position: Position) -> None:
-        """An import leaves it before anything that was skipped, so that the next one tries that again."""
+        """Moves the bookmark. An import leaves it before what was skipped, so the next one tries that again."""
         if self._job.dry_run or not (space := self._space):
             return
         start, folder, *_ = self._transcript.where

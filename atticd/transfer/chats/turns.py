@@ -30,7 +30,7 @@ class _Batch:
 
 
 class TurnWriter:
-    """One batch is with the server while the caller reads the next. The report is whole after `settle`."""
+    """Sends one batch of turns while the caller reads the next. The report is whole after `settle`."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -40,7 +40,7 @@ class TurnWriter:
         self._replies: Future[Replies] | None = None
 
     def store(self, source: Source, turns: Sequence[Turn], rewritable: bool = False) -> None:
-        """Small files share a batch, and so a sync."""
+        """Adds the turns to the next batch. Small files share one, and so a sync."""
         batch = self._next
         for note, line in turns:
             for piece in _pieces(note):
@@ -114,7 +114,7 @@ class TurnWriter:
 
 
 def _pieces(note: NewNote) -> Iterator[NewNote]:
-    """A message too long for one note becomes several."""
+    """Splits a message that is too long for one note."""
     step = base_limits.TEXT_BYTES_MAX // 4  # characters that always fit
     if len(note["text"]) <= step or len(note["text"].encode()) <= base_limits.TEXT_BYTES_MAX:
         yield note

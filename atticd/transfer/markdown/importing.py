@@ -72,7 +72,7 @@ def edit_is_stored(memory: Memory, record: Json) -> bool:
 
 
 def _file_in_clone(job: Job, clone: Repository, record: Json) -> None:
-    """A cloned repository may describe itself, but not plant what other projects' chats will be told."""
+    """Files a page from a clone, which may describe itself but not plant what other projects are told."""
     own = checkouts.resolve(job.memory, clone, dry_run=job.dry_run).space
     if f"{REMOTE}{record.pop('remote', '')}" == clone.origin:
         refile(record, own)
@@ -84,7 +84,7 @@ def _file_in_clone(job: Job, clone: Repository, record: Json) -> None:
 
 
 def _propose(job: Job, source: Source, record: Json) -> None:
-    """Nothing tells who edited a page that a team shares, so its rule waits for review."""
+    """Puts the rule in review, since nothing tells who edited a page that a team shares."""
     fields: dict[str, Any] = {
         name: record[name] for name in ("agent", "files", "paths", "meta") if name in record
     }

@@ -12,7 +12,7 @@ _RESERVED = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d|claude|agents|gemini|ind
 
 
 def file_name(name: str) -> str:
-    """Different names give different results, and most stay readable: `db/port` gives `db.port`."""
+    """A safe file name that no other name gives. Most stay readable: `db/port` gives `db.port`."""
     if (
         _PLAIN.fullmatch(name)
         and len(name) <= limits.FILE_NAME_CHARACTERS_MAX

@@ -23,7 +23,7 @@ from atticd.transfer.reading import Json
 _FIRST = ("key", "kind", "state", "importance", "date", "agent", "author", "tags", "files", "paths")
 _LOCAL = ("type", "text", "at", "rev")  # implied, written otherwise, or different in each store
 _PAGE = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n(.*))?", re.DOTALL)
-_SEAL = re.compile(r"^atticd: *['\"]?(sum-\w+)['\"]? *\n", re.MULTILINE)
+_CHECKSUM_LINE = re.compile(r"^atticd: *['\"]?(sum-\w+)['\"]? *\n", re.MULTILINE)
 
 
 class Page(NamedTuple):
@@ -61,13 +61,13 @@ def sealed(fields: Json, body: str) -> str:
 
 
 def read(path: Path) -> Page | None:
-    """None if atticd did not write the file."""
+    """Reads a page, or gives None if atticd did not write the file."""
     parts = _PAGE.fullmatch(read_text(path).strip())
-    seal = _SEAL.search(parts[1] or "") if parts else None
-    if not (parts and seal):
+    checksum = _CHECKSUM_LINE.search(parts[1] or "") if parts else None
+    if not (parts and checksum):
         return None
-    header, body = _SEAL.sub("", parts[1]), _body(parts[2] or "")
-    return Page(header, body, edited=seal[1] != _checksum(header, body))
+    header, body = _CHECKSUM_LINE.sub("", parts[1]), _body(parts[2] or "")
+    return Page(header, body, edited=checksum[1] != _checksum(header, body))
 
 
 def _body(text: str) -> str:

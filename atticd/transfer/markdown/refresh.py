@@ -24,7 +24,7 @@ _WRITTEN = "markdown-folders"
 
 
 def choose(memory: Memory, space: str, clone: Repository, folder: Path | None) -> None:
-    """None turns it off. A folder in the repository follows it when it moves, and into each worktree."""
+    """Sets the folder to refresh, or with None stops. One in the repository follows it, and its worktrees."""
     if folder is None:
         return memory.setting_delete(space, _setting(clone))
     folder = folder.resolve()
@@ -71,7 +71,7 @@ def kept_folders(memory: Memory, cwd: Path | None = None) -> list[Path]:
 
 
 def refresh_after_this_process(store: Path, cwd: Path) -> None:
-    """Apps end their MCP servers in any way, SIGKILL included, but each way closes the child's stdin."""
+    """Leaves a child to refresh once we end. An app may even kill us, but that too closes the child's stdin."""
     childs_end, _ = os.pipe()  # ours stays open for as long as we live
     orphaned = 'exec 3<&0; "$@" <&3 &'  # since Copilot kills all that descends from it
     subprocess.run(
