@@ -15,7 +15,7 @@ from atticd.apps.catalog import APPS
 from atticd.apps.guidance import INSTRUCTIONS
 from atticd.cli import run
 from atticd.engine.base import jsonc
-from atticd.mcp.tools import TOOLS
+from atticd.mcp.tools.declaring import TOOLS
 from atticd.setup.connect import AppSetup
 from atticd.setup.entries import APPROVED_TOOLS, OwnFile
 from atticd.setup.launcher import default_store, find_launcher
