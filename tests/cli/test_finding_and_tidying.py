@@ -63,12 +63,13 @@ def test_tidy_plans_applies_and_undoes(cli, memory, server):
     idle = memory.note_add(SPACE, "The walrus is on staging", importance=1, at=1, meta={"branch": "main"})
     read = memory.note_add(SPACE, "Otters like the mirror", importance=1, at=1)
     copy, kept = (memory.note_add(SPACE, "Use pnpm") for _ in range(2))
-    twins = [memory.note_add(SPACE, f"The API listens on {port}") for port in (8443, 9443)]
+    near_duplicates = [memory.note_add(SPACE, f"The API listens on {port}") for port in (8443, 9443)]
     memory.note_get(read)
     before = states(memory)
     out = cli("tidy").out
     assert all(
-        text in out for text in ("Would fold 1 note", "Would archive 1 note", "Likely contradiction", *twins)
+        text in out
+        for text in ("Would fold 1 note", "Would archive 1 note", "Likely contradiction", *near_duplicates)
     )
     assert states(memory) == before
 

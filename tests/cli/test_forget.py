@@ -33,9 +33,11 @@ def indexed(memory):
 
 
 def embedded_lsns(folder):
-    shelf = CacheFolder(folder / "index", "vectors")
-    seal = shelf.read()
-    return {lsn for part in Part.load_all(shelf.folder(seal), [*seal.checksums], ()) for lsn in part.lsns}
+    vectors = CacheFolder(folder / "index", "vectors")
+    listing = vectors.read()
+    return {
+        lsn for part in Part.load_all(vectors.folder(listing), [*listing.checksums], ()) for lsn in part.lsns
+    }
 
 
 def test_each_kind_of_forgetting_leaves_the_text_in_no_file(real_model, cli, memory, server):

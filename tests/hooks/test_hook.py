@@ -68,7 +68,7 @@ def test_each_app_gets_the_block_of_the_events_folder_in_its_own_shape(server, s
 
 def test_a_chat_whose_editor_runs_two_apps_hooks_gets_the_block_once(server, shop):
     event = json.dumps(APPS["cursor"][0](shop))
-    patient = "import atticd.engine.limits as l, atticd.__main__ as m; l.HOOK_REPEAT_SECONDS = 100; m.main()"
+    patient = "import atticd.hooks.limits as l, atticd.__main__ as m; l.HOOK_REPEAT_SECONDS = 100; m.main()"
     replies = [
         subprocess.check_output(
             [sys.executable, "-P", "-c", patient, "hook", "start", "--app", app, "--dir", server.folder],

@@ -23,7 +23,8 @@ from support.writers import RESTLESS, Writers
 
 GATED = """
 import errno, os, pathlib, threading, time
-from atticd.engine import disk; from atticd.engine import limits
+from atticd.engine import disk
+from atticd.server import limits
 gate, real_sync = pathlib.Path({gate!r}), disk.File.sync
 limits.SLOW_SYNC_SECONDS = {slow_seconds}
 limits.COMPACT_CHECK_SECONDS = 3600  # a compaction syncs the manifest on the loop, which the gate would hold
