@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 
 from msgspec import Struct, msgpack
-from msgspec.structs import replace
 
 from atticd.engine import checkpoint, limits
 from atticd.engine.base.progress import Progress, no_progress
@@ -156,7 +155,3 @@ class _Compaction:
             return info
         self._disk.remove(info.name)
         return None
-
-
-def job_for(manifest: Manifest, lsn: int, tight: bool, now_ms: int) -> Job:
-    return Job(replace(manifest, logs=manifest.logs[:-1]), lsn, tight, now_ms)

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
 
@@ -40,19 +40,14 @@ class Store:
         self.disk = disk
         self._background = background or ThreadPoolExecutor(1, "atticd-disk-space")
         disk.lock()
-        try:
+        with ExitStack() as on_failure:
+            on_failure.callback(disk.unlock)
             replay = Replay(disk, manifest.load(disk) or self._create())
-        except BaseException:
-            disk.unlock()
-            raise
-        self.segments = replay.segments
-        self._checkpoint_lsn = replay.catalog.lsn if replay.from_checkpoint else 0
-        try:
+            self.segments = replay.segments
+            on_failure.callback(self.segments.close)
+            self._checkpoint_lsn = replay.catalog.lsn if replay.from_checkpoint else 0
             self._recover(replay, maxmemory)
-        except BaseException:
-            self.segments.close()
-            disk.unlock()
-            raise
+            on_failure.pop_all()
 
     def _create(self) -> Manifest:
         # They are someone else's files, or all that is left of a store.
@@ -207,7 +202,8 @@ class Store:
         except OSError as error:
             disk_space.lent = False
             raise Refused(f"could not start compacting: {error.strerror}") from error
-        return compaction.job_for(self.segments.manifest, self.log.lsn, tight, now_ms())
+        current = self.segments.manifest
+        return Job(replace(current, logs=current.logs[:-1]), self.log.lsn, tight, now_ms())
 
     def finish_compaction(self, job: Job, outcome: Outcome) -> Future[None]:
         """Swaps the job's files in. The future is done once the replaced ones are gone from the disk."""

@@ -91,8 +91,7 @@ class Catalog:
 
     def receipt_lsn(self, token: bytes) -> int | None:
         key = int.from_bytes(token[:7])
-        lsns = [of_hour[key] for of_hour in self._receipts.values() if key in of_hour]
-        return max(lsns) if lsns else None
+        return max([of_hour[key] for of_hour in self._receipts.values() if key in of_hour], default=None)
 
     def drop_receipts(self, now_ms: int) -> None:
         hour = now_ms // 1000 // _HOUR_SECONDS

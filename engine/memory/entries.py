@@ -167,10 +167,7 @@ class Timelines:
                 timeline.append(entry)
             else:
                 insort(timeline, entry, key=place)
-        if self._by_hash is not None:
-            self._hash(self._by_hash, entry)
-        if self._groups is not None:
-            self._file(self._groups, entry)
+        self._index(entry)
 
     def extend_in_order(self, entries: list[NoteEntry]) -> None:
         """Loads entries that are sorted, and newer than those already here."""
@@ -195,19 +192,14 @@ class Timelines:
                 del self.by_kind[entry.kind]
             if entry.session is not None and not self.by_session[entry.session]:
                 del self.by_session[entry.session]
-            self._unhash(entry)
-            self._unfile(entry)
+            self._unindex(entry)
 
     def revise(self, entry: NoteEntry, new: NoteEntry) -> None:
         """Gives the entry what a revision changes without moving it."""
-        self._unhash(entry)
-        self._unfile(entry)
+        self._unindex(entry)
         entry.text_hash, entry.state, entry.importance = new.text_hash, new.state, new.importance
         entry.theirs, entry.agent = new.theirs, new.agent
-        if self._by_hash is not None:
-            self._hash(self._by_hash, entry)
-        if self._groups is not None:
-            self._file(self._groups, entry)
+        self._index(entry)
 
     def groups(self) -> dict[Group, Timeline]:
         """The notes by kind, state, importance and agent, so that counting or ranking needs no scan."""
@@ -255,20 +247,16 @@ class Timelines:
             return self.all, of_kind
         return self.all, of_kind, self.by_session.setdefault(entry.session, [])
 
-    @staticmethod
-    def _file(groups: dict[Group, Timeline], entry: NoteEntry) -> None:
-        group = groups.setdefault(_group(entry), [])
-        if not group or place(group[-1]) < place(entry):
-            group.append(entry)
-        else:
-            insort(group, entry, key=place)
-
-    def _unfile(self, entry: NoteEntry) -> None:
+    def _index(self, entry: NoteEntry) -> None:
+        """Adds the entry to those of the lazy indexes that have been built."""
+        if self._by_hash is not None:
+            self._hash(self._by_hash, entry)
         if self._groups is not None:
-            group = self._groups[_group(entry)]
-            del group[bisect_left(group, place(entry), key=place)]
-            if not group:
-                del self._groups[_group(entry)]
+            group = self._groups.setdefault(_group(entry), [])
+            if not group or place(group[-1]) < place(entry):
+                group.append(entry)
+            else:
+                insort(group, entry, key=place)
 
     @staticmethod
     def _hash(by_hash: dict[int, list[NoteEntry] | NoteEntry], entry: NoteEntry) -> None:
@@ -279,7 +267,12 @@ class Timelines:
         elif found is not entry:
             by_hash[entry.text_hash] = [found, entry]
 
-    def _unhash(self, entry: NoteEntry) -> None:
+    def _unindex(self, entry: NoteEntry) -> None:
+        if self._groups is not None:
+            group = self._groups[_group(entry)]
+            del group[bisect_left(group, place(entry), key=place)]
+            if not group:
+                del self._groups[_group(entry)]
         if self._by_hash is not None:
             found = self._by_hash[entry.text_hash]
             if isinstance(found, list) and len(found) > 1:

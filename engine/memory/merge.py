@@ -64,7 +64,8 @@ def _note(memory: MemoryWriter, view: NoteView) -> list[MemoryRecord]:
             raise Refused(f"note {note.id} is already in another space")
         current = memory.note_at(entry.lsn)
         note.outdated = note.version < current.version
-        if note.version == current.version or (note.outdated and _has_older(memory, entry, note.version)):
+        older = (memory.note_at(lsn).version for lsn in entry.older or ())
+        if note.version == current.version or (note.outdated and note.version in older):
             return []
         note.rev = max(note.rev, memory.next_note_rev(entry))
         if note.replaces and note.author != current.author:  # editing a note does not make it one's own
@@ -83,10 +84,6 @@ def _combined(memory: MemoryWriter, entry: NoteEntry, current: Note, arrived: No
         return []
     combined.rev = arrived.rev + 1
     return [combined]
-
-
-def _has_older(memory: MemoryWriter, entry: NoteEntry, version: str) -> bool:
-    return any(memory.note_at(lsn).version == version for lsn in entry.older or ())
 
 
 def _fact(memory: MemoryWriter, view: FactView) -> list[MemoryRecord]:

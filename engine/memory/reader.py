@@ -218,26 +218,17 @@ class MemoryReader:
     def _waits(self, space: SpaceState, entry: ProposalEntry) -> bool:
         if entry.settled:
             return False
-        if entry.name is None:
-            return self._would_erase(entry.lsn)
-        rule = space.facts.get(entry.name)
-        if rule is None:  # a deletion is never proposed without a rule, but the rule may be forgotten since
-            return self._proposed_rule(entry.lsn).text is not None
-        if entry.version in rule.awaited or rule.has(entry.version):  # it was replaced, or came another way
-            return False
-        return not self.is_in_force(space.name + entry.name, self._proposed_rule(entry.lsn))
-
-    def _would_erase(self, lsn: int) -> bool:
-        tombstone = self.proposal_at(lsn).change
-        assert isinstance(tombstone, Tombstone)
-        if any(note_id in self.catalog.notes for note_id in tombstone.notes):
-            return True
-        return bool(tombstone.facts and self.covered_by(tombstone).facts)
-
-    def _proposed_rule(self, lsn: int) -> Fact:
-        fact = self.proposal_at(lsn).change
-        assert isinstance(fact, Fact)
-        return fact
+        rule = None if entry.name is None else space.facts.get(entry.name)
+        if rule and (entry.version in rule.awaited or rule.has(entry.version)):
+            return False  # it was replaced, or came another way
+        change = self.proposal_at(entry.lsn).change
+        assert change
+        if isinstance(change, Tombstone):
+            if any(note_id in self.catalog.notes for note_id in change.notes):
+                return True
+            return bool(change.facts and self.covered_by(change).facts)
+        # A deletion is never proposed without a rule, but the rule may be forgotten since.
+        return not self.is_in_force(space.name + change.name, change)
 
     def proposal_at(self, lsn: int) -> Proposal:
         record = self.record(lsn)

@@ -56,6 +56,3 @@ def view(record: Note | Fact | Tombstone, space_name: str) -> dict[str, Any]:
             shown[name] = value
     shown["version"] = record.version
     return shown
-
-
-# The same shapes, for reading what another store wrote.

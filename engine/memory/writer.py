@@ -164,13 +164,12 @@ class MemoryWriter(MemoryReader):
     ) -> Fact:
         """The key's next revision, checked but not written. A new space's record is added to `changes`."""
         entry = self.catalog.fact(key)
+        space_name, name = names.split_key(key)
         if entry is None:
             check_name("the key", key)
-            space_name, name = names.split_key(key)
             self._check_new_space(space_name)
             if name:
                 check_new_name("the key", name)  # without its space, which may be an old one
-        space_name, name = names.split_key(key)
         erased = self._erasures(space_name, name)
         replaces = _replaced_by_next(entry, erased)
         fact = Fact(

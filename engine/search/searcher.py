@@ -45,7 +45,6 @@ class Searcher:
         self._folder = folder = follower.segments.disk.folder / INDEX_FOLDER
         self.words = WordSearch(self.live, CacheFolder(folder, "words"))
         self.meaning = MeaningSearch(self.live, CacheFolder(folder, "vectors"), self.settings)
-        self.uses: dict[str, hints.Use] = {}
         self.load_uses()
 
     @property

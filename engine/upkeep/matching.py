@@ -92,11 +92,8 @@ def _identify(memory: MemoryReader, record: MemoryRecord) -> dict[str, Any]:
     if isinstance(record, Fact):
         return {"type": "fact", "space": space, "name": space + record.name, "rev": record.rev}
     if isinstance(record, Proposal):
-        return {
-            "type": "proposal",
-            "space": space,
-            "name": proposal_id(record.space, record.subject, record.mark),
-        }
+        name = proposal_id(record.space, record.subject, record.mark)
+        return {"type": "proposal", "space": space, "name": name}
     if isinstance(record, Setting):
         return {"type": "setting", "space": space, "name": record.name}
     return {"type": "space", "space": space, "name": space}

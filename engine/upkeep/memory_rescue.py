@@ -9,7 +9,6 @@ its damaged bytes show its target     the same
 nothing                               all that is older is doubtful: listed, and held back on request
 """
 
-import secrets
 from typing import Any
 
 from msgspec.structs import replace
@@ -71,8 +70,7 @@ class MemoryRescue:
         stale, skipped = records.decode(payload), self.losses.replaced[lsn] + 1
         assert isinstance(stale, Note | Fact)
         # Only just later, so that the lost revision wins if a backup or a teammate brings it back.
-        version = f"{names.clock_of(stale.version) + 1:015x}-{secrets.token_hex(4)}"
-        changes: dict[str, Any] = {"version": version, "replaces": [stale.version]}
+        changes: dict[str, Any] = {"version": names.just_after(stale.version), "replaces": [stale.version]}
         if isinstance(stale, Note):
             if self.catalog.notes[stale.id].lsn != lsn:
                 return None

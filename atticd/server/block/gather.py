@@ -57,6 +57,7 @@ class Gatherer:
         loaded_count = len(every_rule) - len(untold)
         if stack is None:
             stack = self._memory.setting(self._space, "stack") or ""
+        other_kinds = self._notes.by_kind.keys() - NOT_OTHER_NOTES
         history = [
             self._loss(),
             self._deletions_in_conflict(),
@@ -68,7 +69,7 @@ class Gatherer:
                 "stack", "Stack (detected from manifests; rules override it)", 0.15, plain=stack.splitlines()
             ),
             self._ranked("decisions and lessons", "Decisions and lessons", 0.35, KNOWLEDGE),
-            self._other_notes(),
+            self._ranked("other notes", "Other notes", 0.05, other_kinds, _LAST_NOTES),
         ]
         flags = dict(warnings)
         conflicts = [
@@ -180,7 +181,8 @@ class Gatherer:
         """The last note of each of one's recent chats, newest first, and that of the latest teammate's."""
         ends: dict[str, NoteEntry] = {}
         theirs = None
-        for note in islice(self._newest_first(self._kinds_but("turn")), limits.BLOCK_CHAT_NOTES_MAX):
+        saved = (reversed(notes) for kind, notes in self._notes.by_kind.items() if kind != "turn")
+        for note in islice(heapq.merge(*saved, key=place, reverse=True), limits.BLOCK_CHAT_NOTES_MAX):
             if note.state in _RETIRED or not (note.session or note.kind == "summary"):
                 continue
             if note.theirs:
@@ -216,7 +218,9 @@ class Gatherer:
             newness = 0.5 ** (max(0, now - note.at) / _HALF_LIFE_MS)
             return note.importance + _NEWNESS_WORTH * newness, place(note)
 
-        total = -sum(note.kind in kinds and note.state == "open" for note in self._own(self._taken.values()))
+        space = self._memory.space(self._space)
+        taken_here = (note for note in self._taken.values() if space and note.space == space.id)
+        total = -sum(note.kind in kinds and note.state == "open" for note in taken_here)
         groups = []
         for (kind, state, _, _), notes in self._notes.groups().items():
             if kind in kinds and state == "open":  # within a group, the newer is worth more
@@ -225,26 +229,12 @@ class Gatherer:
         best = islice(heapq.merge(*groups, key=worth, reverse=True), count)
         return self._section(name, heading, share, best, total)
 
-    def _other_notes(self) -> Section:
-        kinds = self._kinds_but(*NOT_OTHER_NOTES)
-        return self._ranked("other notes", "Other notes", 0.05, kinds, _LAST_NOTES)
-
     def _section(
         self, name: str, heading: str, share: float, notes: Iterable[NoteEntry], total: int = 0
     ) -> Section:
         chosen = [note for note in notes if note.id not in self._taken]
         self._taken.update((note.id, note) for note in chosen)
         return Section(name, heading, share, self._read(note.lsn for note in chosen), total or len(chosen))
-
-    def _own(self, notes: Iterable[NoteEntry]) -> Iterator[NoteEntry]:
-        space = self._memory.space(self._space)
-        return (note for note in notes if space and note.space == space.id)
-
-    def _kinds_but(self, *excluded: str) -> set[str]:
-        return self._notes.by_kind.keys() - excluded
-
-    def _newest_first(self, kinds: Iterable[str]) -> Iterator[NoteEntry]:
-        return heapq.merge(*(reversed(self._notes.by_kind[kind]) for kind in kinds), key=place, reverse=True)
 
     def _branch(self, note: NoteEntry) -> str | None:
         branch = (self._memory.note_at(note.lsn).meta or {}).get("branch")

@@ -146,10 +146,9 @@ class Compactor(Service):
         if isinstance(error, DiskFull):
             outcome = ERASURE_PENDING if pending else "the store could not be compacted"
             return DiskFull(f"{outcome}. The server tries again by itself; make some room")
-        refusal = Refused(str(error) if isinstance(error, Refused) else f"compaction failed: {error}")
-        refusal.code = error.code if isinstance(error, Refused) else Refused.code
-        if pending:
-            refusal.args = (f"{refusal}; {ERASURE_PENDING}",)
+        cause = error if isinstance(error, Refused) else Refused(f"compaction failed: {error}")
+        refusal = Refused(f"{cause}; {ERASURE_PENDING}" if pending else str(cause))
+        refusal.code = cause.code
         return refusal
 
     def _rest_seconds(self, failure: Exception | None, took_seconds: float) -> float:

@@ -42,25 +42,17 @@ def type_(session: Session, args: list[bytes]) -> Encoded:
     return status(type_name(session.db.find(args[1])))
 
 
-@command("RENAME", 3, "write needs_disk", "key newkey", "Renames a key, replacing any other.", _TWO)
-def rename(session: Session, args: list[bytes]) -> Encoded:
-    _rename(session.db, args[1], args[2], replace=True)
-    return OK
-
-
 @command("RENAMENX", 3, "write fast needs_disk", "key newkey", "Renames a key if the name is free.", _TWO)
-def renamenx(session: Session, args: list[bytes]) -> bool:
-    return _rename(session.db, args[1], args[2], replace=False)
-
-
-def _rename(db: Database, key: bytes, new_key: bytes, replace: bool) -> bool:
-    value, other = db.find_all((key, new_key))
+@command("RENAME", 3, "write needs_disk", "key newkey", "Renames a key, replacing any other.", _TWO)
+def rename(session: Session, args: list[bytes]) -> Encoded | bool:
+    db, replace = session.db, args[0].upper() == b"RENAME"
+    value, other = db.find_all(args[1:])
     if value is None:
         raise Refused("no such key")
-    if key == new_key or (other is not None and not replace):
-        return False
-    db.keyspace.change((codes.RENAME, db.index, key, new_key, db.index))
-    return True
+    renamed = args[1] != args[2] and (other is None or replace)
+    if renamed:
+        db.keyspace.change((codes.RENAME, db.index, args[1], args[2], db.index))
+    return OK if replace else renamed
 
 
 @command("MOVE", 3, "write fast needs_disk", "key db", "Moves a key to another database.", ONE_KEY)

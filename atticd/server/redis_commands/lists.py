@@ -12,50 +12,28 @@ from atticd.protocol.values import NULL_ARRAY, OK, Encoded
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import ONE_KEY, command, wrong_arity
 from atticd.server.redis_commands.common.numbers import at_least, integer, negatable, span
-from atticd.server.redis_commands.common.several_keys import choice, parse_multi_pop
+from atticd.server.redis_commands.common.several_keys import choice, pop_first
 
 _PUSH = "write denyoom fast"
 _ENDS = (b"LEFT", b"RIGHT")
 
 
-@command("LPUSH", -3, _PUSH, "key element...", "Adds to the left end, and gives the length.", ONE_KEY)
-def lpush(session: Session, args: list[bytes]) -> int:
-    return _push(session.db, LIST_PUSH_LEFT, args, create=True)
-
-
-@command("RPUSH", -3, _PUSH, "key element...", "Adds to the right end, and gives the length.", ONE_KEY)
-def rpush(session: Session, args: list[bytes]) -> int:
-    return _push(session.db, LIST_PUSH_RIGHT, args, create=True)
-
-
-@command("LPUSHX", -3, _PUSH, "key element...", "Adds to the left end of a list that exists.", ONE_KEY)
-def lpushx(session: Session, args: list[bytes]) -> int:
-    return _push(session.db, LIST_PUSH_LEFT, args, create=False)
-
-
 @command("RPUSHX", -3, _PUSH, "key element...", "Adds to the right end of a list that exists.", ONE_KEY)
-def rpushx(session: Session, args: list[bytes]) -> int:
-    return _push(session.db, LIST_PUSH_RIGHT, args, create=False)
-
-
-def _push(db: Database, code: int, args: list[bytes], create: bool) -> int:
-    if db.find_as(args[1], List) is None and not create:
+@command("LPUSHX", -3, _PUSH, "key element...", "Adds to the left end of a list that exists.", ONE_KEY)
+@command("RPUSH", -3, _PUSH, "key element...", "Adds to the right end, and gives the length.", ONE_KEY)
+@command("LPUSH", -3, _PUSH, "key element...", "Adds to the left end, and gives the length.", ONE_KEY)
+def push(session: Session, args: list[bytes]) -> int:
+    db, name = session.db, args[0].upper()
+    if db.find_as(args[1], List) is None and name.endswith(b"X"):
         return 0
-    db.keyspace.change((code, db.index, *args[1:]))
+    db.keyspace.change((LIST_PUSH_LEFT if name[:1] == b"L" else LIST_PUSH_RIGHT, db.index, *args[1:]))
     return len(db.values[args[1]].items)
 
 
-@command("LPOP", -2, "write fast", "key [count]", "Takes from the left end.", ONE_KEY)
-def lpop(session: Session, args: list[bytes]) -> Any:
-    return _pop(session.db, args, left=True)
-
-
 @command("RPOP", -2, "write fast", "key [count]", "Takes from the right end.", ONE_KEY)
-def rpop(session: Session, args: list[bytes]) -> Any:
-    return _pop(session.db, args, left=False)
-
-
-def _pop(db: Database, args: list[bytes], left: bool) -> Any:
+@command("LPOP", -2, "write fast", "key [count]", "Takes from the left end.", ONE_KEY)
+def pop(session: Session, args: list[bytes]) -> Any:
+    db, left = session.db, args[0].upper() == b"LPOP"
     if len(args) == 2:
         value = db.find_as(args[1], List)
         if value is None:
@@ -73,11 +51,7 @@ def _pop(db: Database, args: list[bytes], left: bool) -> Any:
     "LMPOP", -4, "write", "numkeys key... LEFT|RIGHT [COUNT count]", "Takes from the first list that exists."
 )
 def lmpop(session: Session, args: list[bytes]) -> Any:
-    keys, left, count = parse_multi_pop(args, _ENDS)
-    for key in keys:
-        if (value := session.db.find_as(key, List)) is not None:
-            return [key, _take(session.db, key, value, count, left)]
-    return NULL_ARRAY
+    return pop_first(session.db, args, _ENDS, List, _take)
 
 
 def _take(db: Database, key: bytes, value: List, count: int, left: bool) -> list[bytes]:

@@ -6,13 +6,17 @@ from typing import Any
 
 from atticd.engine.base.errors import Refused, WrongType
 from atticd.engine.keyspace.codes import SET_ADD, SET_MOVE, SET_REMOVE
-from atticd.engine.keyspace.database import Database
 from atticd.engine.keyspace.members import Set
 from atticd.protocol.values import SetOf
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import ONE_KEY, command
 from atticd.server.redis_commands.common.numbers import at_least, negatable
-from atticd.server.redis_commands.common.scanning import random_members, scan_members
+from atticd.server.redis_commands.common.scanning import (
+    members_of,
+    random_members,
+    remove_members,
+    scan_members,
+)
 from atticd.server.redis_commands.common.several_keys import Scores, common, only_in_first, sources, store
 
 _READ = "readonly fast"
@@ -22,7 +26,7 @@ _ALL = (1, -1, 1)
 @command("SADD", -3, "write denyoom fast", "key member...", "Adds members, and counts the new ones.", ONE_KEY)
 def sadd(session: Session, args: list[bytes]) -> int:
     db = session.db
-    members = _members(db, args[1])
+    members = members_of(db, args[1], Set)
     if len(args) == 3 and args[2] not in members:
         db.keyspace.change((SET_ADD, db.index, args[1], args[2]))
         return 1
@@ -36,12 +40,7 @@ def sadd(session: Session, args: list[bytes]) -> int:
     "SREM", -3, "write fast", "key member...", "Removes members, and counts those that existed.", ONE_KEY
 )
 def srem(session: Session, args: list[bytes]) -> int:
-    db = session.db
-    members = _members(db, args[1])
-    present = {member: None for member in args[2:] if member in members}
-    if present:
-        db.keyspace.change((SET_REMOVE, db.index, args[1], *present))
-    return len(present)
+    return remove_members(session.db, args, Set, SET_REMOVE)
 
 
 @command("SPOP", -2, "write fast", "key [count]", "Takes members at random.", ONE_KEY)
@@ -81,22 +80,22 @@ def smove(session: Session, args: list[bytes]) -> bool:
 
 @command("SMEMBERS", 2, "readonly", "key", "Gives every member.", ONE_KEY)
 def smembers(session: Session, args: list[bytes]) -> SetOf:
-    return SetOf(_members(session.db, args[1]))
+    return SetOf(members_of(session.db, args[1], Set))
 
 
 @command("SCARD", 2, _READ, "key", "Counts the members.", ONE_KEY)
 def scard(session: Session, args: list[bytes]) -> int:
-    return len(_members(session.db, args[1]))
+    return len(members_of(session.db, args[1], Set))
 
 
 @command("SISMEMBER", 3, _READ, "key member", "Says whether a set has a member.", ONE_KEY)
 def sismember(session: Session, args: list[bytes]) -> bool:
-    return args[2] in _members(session.db, args[1])
+    return args[2] in members_of(session.db, args[1], Set)
 
 
 @command("SMISMEMBER", -3, _READ, "key member...", "Says of each member whether a set has it.", ONE_KEY)
 def smismember(session: Session, args: list[bytes]) -> list[bool]:
-    return list(map(_members(session.db, args[1]).__contains__, args[2:]))
+    return list(map(members_of(session.db, args[1], Set).__contains__, args[2:]))
 
 
 @command("SRANDMEMBER", -2, "readonly", "key [count]", "Gives members at random.", ONE_KEY)
@@ -156,8 +155,3 @@ def _combined(name: bytes, found: list[Scores]) -> Collection[bytes]:
     if b"UNION" in name.upper():
         return dict.fromkeys(chain.from_iterable(found))
     return list(common(found)) if b"INTER" in name.upper() else only_in_first(found)
-
-
-def _members(db: Database, key: bytes) -> Scores:
-    value = db.find_as(key, Set)
-    return {} if value is None else value.members

@@ -23,11 +23,6 @@ _ANY = f"[BYSCORE|BYLEX] [REV] {_LIMIT}"
 _READ = "readonly"
 
 
-@command("ZRANGE", -4, _READ, f"key start stop {_ANY} [WITHSCORES]", "Gives a range of members.", ONE_KEY)
-def zrange(session: Session, args: list[bytes]) -> Any:
-    return _reply(*_select(session.db, args[1:], None, None))
-
-
 @command("ZREVRANGEBYLEX", -4, _READ, f"key max min {_LIMIT}", "ZRANGE with BYLEX and REV.", ONE_KEY)
 @command("ZRANGEBYLEX", -4, _READ, f"key min max {_LIMIT}", "ZRANGE with BYLEX.", ONE_KEY)
 @command(
@@ -40,8 +35,12 @@ def zrange(session: Session, args: list[bytes]) -> Any:
 )
 @command("ZRANGEBYSCORE", -4, _READ, f"key min max [WITHSCORES] {_LIMIT}", "ZRANGE with BYSCORE.", ONE_KEY)
 @command("ZREVRANGE", -4, _READ, "key start stop [WITHSCORES]", "ZRANGE with REV.", ONE_KEY)
-def zrange_as_named(session: Session, args: list[bytes]) -> Any:
-    return _reply(*_select(session.db, args[1:], _named_kind(args[0]), b"REV" in args[0].upper()))
+@command("ZRANGE", -4, _READ, f"key start stop {_ANY} [WITHSCORES]", "Gives a range of members.", ONE_KEY)
+def zrange(session: Session, args: list[bytes]) -> Any:
+    name = args[0].upper()
+    kind, reverse = (None, None) if name == b"ZRANGE" else (_named_kind(name), b"REV" in name)
+    pairs, with_scores = _select(session.db, args[1:], kind, reverse)
+    return Pairs(pairs) if with_scores else [member for member, _ in pairs]
 
 
 @command(
@@ -73,10 +72,6 @@ def zremrange(session: Session, args: list[bytes]) -> int:
 
 def _named_kind(name: bytes) -> bytes:
     return next((kind for kind in (_SCORE, _LEX) if name.upper().endswith(kind)), _RANK)
-
-
-def _reply(pairs: list[tuple[bytes, float]], with_scores: bool) -> Any:
-    return Pairs(pairs) if with_scores else [member for member, _ in pairs]
 
 
 def _ranks(db: Database, args: list[bytes], kind: bytes) -> tuple[int, int]:

@@ -12,8 +12,13 @@ from atticd.protocol.values import NULL_ARRAY, Pairs
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import ONE_KEY, command, wrong_arity
 from atticd.server.redis_commands.common.numbers import at_least, double
-from atticd.server.redis_commands.common.scanning import parse_random_count, random_members, scan_members
-from atticd.server.redis_commands.common.several_keys import Scores, parse_multi_pop
+from atticd.server.redis_commands.common.scanning import (
+    members_of,
+    random_reply,
+    remove_members,
+    scan_members,
+)
+from atticd.server.redis_commands.common.several_keys import pop_first
 
 _WRITE = "write denyoom fast"
 _READ = "readonly fast"
@@ -32,7 +37,7 @@ def zadd(session: Session, args: list[bytes]) -> Any:
     db, key = session.db, args[1]
     if len(args) == 4 and args[2].upper() not in _ADD_FLAGS:
         score = double(args[2])
-        old = _scores(db, key).get(args[3])
+        old = members_of(db, key, SortedSet).get(args[3])
         if old != score:
             db.keyspace.change((SORTED_ADD, db.index, key, args[3], score))
         return old is None
@@ -58,7 +63,7 @@ def zincrby(session: Session, args: list[bytes]) -> Any:
 
 def _add(db: Database, key: bytes, flags: set[bytes], pairs: list[bytes]) -> Any:
     given = list(map(double, pairs[::2]))
-    scores, changes = _scores(db, key), dict[bytes, float]()
+    scores, changes = members_of(db, key, SortedSet), dict[bytes, float]()
     added, updated, last = 0, 0, None
     for score, member in zip(given, pairs[1::2], strict=True):
         old = changes.get(member, scores.get(member))
@@ -83,12 +88,7 @@ def _add(db: Database, key: bytes, flags: set[bytes], pairs: list[bytes]) -> Any
     "ZREM", -3, "write fast", "key member...", "Removes members, and counts those that existed.", ONE_KEY
 )
 def zrem(session: Session, args: list[bytes]) -> int:
-    db = session.db
-    scores = _scores(db, args[1])
-    present = {member: None for member in args[2:] if member in scores}
-    if present:
-        db.keyspace.change((SORTED_REMOVE, db.index, args[1], *present))
-    return len(present)
+    return remove_members(session.db, args, SortedSet, SORTED_REMOVE)
 
 
 @command("ZPOPMAX", -2, "write fast", "key [count]", "Takes the members with the highest scores.", ONE_KEY)
@@ -112,11 +112,7 @@ def zpop(session: Session, args: list[bytes]) -> Any:
     "Takes from the first sorted set that exists.",
 )
 def zmpop(session: Session, args: list[bytes]) -> Any:
-    keys, lowest, count = parse_multi_pop(args, (b"MIN", b"MAX"))
-    for key in keys:
-        if (value := session.db.find_as(key, SortedSet)) is not None:
-            return [key, _take(session.db, key, value, count, lowest)]
-    return NULL_ARRAY
+    return pop_first(session.db, args, (b"MIN", b"MAX"), SortedSet, _take)
 
 
 def _take(db: Database, key: bytes, value: SortedSet, count: int, lowest: bool) -> list[tuple[bytes, float]]:
@@ -129,17 +125,17 @@ def _take(db: Database, key: bytes, value: SortedSet, count: int, lowest: bool) 
 
 @command("ZCARD", 2, _READ, "key", "Counts the members.", ONE_KEY)
 def zcard(session: Session, args: list[bytes]) -> int:
-    return len(_scores(session.db, args[1]))
+    return len(members_of(session.db, args[1], SortedSet))
 
 
 @command("ZSCORE", 3, _READ, "key member", "Gives a member's score.", ONE_KEY)
 def zscore(session: Session, args: list[bytes]) -> float | None:
-    return _scores(session.db, args[1]).get(args[2])
+    return members_of(session.db, args[1], SortedSet).get(args[2])
 
 
 @command("ZMSCORE", -3, _READ, "key member...", "Gives the scores of several members.", ONE_KEY)
 def zmscore(session: Session, args: list[bytes]) -> list[float | None]:
-    return list(map(_scores(session.db, args[1]).get, args[2:]))
+    return list(map(members_of(session.db, args[1], SortedSet).get, args[2:]))
 
 
 @command("ZREVRANK", -3, _READ, "key member [WITHSCORE]", "Gives a member's rank, from the highest.", ONE_KEY)
@@ -162,14 +158,7 @@ def zrank(session: Session, args: list[bytes]) -> Any:
 
 @command("ZRANDMEMBER", -2, "readonly", "key [count [WITHSCORES]]", "Gives members at random.", ONE_KEY)
 def zrandmember(session: Session, args: list[bytes]) -> Any:
-    count, with_scores = parse_random_count(args, b"WITHSCORES") if len(args) > 2 else (1, False)
-    value = session.db.find_as(args[1], SortedSet)
-    if value is None:
-        return [] if len(args) > 2 else None
-    picked = random_members(value, count)
-    if with_scores:
-        return Pairs([(member, value.members[member]) for member in picked])
-    return picked if len(args) > 2 else picked[0]
+    return random_reply(session.db, args, SortedSet, b"WITHSCORES")
 
 
 @command(
@@ -184,8 +173,3 @@ def zscan(session: Session, args: list[bytes]) -> list[Any]:
     cursor, found, _ = scan_members(session.db, args, SortedSet)
     ranked = sorted(zip(found.values(), found, strict=True))
     return [cursor, [item for score, member in ranked for item in (member, format_double(score))]]
-
-
-def _scores(db: Database, key: bytes) -> Scores:
-    value = db.find_as(key, SortedSet)
-    return {} if value is None else value.members

@@ -45,12 +45,8 @@ class WordUpdater(Updater):
                 word_index.change(draft, moved, self._records(moved))
             if WordIndex(draft).has_deleted:
                 raise word_index.BrokenIndex
-            self._publish(
-                draft,
-                np.setdiff1d(self._held, dead, assume_unique=True),
-                self._tombstone_lsn,
-                listing.mean_length,
-            )
+            kept = np.setdiff1d(self._held, dead, assume_unique=True)
+            self._publish(draft, kept, self._tombstone_lsn, listing.mean_length)
 
     def _publish(self, draft: Path, held: Lsns, erased_lsn: int, mean_length: float) -> None:
         missing = np.setdiff1d(self._live_lsns(), held, assume_unique=True)

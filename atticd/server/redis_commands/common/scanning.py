@@ -1,16 +1,17 @@
-"""What the SCAN family shares, and what the commands that pick random members share."""
+"""What the SCAN family shares, and what hashes, sets and sorted sets share."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 from atticd.engine.base.errors import Refused
 from atticd.engine.keyspace.database import Database
 from atticd.engine.keyspace.members import Hash, Members
+from atticd.protocol.values import Pairs
 from atticd.server import limits
 from atticd.server.redis_commands.common.numbers import INTEGER_MAX, integer, negatable
 from atticd.server.redis_commands.common.patterns import matching
 
-M = TypeVar("M", bound=Members)
+Found = dict[bytes, Any]  # members, with their values or scores
 
 _CURSOR = re.compile(rb"\+?[0-9]{1,20}")
 
@@ -46,7 +47,7 @@ class ScanOptions:
                 raise Refused("syntax error")
 
 
-def scan_members(db: Database, args: list[bytes], kind: type[M]) -> tuple[bytes, dict[bytes, Any], bool]:
+def scan_members(db: Database, args: list[bytes], kind: type[Members]) -> tuple[bytes, Found, bool]:
     """The next cursor, the members found with their values, and whether the values are wanted."""
     cursor, value = parse_cursor(args[2]), db.find_as(args[1], kind)
     if value is None:
@@ -60,15 +61,34 @@ def scan_members(db: Database, args: list[bytes], kind: type[M]) -> tuple[bytes,
     return b"%d" % cursor, found, options.with_values
 
 
-def parse_random_count(args: list[bytes], keyword: bytes) -> tuple[int, bool]:
-    """The count of `key count [keyword]`, and whether the keyword is there."""
-    count = negatable(args[2])
+def members_of(db: Database, key: bytes, kind: type[Members]) -> Found:
+    value = db.find_as(key, kind)
+    return {} if value is None else value.members
+
+
+def remove_members(db: Database, args: list[bytes], kind: type[Members], code: int) -> int:
+    members = members_of(db, args[1], kind)
+    present = {member: None for member in args[2:] if member in members}
+    if present:
+        db.keyspace.change((code, db.index, args[1], *present))
+    return len(present)
+
+
+def random_reply(db: Database, args: list[bytes], kind: type[Members], keyword: bytes) -> Any:
+    """Answers `key [count [keyword]]`, where the keyword asks for the members' values too."""
+    count = negatable(args[2]) if len(args) > 2 else 1
     if len(args) > 3:
         if len(args) > 4 or args[3].upper() != keyword:
             raise Refused("syntax error")
         if abs(count) > INTEGER_MAX // 2:
             raise Refused("value is out of range")
-    return count, len(args) > 3
+    value = db.find_as(args[1], kind)
+    if value is None:
+        return [] if len(args) > 2 else None
+    picked = random_members(value, count)
+    if len(args) > 3:
+        return Pairs([(member, value.members[member]) for member in picked])
+    return picked if len(args) > 2 else picked[0]
 
 
 def random_members(value: Members, count: int) -> list[bytes]:

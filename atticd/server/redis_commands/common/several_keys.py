@@ -1,11 +1,13 @@
 """What the commands share that work on several collections at once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from atticd.engine.base.errors import Refused, WrongType
 from atticd.engine.keyspace import codes
 from atticd.engine.keyspace.database import Database
+from atticd.engine.keyspace.value import Value
+from atticd.protocol.values import NULL_ARRAY
 from atticd.server import limits
 from atticd.server.redis_commands.common.numbers import at_least
 
@@ -19,8 +21,10 @@ def choice(word: bytes, two: tuple[bytes, bytes]) -> bool:
     return word.upper() == two[0]
 
 
-def parse_multi_pop(args: list[bytes], ends: tuple[bytes, bytes]) -> tuple[list[bytes], bool, int]:
-    """The keys of `numkeys key... end [COUNT count]`, whether the end is the first, and the count."""
+def pop_first(
+    db: Database, args: list[bytes], ends: tuple[bytes, bytes], kind: type[Value], take: Callable[..., Any]
+) -> Any:
+    """Answers `numkeys key... end [COUNT count]` by taking from the first key that exists."""
     after = 2 + at_least(1, args[1], "numkeys should be greater than 0")
     if after >= len(args):
         raise Refused("syntax error")
@@ -29,7 +33,10 @@ def parse_multi_pop(args: list[bytes], ends: tuple[bytes, bytes]) -> tuple[list[
         count, options = at_least(1, options[1], "count should be greater than 0"), options[2:]
     if options:
         raise Refused("syntax error")
-    return args[2:after], is_first, count
+    for key in args[2:after]:
+        if (value := db.find_as(key, kind)) is not None:
+            return [key, take(db, key, value, count, is_first)]
+    return NULL_ARRAY
 
 
 def sources(db: Database, keys: Sequence[bytes], *kinds: type) -> list[Scores]:
