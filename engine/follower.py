@@ -1,7 +1,7 @@
 """A read-only view of a store's memory, from any process, whether or not a writer is running."""
 
 import errno
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from time import monotonic
 from typing import TypeVar
 
@@ -11,7 +11,6 @@ from atticd.engine.disk import Disk, File
 from atticd.engine.log import durable_mark, manifest, recovery
 from atticd.engine.log.manifest import Manifest
 from atticd.engine.memory.reader import MemoryReader
-from atticd.engine.memory.records import MemoryRecord
 from atticd.engine.replay import Replay
 
 T = TypeVar("T")
@@ -58,9 +57,6 @@ class Follower:
             _read_all(self._replay)
         self._interrupted = False
         return True
-
-    def changes(self, after_lsn: int) -> Iterator[tuple[int, MemoryRecord]]:
-        return self.memory.changes(after_lsn)
 
     def close(self) -> None:
         self.segments.close()

@@ -72,6 +72,7 @@ class Store:
         # Only a failing disk loses these. They count as a torn tail all the same, but never a silent one.
         published_lsn = durable_mark.published_lsn(self.disk, segments.manifest.generation)
         self._lost_lsns = range(reader.lsn + 1, published_lsn + 1)
+        self.lost_records = len(self._lost_lsns)
 
         offset = HEADER_BYTES if reader.later_segments() else reader.offset
         self.log = LogWriter(segments, DiskSpace(self.disk, self._background), reader.lsn, offset)
@@ -114,10 +115,6 @@ class Store:
             self.segments.adopt(renewed, {})
         self.disk.remove_all(manifest.unlisted(self.disk, self.segments.manifest))
         self.log.start()
-
-    @property
-    def lost_records(self) -> int:
-        return len(self._lost_lsns)
 
     def warnings(self) -> list[str]:
         """What the start found, for the log."""

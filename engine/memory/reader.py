@@ -44,6 +44,11 @@ class MemoryReader:
         assert isinstance(record, Fact)
         return record
 
+    def revision_at(self, lsn: int) -> Note | Fact:
+        record = self.record(lsn)
+        assert isinstance(record, Note | Fact)
+        return record
+
     def view(self, record: Note | Fact | Tombstone) -> dict[str, Any]:
         return views.view(record, self.catalog.spaces[record.space].name)
 
@@ -236,9 +241,7 @@ class MemoryReader:
         return record
 
     def _read_json(self, lsn: int) -> bytes:
-        record = self.record(lsn)
-        assert isinstance(record, Note | Fact)
-        return views.encode(self.view(record))
+        return views.encode(self.view(self.revision_at(lsn)))
 
     def _read_fact_text(self, key: bytes) -> bytes | None:
         fact = self.fact(key.decode())

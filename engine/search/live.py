@@ -47,7 +47,7 @@ class LiveRecords:
         if catalog.tombstone_lsn > self.lsn or catalog.lsn - self.lsn > len(self.entries) // _RELOAD_SHARE:
             self._reload()
             return
-        for lsn, record in self.follower.changes(self.lsn):
+        for lsn, record in self.follower.memory.changes(self.lsn):
             if isinstance(record, Note):
                 note = catalog.notes[record.id]
                 self._replace(note.lsns, note if note.lsn == lsn else None, note.lsn)
@@ -61,11 +61,6 @@ class LiveRecords:
         """Newest first."""
         return takewhile(lambda entry: entry.lsn > lsn, reversed(self.entries.values()))
 
-    def record(self, lsn: int) -> Note | Fact:
-        record = self.memory.record(lsn)
-        assert isinstance(record, Note | Fact)
-        return record
-
     def said_at(self, entry: NoteEntry) -> tuple[int, int]:
         """The time and LSN at which its text was last written. Closing or relabelling a note is not that."""
         if not entry.older:
@@ -78,7 +73,8 @@ class LiveRecords:
 
     def passes(self, entry: NoteEntry, wanted: Filter) -> bool:
         return wanted.admits(entry) and (
-            not wanted.record_labels or wanted.record_labels <= labels_of(entry, self.record(entry.lsn))
+            not wanted.record_labels
+            or wanted.record_labels <= labels_of(entry, self.memory.revision_at(entry.lsn))
         )
 
     def sizes(self, space_ids: frozenset[str] | None) -> tuple[int, int]:
@@ -97,7 +93,7 @@ class LiveRecords:
         if not self.entries:
             return Anchor(store_id)
         lsn = next(reversed(self.entries))
-        record = self.record(lsn)
+        record = self.memory.revision_at(lsn)
         name = record.id if isinstance(record, Note) else names.digest(record.name)
         return Anchor(store_id, lsn, record.version, name)
 
@@ -108,7 +104,7 @@ class LiveRecords:
             return False
         if anchor.lsn > self.follower.lsn:
             return False
-        found, record = next(self.follower.changes(anchor.lsn - 1), (0, None))
+        found, record = next(self.follower.memory.changes(anchor.lsn - 1), (0, None))
         if found == anchor.lsn:
             return getattr(record, "version", None) == anchor.version
         erased = (

@@ -100,7 +100,7 @@ class _Search:
         self._by_words: WordMatch | None = None
         if query.mode != "meaning" or not self._words:
             self._by_words = searcher.words.match(self._words, wanted, deadline)
-        self._record = record = cache(self._live.record)
+        self._record = record = cache(self._live.memory.revision_at)
         self._statement = cache(lambda lsn: Statement.of(record(lsn).text or ""))
 
     def page(self) -> list[dict[str, Any]]:

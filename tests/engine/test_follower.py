@@ -63,7 +63,7 @@ def test_it_follows_across_segments_compaction_and_restarts(drive, store, follow
         if number % 7 == 0:
             assert rules(follower) == {"user/a": str(number)}
     follower.refresh()
-    texts = [record.text for _, record in follower.changes(0) if isinstance(record, Fact)]
+    texts = [record.text for _, record in follower.memory.changes(0) if isinstance(record, Fact)]
     assert texts == ["one", *map(str, range(60))]
 
 

@@ -11,7 +11,6 @@ from atticd.engine.base.quoting import label
 from atticd.engine.base.spaces import ME, RECORDS_LOST, UNFILED, USER
 from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
 from atticd.engine.memory.reader import MemoryReader
-from atticd.engine.memory.records import Fact, Note
 from atticd.server import limits
 from atticd.server.block import ranking
 from atticd.server.block.layout import LINE_BYTES_MIN, Contents, Section
@@ -246,8 +245,7 @@ class Gatherer:
         for lsn in lsns:
             if items and self._unread_characters < 0:
                 break
-            record = self._memory.record(lsn)
-            assert isinstance(record, Note | Fact)
+            record = self._memory.revision_at(lsn)
             self._unread_characters -= len(record.text or "")
             items.append(self._memory.view(record))
         return items

@@ -5,6 +5,7 @@ import logging
 import resource
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count
 from typing import Any, Protocol
 
 from atticd.engine import limits as engine_limits
@@ -55,7 +56,7 @@ class Clients:
         self.received = 0
         self.rejected = 0
         self.buffer_bytes = 0
-        self._last_id = 0
+        self.next_id = count(1).__next__
         self._all: dict[Client, None] = {}
         self._unauthenticated: dict[Client, asyncio.TimerHandle] = {}  # oldest first
         self._none_left = asyncio.Event()
@@ -66,10 +67,6 @@ class Clients:
 
     def __len__(self) -> int:
         return len(self._all)
-
-    def next_id(self) -> int:
-        self._last_id += 1
-        return self._last_id
 
     def admit(self, connection: Client) -> bool:
         self.received += 1

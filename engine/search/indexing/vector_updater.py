@@ -88,7 +88,7 @@ class VectorUpdater(Updater):
         size = 0
         for entry in sorted(entries, key=lambda entry: entry.kind == TURN):
             group.append(entry)
-            size += len(self._live.record(entry.lsn).text or "") + 20
+            size += len(self._live.memory.revision_at(entry.lsn).text or "") + 20
             if size >= _GROUP_CHARACTERS:
                 yield group
                 group, size = [], 0
@@ -102,6 +102,6 @@ class VectorUpdater(Updater):
                 rows = part.rows_of(np.array([lsn]))
                 if len(rows) and part.rows["text_hash"][rows[0]] == entry.text_hash:
                     spans = part.rows[["start", "end"]][rows].tolist()
-                    labels = labels_of(entry, self._live.record(entry.lsn))
+                    labels = labels_of(entry, self._live.memory.revision_at(entry.lsn))
                     return Part.of_record(entry, labels, spans, part.vectors(rows))
         return None

@@ -62,7 +62,7 @@ class WordUpdater(Updater):
         self, lsns: Iterable[int], size: float = float("inf")
     ) -> Iterator[tuple[NoteEntry, Note | Fact]]:
         for lsn in lsns:
-            record = self._live.record(lsn)
+            record = self._live.memory.revision_at(lsn)
             yield self._live.entries[lsn], record
             if (size := size - len(record.text or "")) <= 0:
                 return

@@ -30,7 +30,7 @@ def embed_records(embedder: Model, live: LiveRecords, entries: Sequence[NoteEntr
     texts: list[str] = []
     layouts = []
     for entry in entries:
-        record = live.record(entry.lsn)
+        record = live.memory.revision_at(entry.lsn)
         text = record.text or ""
         title = f"{record.name.replace('/', ' ')}: " if isinstance(record, Fact) and record.name else ""
         spans = embedder.passages(text)
@@ -87,7 +87,8 @@ class MeaningSearch:
             held = np.isin(lsns, part.lsns)
             vectors[held] = part.vectors(np.searchsorted(part.lsns, lsns[held]))
         for row, entry in enumerate(entries):
-            if not embedder.reads((self._live.record(entry.lsn).text or "")[: limits.PASSAGE_CHARACTERS_MAX]):
+            text = self._live.memory.revision_at(entry.lsn).text or ""
+            if not embedder.reads(text[: limits.PASSAGE_CHARACTERS_MAX]):
                 vectors[row] = 0
         return vectors
 
@@ -130,7 +131,7 @@ class MeaningSearch:
                 break
             if (
                 entry.lsn not in self._fresh
-                and len(self._live.record(entry.lsn).text or "") <= _FRESH_CHARACTERS_MAX
+                and len(self._live.memory.revision_at(entry.lsn).text or "") <= _FRESH_CHARACTERS_MAX
             ):
                 (self._fresh[entry.lsn],) = embed_records(self.model(), self._live, [entry])
         return [self._fresh[entry.lsn] for entry in entries if entry.lsn in self._fresh]

@@ -38,7 +38,7 @@ def complete(searcher: Searcher, start: str, spaces: tuple[str, ...]) -> str | N
                 word.lower()
                 for lsn in lsns
                 for word in re.findall(
-                    f"(?i:{start})[^\\W\\d_A-Z]*", searched_text(searcher.live.record(lsn))
+                    f"(?i:{start})[^\\W\\d_A-Z]*", searched_text(searcher.live.memory.revision_at(lsn))
                 )
                 if term in analyser.terms(word).split()
             )

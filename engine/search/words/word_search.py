@@ -97,7 +97,7 @@ class WordSearch:
             )
 
     def _analyse(self, lsn: int) -> tuple[str, int]:
-        terms = analyser.terms(searched_text(self.live.record(lsn)))
+        terms = analyser.terms(searched_text(self.live.memory.revision_at(lsn)))
         known = terms, analyser.length(terms)
         if self._terms_bytes < limits.SCANNED_TERMS_BYTES_MAX:
             self._terms[lsn] = known
