@@ -67,9 +67,7 @@ def plan_chat(memory: Memory, spaces: list[str], chat: str) -> Plan:
 
 
 def plan_space(memory: Memory, name: str) -> Plan:
-    space = next((one for one in memory.spaces() if one["name"] == name), None)
-    if space is None:
-        raise NotFound(f"there is no space {name}; `atticd spaces` lists them")
+    space = memory.space_get(name)
     shown = limits.LISTED_ITEMS_MAX
     records: list[Item] = [*memory.fact_list(f"{name}/", count=shown), *memory.latest(name, count=shown)]
     proposed = [each for each in _proposed(memory) if each["space"] == name]

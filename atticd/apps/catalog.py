@@ -93,13 +93,20 @@ def _allows_only_others(value: Any) -> bool:
 _denies_every_tool = _lists(rf"mcp__{SERVER}(__)?\*?|(mcp__)?\*")
 
 _CLAUDE_STATE = "${CLAUDE_CONFIG_DIR:-~}/.claude.json"
+_CLAUDE_SETTINGS = f"{CLAUDE}/settings.json"
 _CLAUDE_PROJECT = (".claude/settings.json", ".claude/settings.local.json")
+_CODEX_CONFIG = f"{CODEX}/config.toml"
 _GEMINI_SETTINGS = f"{GEMINI}/settings.json"
 _GEMINI_PROJECT = (".gemini/settings.json",)
+_GEMINI_DISABLED = ("hooksConfig", "disabled")
 _CLINE = "${CLINE_DIR:-~/.cline}"
 _CLINE_SERVERS = f"{_CLINE}/data/settings/cline_mcp_settings.json"
 _CLINE_SETTINGS = f"{_CLINE}/data/settings/global-settings.json"
 
+# Codex and Gemini CLI lay out their hooks as Claude Code does, and take the same reply.
+_CLAUDE_HOOKS = Hooks(
+    _CLAUDE_SETTINGS, "grouped", "SessionStart", ("PreCompact", "Stop", "SessionEnd"), _session_start
+)
 # VS Code reads Copilot's hooks too, and each takes its text from a different place in the reply.
 _COPILOT_HOOKS = Hooks(
     f"{COPILOT}/hooks/atticd.json",
@@ -118,23 +125,11 @@ _ALL = (
         "claude",
         CLAUDE,
         Servers(_CLAUDE_STATE, extras={"type": "stdio", "alwaysLoad": True}, locked=True),
-        Hooks(
-            f"{CLAUDE}/settings.json",
-            "grouped",
-            "SessionStart",
-            ("PreCompact", "Stop", "SessionEnd"),
-            _session_start,
-        ),
-        Approval(f"{CLAUDE}/settings.json", "listed", ("permissions", "allow"), "mcp__atticd__{tool}"),
+        _CLAUDE_HOOKS,
+        Approval(_CLAUDE_SETTINGS, "listed", ("permissions", "allow"), "mcp__atticd__{tool}"),
         switches=(
-            Switch("hooks", f"{CLAUDE}/settings.json", ("disableAllHooks",), bool, _CLAUDE_PROJECT),
-            Switch(
-                "server",
-                f"{CLAUDE}/settings.json",
-                ("permissions", "deny"),
-                _denies_every_tool,
-                _CLAUDE_PROJECT,
-            ),
+            Switch("hooks", _CLAUDE_SETTINGS, ("disableAllHooks",), bool, _CLAUDE_PROJECT),
+            Switch("server", _CLAUDE_SETTINGS, ("permissions", "deny"), _denies_every_tool, _CLAUDE_PROJECT),
             Switch("server", _CLAUDE_STATE, ("projects", PROJECT, "disabledMcpServers"), _lists(SERVER)),
         ),
         one_chat_at_a_time=True,
@@ -146,31 +141,18 @@ _ALL = (
         "codex",
         CODEX,
         Servers(
-            f"{CODEX}/config.toml",
+            _CODEX_CONFIG,
             "mcp_servers",
             {"default_tools_approval_mode": "prompt"},  # else it runs every read-only tool unasked
             wait_key="mcp_optional_startup_grace_ms",
         ),
-        Hooks(
-            f"{CODEX}/hooks.json",
-            "grouped",
-            "SessionStart",
-            ("PreCompact", "Stop", "SessionEnd"),
-            _session_start,
-            trust_file=f"{CODEX}/config.toml",
-            timeouts_max={"SessionEnd": 3},
+        _CLAUDE_HOOKS._replace(
+            file=f"{CODEX}/hooks.json", trust_file=_CODEX_CONFIG, timeouts_max={"SessionEnd": 3}
         ),
         Approval(
-            f"{CODEX}/config.toml",
-            "set",
-            ("mcp_servers", SERVER, "tools", "{tool}", "approval_mode"),
-            "approve",
+            _CODEX_CONFIG, "set", ("mcp_servers", SERVER, "tools", "{tool}", "approval_mode"), "approve"
         ),
-        switches=(
-            Switch(
-                "hooks", f"{CODEX}/config.toml", ("features", "hooks"), _is_false, (".codex/config.toml",)
-            ),
-        ),
+        switches=(Switch("hooks", _CODEX_CONFIG, ("features", "hooks"), _is_false, (".codex/config.toml",)),),
         chat_field="threadId",
     ),
     App(
@@ -179,12 +161,9 @@ _ALL = (
         "gemini",
         _GEMINI_SETTINGS,
         Servers(_GEMINI_SETTINGS),
-        Hooks(
-            _GEMINI_SETTINGS,
-            "grouped",
-            "SessionStart",
-            ("PreCompress", "AfterAgent", "SessionEnd"),
-            _session_start,
+        _CLAUDE_HOOKS._replace(
+            file=_GEMINI_SETTINGS,
+            capture=("PreCompress", "AfterAgent", "SessionEnd"),
             extras={"type": "command", "timeout": limits.HOOK_APP_TIMEOUT_SECONDS * 1000},
         ),
         Approval(
@@ -196,19 +175,11 @@ _ALL = (
         next_step="It uses memory only in folders that you have trusted.",
         switches=(
             Switch("hooks", _GEMINI_SETTINGS, ("hooksConfig", "enabled"), _is_false, _GEMINI_PROJECT),
-            Switch(
-                "start",
-                _GEMINI_SETTINGS,
-                ("hooksConfig", "disabled"),
-                _lists(".*atticd'? hook start.*"),
-                _GEMINI_PROJECT,
-            ),
-            Switch(
-                "capture",
-                _GEMINI_SETTINGS,
-                ("hooksConfig", "disabled"),
-                _lists(".*atticd'? hook capture.*"),
-                _GEMINI_PROJECT,
+            *(
+                Switch(
+                    of, _GEMINI_SETTINGS, _GEMINI_DISABLED, _lists(f".*atticd'? hook {of}.*"), _GEMINI_PROJECT
+                )
+                for of in ("start", "capture")
             ),
             Switch("server", _GEMINI_SETTINGS, ("mcp", "excluded"), _lists(SERVER), _GEMINI_PROJECT),
             Switch("server", _GEMINI_SETTINGS, ("mcp", "allowed"), _allows_only_others, _GEMINI_PROJECT),

@@ -7,7 +7,7 @@ import typer
 
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Agent, Count, Dir, Files, IfRev, Json, Space, examples, family, group
-from atticd.cli.common.output import say, say_json, warn
+from atticd.cli.common.output import say, say_either, say_json, warn
 from atticd.cli.common.records import say_if_redacted, show_records
 from atticd.engine.base.errors import NotFound
 
@@ -115,10 +115,7 @@ def delete(
     with inputs.opened(folder, space) as (client, place):
         key = key_to_change(place, key, _NAME_PROJECT)
         delete_rule(client, key, agent=agent, if_rev=if_rev)
-    if json:
-        say_json({"key": key, "deleted": True})
-    else:
-        say(f"Deleted {key}.")
+    say_either(json, {"key": key, "deleted": True}, f"Deleted {key}.")
 
 
 @fact.command(epilog=examples("atticd fact history --key tests"))

@@ -6,7 +6,7 @@ import typer
 
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Count, Dir, Json, Kind, Session, Space, State, examples, family
-from atticd.cli.common.output import say, say_json, warn
+from atticd.cli.common.output import say, say_either, say_json, warn
 from atticd.cli.common.records import show_records
 from atticd.client import Client
 from atticd.engine.base.times import parse_time
@@ -106,10 +106,7 @@ def context(
 
     with inputs.opened(folder, space) as (client, place):
         block = chat.start(client, place, session, about=about, budget=budget)
-    if json:
-        say_json({"space": place.space, **block})
-    else:
-        say(block["text"])
+    say_either(json, {"space": place.space, **block}, block["text"])
 
 
 @app.command(epilog=examples("atticd spaces", "atticd spaces --use repo/shop", "atticd spaces --new"))
@@ -131,7 +128,7 @@ def spaces(
             from atticd.agent.place import assign
 
             chosen = assign(client, inputs.current_folder(), use)
-            return say_json({"space": chosen}) if json else say(f"This project now uses {chosen}.")
+            return say_either(json, {"space": chosen}, f"This project now uses {chosen}.")
         found = client.spaces()
     if json:
         say_json(found)

@@ -8,7 +8,7 @@ import typer
 
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Dir, Json, Space, examples, family
-from atticd.cli.common.output import confirm, first_few, say, say_json, warn
+from atticd.cli.common.output import confirm, say, say_first_few, say_json, warn
 from atticd.cli.common.progress import ProgressBar, compact_with_progress
 from atticd.cli.upkeep import existing_store
 from atticd.client import Client, Unavailable
@@ -197,10 +197,8 @@ def _line(item: "Item") -> str:
     if "excerpt" in item:
         space = f" in {item['space']}" if item["type"] in ("note", "setting") else ""
         revision = f" of revision {item['rev']}" if "rev" in item else ""
-        named, text = (
-            f"{_NOUNS[item['type']]} {item['name']}{space}, {item['field']}{revision}",
-            item["excerpt"],
-        )
+        named = f"{_NOUNS[item['type']]} {item['name']}{space}, {item['field']}{revision}"
+        text = item["excerpt"]
     else:
         named = f"rule {item['key']}" if "key" in item else f"note {item['id']} in {item['space']}"
         text = (item["text"] or "(deleted)")[: limits.EXCERPT_CHARACTERS_MAX]
@@ -212,8 +210,7 @@ def _preview(plan: "Plan", copies: "Copies", show: Callable[[str], None]) -> Non
     show(f"To erase, with all history: {', '.join(amounts)}" if amounts else "Found no record to erase.")
     or_more = " or more" * (plan.revisions == limits.RECORDS_PER_REPLY_MAX)
     revisions = f" ({plan.revisions:,}{or_more} revisions)" if plan.revisions > 1 else ""
-    for line in first_few([_line(item) + revisions for item in plan.listed], plan.counts.total()):
-        show(line)
+    say_first_few([_line(item) + revisions for item in plan.listed], plan.counts.total(), show=show)
     for original in copies.originals:
         show(f"The damaged original that repair kept has a copy, and goes too: {original}")
     for path in copies.files:

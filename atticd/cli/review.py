@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from atticd.cli.common.options import Dir, Json, examples, family
+from atticd.cli.common.options import Dir, Json, examples, family, space_option
 from atticd.cli.common.output import say, say_json, warn
 from atticd.cli.common.progress import compact_with_progress
 from atticd.client import Client
@@ -18,8 +18,6 @@ from atticd.engine.base.times import format_time
 
 app = family("Memory")
 
-Verdict = Literal["accept", "reject"]
-
 _ANSWERS = {"a": "accept", "r": "reject", "s": "skip", "q": "quit"}
 _DEEDS = {"add": "adds", "change": "changes", "delete": "deletes"}
 
@@ -27,7 +25,7 @@ _DEEDS = {"add": "adds", "change": "changes", "delete": "deletes"}
 @app.command(epilog=examples("atticd review", "atticd review accept 3f9c41d0", "atticd review reject --all"))
 def review(
     verdict: Annotated[
-        Verdict | None,
+        Literal["accept", "reject"] | None,
         typer.Argument(
             metavar="[accept|reject]",
             case_sensitive=False,
@@ -38,9 +36,7 @@ def review(
         list[str] | None, typer.Argument(metavar="ID...", help="Each an id, or enough of its start.")
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Settle all that waits.")] = False,
-    space: Annotated[
-        str | None, typer.Option("--space", metavar="NAME", help="Only this space. Default: all.")
-    ] = None,
+    space: Annotated[str | None, space_option("Only this space. Default: all.")] = None,
     folder: Dir = None,
     json: Json = False,
 ) -> None:
@@ -48,8 +44,8 @@ def review(
     if bool(verdict) != (bool(ids) or everything) or (ids and everything):
         raise typer.BadParameter("give accept or reject with either ids or --all")
     with Client(folder) as client:
-        if space and space not in (each["name"] for each in client.spaces()):
-            raise NotFound(f"there is no space {space}; `atticd spaces` lists them")
+        if space:
+            client.space_get(space)  # a mistyped name must not pass for an empty space
         waiting = client.review_list(spaces=[space] if space else [])
         if verdict:
             _settle_all(client, verdict, _chosen(waiting, ids) if ids else waiting, json)

@@ -7,6 +7,7 @@ import typer
 
 from atticd.cli.common.options import Dir, Json, examples, family
 from atticd.cli.common.output import say, say_json
+from atticd.client import Client
 from atticd.engine.base.errors import Refused
 
 app = family("Memory")
@@ -23,7 +24,6 @@ def scan(
     """Learn a repository's languages, commands and layout from its manifests. Chats do this by themselves."""
     from atticd.agent.place import locate
     from atticd.agent.scan import refresh
-    from atticd.client import Client
 
     with Client(folder) as client:
         place = locate(client, path)

@@ -14,7 +14,7 @@ import typer
 
 from atticd.cli import limits
 from atticd.cli.common.options import Dir, Json, examples, family
-from atticd.cli.common.output import say, say_json
+from atticd.cli.common.output import say, say_either, say_json
 from atticd.client import Client, NotRunning
 from atticd.engine.base import home
 from atticd.engine.base import limits as base_limits
@@ -110,10 +110,7 @@ def url(folder: Dir = None, json: Json = False) -> None:
     if info["auth"] == "1" and info["tcp_port"] != "0":
         password = (client.folder / home.PASSWORD).read_text("utf-8-sig").strip()
     address = _url(client.folder, info, password)
-    if json:
-        say_json({"url": address})
-    else:
-        say(address)
+    say_either(json, {"url": address}, address)
 
 
 @app.command(epilog=examples("atticd status", "atticd status --json"))

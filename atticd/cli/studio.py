@@ -1,5 +1,6 @@
 """The verb that opens the studio."""
 
+from contextlib import closing
 from typing import Annotated
 
 import typer
@@ -25,7 +26,7 @@ def studio(
 
     with Client(folder) as client:
         client.info()  # starts the server, which makes the folder
-        with run.StudioLock(client.folder) as lock:
+        with closing(run.StudioLock(client.folder)) as lock:
             if running := lock.taken_by():
                 say(running)
                 warn("the studio is already running")

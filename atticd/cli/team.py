@@ -8,8 +8,8 @@ import typer
 from msgspec import to_builtins
 
 from atticd.cli.common import inputs
-from atticd.cli.common.options import Dir, Json, examples, family, group
-from atticd.cli.common.output import confirm, first_few, say, say_json, warn
+from atticd.cli.common.options import Dir, Json, examples, family, group, space_option
+from atticd.cli.common.output import confirm, say, say_first_few, say_json, warn
 from atticd.cli.common.progress import ProgressBar
 from atticd.client import Client, Record
 from atticd.engine.base import limits
@@ -77,9 +77,7 @@ def join(
 
 @team.command(epilog=examples("atticd team share", "atticd team share --space user"))
 def share(
-    space: Annotated[
-        str | None, typer.Option("--space", metavar="NAME", help="The space. Default: this repository's.")
-    ] = None,
+    space: Annotated[str | None, space_option("The space. Default: this repository's.")] = None,
     turns: Annotated[bool, typer.Option("--turns", help="Send raw chat turns too.")] = False,
     meeting_name: Annotated[
         str | None,
@@ -179,9 +177,7 @@ def status(folder: Dir = None, json: Json = False) -> None:
 
 @team.command(epilog=examples("atticd team leave", "atticd team leave --space repo/shop"))
 def leave(
-    space: Annotated[
-        str | None, typer.Option("--space", metavar="NAME", help="Stop sharing only this space.")
-    ] = None,
+    space: Annotated[str | None, space_option("Stop sharing only this space.")] = None,
     folder: Dir = None,
 ) -> None:
     """Stop syncing, and delete the hub's password. All memory stays, here and on the hub."""
@@ -202,8 +198,7 @@ def leave(
 def _say_due(due: "Due", turns: bool) -> None:
     say("This leaves the machine now, with its history, and so does what you save there later:")
     say(f"  {counted(len(due.rules), 'rule')}")
-    for line in first_few(due.rules, indent=4):
-        say(line, color="cyan")
+    say_first_few(due.rules, indent=4, show=lambda line: say(line, color="cyan"))
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in due.notes.most_common(limits.LISTED_ITEMS_MAX))
     say(f"  {counted(due.notes.total(), 'note')}{f' ({kinds})' if kinds else ''}")
     if due.erasures:

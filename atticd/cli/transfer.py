@@ -11,11 +11,11 @@ import typer
 
 from atticd.cli import limits
 from atticd.cli.common import inputs
-from atticd.cli.common.options import Dir, Json, Space, examples, family
-from atticd.cli.common.output import confirm, first_few, say, say_json, warn
+from atticd.cli.common.options import Dir, Json, Space, examples, family, space_option
+from atticd.cli.common.output import confirm, say, say_first_few, say_json, warn
 from atticd.cli.common.progress import ProgressBar
 from atticd.client import Client
-from atticd.engine.base.errors import NotFound, Refused
+from atticd.engine.base.errors import Refused
 from atticd.engine.base.safe_text import counted
 from atticd.engine.base.spaces import UNFILED
 
@@ -54,10 +54,7 @@ def import_(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Count what would be added, and store nothing.")
     ] = False,
-    space: Annotated[
-        str | None,
-        typer.Option("--space", metavar="NAME", help="File everything here. Default: where each belongs."),
-    ] = None,
+    space: Annotated[str | None, space_option("File everything here. Default: where each belongs.")] = None,
     any_space: Annotated[
         bool, typer.Option("--all", help="Let a Markdown export in a cloned repository write to any space.")
     ] = False,
@@ -84,12 +81,10 @@ def import_(
 
         work = [each for name in dict.fromkeys(names) for each in importer.history_of(name)]
         for path in paths or ():
-            is_folder = path.expanduser().is_dir()
-            work += (
-                importer.files_in(path.expanduser(), kind, unlisted)
-                if is_folder
-                else [(_source(path, copies), kind)]
-            )
+            if path.expanduser().is_dir():
+                work += importer.files_in(path.expanduser(), kind, unlisted)
+            else:
+                work.append((_source(path, copies), kind))
         if not dry_run and (doomed := importer.would_erase(job, work)):
             _confirm_erasure(doomed, yes)
         with ProgressBar() as job.progress:
@@ -127,11 +122,7 @@ def export(
     ] = limits.PROMPT_BYTES_DEFAULT,
     space: Annotated[
         str | None,
-        typer.Option(
-            "--space",
-            metavar="NAME",
-            help="Only this space. Default: all for JSON Lines, and otherwise this project's.",
-        ),
+        space_option("Only this space. Default: all for JSON Lines, and otherwise this project's."),
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="With --markdown: every space.")] = False,
     folder: Dir = None,
@@ -142,8 +133,8 @@ def export(
     if (refresh and not markdown) or (everything and (space or refresh)):
         raise typer.BadParameter("--refresh needs --markdown, and --all goes with neither it nor --space")
     with Client(folder) as client:
-        if space and space not in (each["name"] for each in client.spaces()):
-            raise NotFound(f"there is no space {space}; `atticd spaces` lists them")
+        if space:
+            client.space_get(space)  # a mistyped name must not pass for an empty space
         if prompt:
             _export_prompt(client.folder, space, chats, budget)
         elif markdown or refresh is not None:
@@ -165,9 +156,7 @@ def capture(
     json: Json = False,
 ) -> None:
     """Keep this project's chats from being captured, or allow that again."""
-    from atticd.apps.catalog import APPS
-    from atticd.setup.connect import AppSetup
-    from atticd.setup.launcher import find_launcher
+    from atticd.setup.connect import app_setups
     from atticd.transfer.chats.consent import Consent
 
     with inputs.opened(folder, space) as (client, place):
@@ -176,11 +165,8 @@ def capture(
         if switch:
             consent.turn(switch == "on")
         allowed = consent.is_on
-    launcher = find_launcher(client.folder)
     capturing = [
-        each
-        for each in APPS.values()
-        if (setup := AppSetup(each, launcher)).is_connected() and setup.has("capture")
+        each.app for each in app_setups(client.folder) if each.is_connected() and each.has("capture")
     ]
     where = "outside any project" if space == UNFILED else f"in {space}"
     if json:
@@ -208,8 +194,7 @@ def _source(path: Path, copies: ExitStack) -> "Source":
 
 def _confirm_erasure(doomed: list[str], yes: bool) -> None:
     warn(f"the export has forgotten {counted(len(doomed), 'record')} stored here, which importing it erases:")
-    for line in first_few(doomed):
-        warn(line)
+    say_first_few(doomed, show=warn)
     confirm("Import it, and erase these for good?", yes)
 
 

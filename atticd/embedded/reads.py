@@ -60,15 +60,13 @@ class Reads:
         with self._turn:
             records = self._caught_up()
             lsn = records.memory.fact_lsn(key)
-            record: Record | None = None if lsn is None else decode(records.cache.get(lsn))
-            return record
+            return None if lsn is None else decode(records.cache.get(lsn))
 
     def note(self, note_id: str) -> Record | None:
         with self._turn:
             records = self._caught_up()
             entry = records.memory.catalog.notes.get(note_id)
-            record: Record | None = None if entry is None else decode(records.cache.get(entry.lsn))
-            return record
+            return None if entry is None else decode(records.cache.get(entry.lsn))
 
     def latest(self, space: str, count: int, filters: dict[str, Any]) -> list[Record]:
         with self._turn:

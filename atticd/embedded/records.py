@@ -5,12 +5,13 @@ from typing import Any
 
 from msgspec import msgpack
 
+from atticd.client import Record
 from atticd.engine import limits
 from atticd.engine.memory.cache import SealedCache
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, Note
 
-decode: Callable[[Any], Any] = msgpack.Decoder().decode  # a new dict each time, which the caller may change
+decode: Callable[[Any], Record] = msgpack.Decoder().decode  # a new dict each time, for the caller to change
 
 
 class RecordCache:

@@ -14,7 +14,7 @@ from atticd.setup import files
 from atticd.setup.document import Document
 from atticd.setup.entries import Entry, Feature, OwnFile, entries
 from atticd.setup.files import FileHistory, Receipt
-from atticd.setup.launcher import Launcher
+from atticd.setup.launcher import Launcher, find_launcher
 
 
 class Change(NamedTuple):
@@ -163,6 +163,11 @@ class AppSetup:
         if is_undone:
             history.drop_receipt()
         return made if is_undone else []
+
+
+def app_setups(store: Path) -> list[AppSetup]:
+    launcher = find_launcher(store)
+    return [AppSetup(app, launcher) for app in APPS.values()]
 
 
 def open_document(file: Path) -> Document:

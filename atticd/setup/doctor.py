@@ -7,7 +7,6 @@ from pathlib import Path
 from atticd import __version__
 from atticd.agent import chat
 from atticd.agent.place import locate
-from atticd.apps.catalog import APPS
 from atticd.apps.hook_log import LOG
 from atticd.client import Client
 from atticd.client.connection import is_older
@@ -15,11 +14,11 @@ from atticd.client.memory.finding import undelivered_rules
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.quoting import TAG
 from atticd.setup import health, limits, probes
-from atticd.setup.connect import AppSetup, open_document
+from atticd.setup.connect import AppSetup, app_setups, open_document
 from atticd.setup.document import Document
 from atticd.setup.entries import Entry, OwnFile, Plugin, Server
 from atticd.setup.health import Result, Results
-from atticd.setup.launcher import default_store, find_launcher
+from atticd.setup.launcher import default_store
 from atticd.setup.obstacles import obstacles
 
 _RUN = {"server": "MCP server", "start": "start hook", "capture": "capture hook"}
@@ -61,9 +60,7 @@ def check_rules(store: Path) -> Results:
 
 
 def check_apps(store: Path) -> Results:
-    launcher = find_launcher(store)
-    app_setups = [AppSetup(app, launcher) for app in APPS.values()]
-    present = [each for each in app_setups if each.is_present()]
+    present = [each for each in app_setups(store) if each.is_present()]
     if not present:
         yield Result("warn", "apps", "no coding app was found", "Install one, then run `atticd setup`.")
     with ThreadPoolExecutor(2) as pool:

@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import resources
@@ -14,7 +13,7 @@ from typing import Any, Literal
 
 from atticd.agent.app_folders import expand
 from atticd.apps.catalog import SERVER, App, Approval, Hooks, hook_owner
-from atticd.apps.guidance import NOT_LOADED_ADVICE
+from atticd.apps.guidance import INSTRUCTIONS, NOT_LOADED_ADVICE
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.jsonc import Keys
 from atticd.setup import limits
@@ -46,8 +45,8 @@ class Entry(ABC):
     feature: Feature
     file: Path
 
-    @abstractmethod
-    def is_in(self, document: Document) -> bool: ...
+    def is_in(self, document: Document) -> bool:
+        return self.command(document) is not None
 
     @abstractmethod
     def add(self, document: Document) -> None:
@@ -78,9 +77,6 @@ class Server(Entry):
         arguments = document.get((*self.keys, "args"))
         words = [document.get((*self.keys, "command")), *(arguments if isinstance(arguments, list) else ())]
         return [str(word) for word in words] if re.search(r"atticd.*\bmcp\b", str(words)) else None
-
-    def is_in(self, document: Document) -> bool:
-        return self.command(document) is not None
 
     def add(self, document: Document) -> None:
         fields = {"command": self.words[0], "args": self.words[1:]}
@@ -120,9 +116,6 @@ class Hook(Entry):
     def command(self, document: Document) -> list[str] | None:
         lines = [document.get((*place, self.hooks.command_key)) for place in self.places(document)]
         return ["/bin/sh", "-c", str(lines[0])] if lines else None
-
-    def is_in(self, document: Document) -> bool:
-        return bool(self.places(document))
 
     def is_too_patient(self, timeout: object) -> bool:
         """Whether the app would lower this timeout, with a warning at each start."""
@@ -241,19 +234,16 @@ def entries(app: App, launcher: Launcher) -> list[Entry]:
     if app.hooks and app.hooks.layout == "plugin":
         found.append(_plugin(app.hooks, launcher, app))
     elif app.hooks:
-        found += _hooks(app.hooks, "start", [app.hooks.start], launcher, hook_owner(app))
-        found += _hooks(app.hooks, "capture", app.hooks.capture, launcher, hook_owner(app))
+        found.append(_hook(app.hooks, "start", app.hooks.start, launcher, app))
+        found += [_hook(app.hooks, "capture", event, launcher, app) for event in app.hooks.capture]
     if app.approval:
         found += _approvals(app.approval)
     return found
 
 
-def _hooks(
-    hooks: Hooks, feature: Feature, events: Sequence[str], launcher: Launcher, app: App
-) -> Iterator[Entry]:
-    line = shlex.join(launcher.command("hook", feature, app=app.name))
-    for event in events:
-        yield Hook(feature, expand(hooks.file), hooks, event, line)
+def _hook(hooks: Hooks, feature: Feature, event: str, launcher: Launcher, app: App) -> Entry:
+    line = shlex.join(launcher.command("hook", feature, app=hook_owner(app).name))
+    return Hook(feature, expand(hooks.file), hooks, event, line)
 
 
 def _plugin(hooks: Hooks, launcher: Launcher, app: App) -> Entry:
@@ -271,8 +261,6 @@ def _plugin(hooks: Hooks, launcher: Launcher, app: App) -> Entry:
 
 def _guidance(file: Path) -> Entry:
     """The MCP server's instructions. Every project's chats see this file, so it holds nothing from memory."""
-    from atticd.apps.guidance import INSTRUCTIONS
-
     for_all_files = '---\napplyTo: "**"\n---\n' if file.name.endswith(".instructions.md") else ""
     return OwnFile("guidance", file, f"{for_all_files}<!-- {_SIGNATURE} -->\n{INSTRUCTIONS}\n")
 
@@ -283,15 +271,8 @@ def _approvals(approval: Approval) -> list[Entry]:
         rules = (approval.value.format(tool=tool) for tool in APPROVED_TOOLS)
         return [OwnFile("approval", file, "\n".join((f"# {_SIGNATURE}\n", *rules)))]
     kind = Listed if approval.how == "listed" else Setting
-    return [
-        kind(
-            "approval",
-            file,
-            tuple(key.format(tool=tool) for key in approval.path),
-            approval.value.format(tool=tool),
-        )
-        for tool in APPROVED_TOOLS
-    ]
+    paths = {tool: tuple(key.format(tool=tool) for key in approval.path) for tool in APPROVED_TOOLS}
+    return [kind("approval", file, path, approval.value.format(tool=tool)) for tool, path in paths.items()]
 
 
 def _elements(document: Document, keys: Keys) -> list[Keys]:

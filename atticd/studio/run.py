@@ -10,7 +10,6 @@ import webbrowser
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
-from typing import Self
 
 import uvicorn
 
@@ -37,10 +36,7 @@ class StudioLock:
         self._folder = folder
         self._file = open(folder / LINK, "a+", opener=private)  # noqa: SIM115
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self.link:
             (self._folder / OPENER).unlink(missing_ok=True)
             self._file.truncate(0)

@@ -4,13 +4,13 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from atticd.client import Client
 from atticd.client.records import Record, RuleConflict
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.base.name_checks import check_author, check_size
+from atticd.engine.base.spaces import TRUSTED
 from atticd.team import health, limits, membership, position, require_driver, sharing, trust
 from atticd.team.membership import Membership
 from atticd.team.name import git_email, joined_name, keep_name
@@ -107,34 +107,27 @@ def restart_sync(client: Client) -> None:
 def status(client: Client) -> Status:
     """How sync stands. It is told from this machine alone, so it never waits for the hub."""
     joined = membership.find(client.folder)
-    unsettled = Status(
-        False,
+    found = Status(
+        joined is not None,
         conflicts=client.conflicts(),
         note_conflicts=client.note_conflicts(),
         waiting=len(client.review_ids()),
         trusted=trust.trusted(client),
     )
     if joined is None:
-        return unsettled
-    store_id, spaces = position.store_id(client), []
+        return found
+    store_id = position.store_id(client)
     for space, share in sorted(joined.shares.items()):
         at = position.load(client, space, Basis(store_id, joined.name, share))
         lag = sharing.due(client, space, share, joined.name, at.sent).changes, at.seen.seq - at.received
         skipped = at.rejected + len(at.strays), [*at.rejections, *at.strays]
         paused = sharing.why_paused(client, space, share)
-        spaces.append(SpaceStatus(space, share.hub_space, share.turns, *lag, *skipped, paused))
+        found.spaces.append(SpaceStatus(space, share.hub_space, share.turns, *lag, *skipped, paused))
     last = health.read(client.folder)
-    return replace(
-        unsettled,
-        joined=True,
-        hub=joined.hub,
-        name=joined.name,
-        synced_at=last.synced_at,
-        failing=last.failing,
-        last_error=last.error,
-        last_error_at=last.failed_at,
-        spaces=spaces,
-    )
+    found.hub, found.name = joined.hub, joined.name
+    found.synced_at, found.failing = last.synced_at, last.failing
+    found.last_error, found.last_error_at = last.error, last.failed_at
+    return found
 
 
 def leave(client: Client, space: str | None = None) -> list[SpaceStatus]:
@@ -155,5 +148,5 @@ def leave(client: Client, space: str | None = None) -> list[SpaceStatus]:
         position.remove(client, each.space)
     if space is None:
         health.remove(client.folder)
-        trust.trust_nobody(client)
+        client.setting_delete(*TRUSTED)  # on another hub the same name can be someone else's
     return stopped

@@ -15,8 +15,3 @@ def set_trust(memory: Memory, name: str, trust: bool) -> None:
     check_author(name)
     names = {*trusted(memory), name} if trust else {*trusted(memory)} - {name}
     memory.setting_set(*TRUSTED, json.encode(sorted(names)).decode())
-
-
-def trust_nobody(memory: Memory) -> None:
-    """Ends all trust, since on another hub the same name can be someone else's."""
-    memory.setting_delete(*TRUSTED)

@@ -1,5 +1,6 @@
 import socket
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -48,7 +49,7 @@ def test_a_second_start_gives_the_running_studios_link(studio):
 
 def test_the_port_is_kept_even_after_being_taken_and_the_token_is_not(tmp_path, monkeypatch):
     def start(port=None):
-        with run.StudioLock(tmp_path) as lock:
+        with closing(run.StudioLock(tmp_path)) as lock:
             assert lock.taken_by() is None
             with lock.listen(port) as listener:
                 return listener.getsockname(), lock

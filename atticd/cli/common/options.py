@@ -1,7 +1,7 @@
 """What verbs declare alike, as in `folder: Dir = None, space: Space = None, json: Json = False`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,10 +13,13 @@ Dir = Annotated[
         "--dir", metavar="FOLDER", help="The store's folder. Default: `ATTICD_HOME`, else `~/.atticd`."
     ),
 ]
-Space = Annotated[
-    str | None,
-    typer.Option("--space", metavar="NAME", help="The space. Default: this project's; outside one, `user`."),
-]
+
+
+def space_option(help: str) -> Any:
+    return typer.Option("--space", metavar="NAME", help=help)
+
+
+Space = Annotated[str | None, space_option("The space. Default: this project's; outside one, `user`.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import typer
 
@@ -28,12 +28,19 @@ def say_json(value: object) -> None:
     typer.echo(safe_json(json.dumps(value, ensure_ascii=False)))
 
 
-def first_few(lines: Sequence[str], total: int | None = None, indent: int = 2) -> Iterator[str]:
-    """The start of a list, indented, and then how many more there are. `total` counts any not given."""
+def say_either(json: bool, value: object, words: str) -> None:
+    return say_json(value) if json else say(words)
+
+
+def say_first_few(
+    lines: Sequence[str], total: int | None = None, indent: int = 2, show: Callable[[str], None] = say
+) -> None:
+    """Prints the start of a list, indented, and how many more there are. `total` counts any not given."""
     shown = lines[: limits.LISTED_ITEMS_MAX]
-    yield from (" " * indent + line for line in shown)
+    for line in shown:
+        show(" " * indent + line)
     if (more := (total or len(lines)) - len(shown)) > 0:
-        yield " " * indent + f"and {more:,} more"
+        show(" " * indent + f"and {more:,} more")
 
 
 def confirm(question: str, yes: bool) -> None:

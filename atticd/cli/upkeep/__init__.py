@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from atticd.cli.common.options import Dir, Json, examples, family
-from atticd.cli.common.output import first_few, say, say_json, warn
+from atticd.cli.common.output import say, say_either, say_first_few, say_json, warn
 from atticd.cli.common.progress import ProgressBar, compact_with_progress
 from atticd.client import Client
 from atticd.engine.base import home
@@ -115,18 +115,17 @@ def repair(
             report = repair(Disk(store), Disk(kept), decide, progress)
         except Locked as locked:
             raise Locked(f"{locked}; run `atticd stop`, then repair") from None
-    if report:
-        shutil.rmtree(store / INDEX_FOLDER, ignore_errors=True)  # it has the words of what is no longer there
-    if json and report:
+    if not report:
+        return say_either(
+            json, {"repaired": False}, f"There is no damage in {store}, so nothing was changed."
+        )
+    shutil.rmtree(store / INDEX_FOLDER, ignore_errors=True)  # it has the words of what is no longer there
+    if json:
         say_json(
             {"repaired": True, "original": str(kept), **asdict(report), "damage": _described(report.damage)}
         )
-    elif json:
-        say_json({"repaired": False})
-    elif report:
-        _say_report(report, store, kept)
     else:
-        say(f"There is no damage in {store}, so nothing was changed.")
+        _say_report(report, store, kept)
 
 
 @app.command(epilog=examples("atticd compact"))
@@ -136,10 +135,8 @@ def compact(folder: Dir = None, json: Json = False) -> None:
         before = int(client.info()["segment_bytes"])
         compact_with_progress(client, "Compacting")
         after = int(client.info()["segment_bytes"])
-    if json:
-        say_json({"bytes_before": before, "bytes_after": after})
-    else:
-        say(f"Compacted {client.folder}: its segments took {_size(before)}, and now take {_size(after)}.")
+    done = f"Compacted {client.folder}: its segments took {_size(before)}, and now take {_size(after)}."
+    say_either(json, {"bytes_before": before, "bytes_after": after}, done)
 
 
 def existing_store(folder: Path | None) -> Path:
@@ -193,8 +190,7 @@ def _say_doubts(doubts: "Doubts") -> None:
 def _say_list(heading: str, lines: list[str], indent: int = 2) -> None:
     if lines:
         say(heading)
-    for line in first_few(lines, indent=indent):
-        say(line)
+        say_first_few(lines, indent=indent)
 
 
 def _size(size: int) -> str:

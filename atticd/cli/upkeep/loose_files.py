@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,9 @@ def is_erasable(store: Path, path: Path) -> bool:
 
 def erase(store: Path, needle: Needle) -> None:
     """Takes the text out of the erasable files, apart from the logs, which the server empties."""
-    with _apps_locked(store):
+    folder = store / files.FOLDER  # it is setup's lock, so no `atticd setup` is halfway through a receipt
+    lock = locks.held(folder, limits.APPS_LOCK_SECONDS_MAX, f"{folder} is locked")
+    with lock if folder.is_dir() else nullcontext():
         for path in holding(store, needle):
             if is_erasable(store, path) and path.name not in home.TRACES:
                 if not (path.name == _RECEIPT and _reduce_receipt(path, needle)):
@@ -61,17 +63,6 @@ def _loose_files(store: Path) -> Iterator[Path]:
         if entry.name not in (RESERVE, INDEX_FOLDER) and not originals.is_part(entry.name):
             inside = sorted(entry.rglob("*")) if entry.is_dir() else [entry]
             yield from filter(Path.is_file, inside)
-
-
-@contextmanager
-def _apps_locked(store: Path) -> Iterator[None]:
-    """Takes setup's lock, so that no `atticd setup` is halfway through a receipt."""
-    folder = store / files.FOLDER
-    if not folder.is_dir():
-        yield
-        return
-    with locks.held(folder, limits.APPS_LOCK_SECONDS_MAX, f"{folder} is locked"):
-        yield
 
 
 def _reduce_receipt(path: Path, needle: Needle) -> bool:

@@ -72,9 +72,8 @@ class Finding(Transport):
         `stack` stands in for the one that is stored. `loaded` has the ids of rules that the app has already.
         """
         chosen = options(about=about, bytes=budget, branch=branch, session=session, stack=stack)
-        known = (word for id in loaded for word in ("LOADED", id))
         block: Block = json.loads(
-            self._read("CONTEXT", space, *chosen, *pairs("FLAG", flags), *known, "FULL")
+            self._read("CONTEXT", space, *chosen, *pairs("FLAG", flags), loaded=loaded, full=True)
         )
         return block
 

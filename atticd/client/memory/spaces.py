@@ -7,11 +7,18 @@ from typing import Any
 from atticd.client.commands import as_text, options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import SpaceStats
+from atticd.engine.base.errors import NotFound
 
 
 class Spaces(Transport):
     def spaces(self) -> list[dict[str, Any]]:
         return [json.loads(space) for space in self._read("SPACE", "LIST")]
+
+    def space_get(self, name: str) -> dict[str, Any]:
+        """The space as `spaces` lists it. Raises `NotFound` if there is none."""
+        if found := next((space for space in self.spaces() if space["name"] == name), None):
+            return found
+        raise NotFound(f"there is no space {name}; `atticd spaces` lists them")
 
     def space_stats(self, space: str, *, since: Sequence[int] = ()) -> SpaceStats:
         stats: SpaceStats = json.loads(self._read("SPACE", "STATS", space, since=since))

@@ -5,11 +5,9 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from atticd.apps.catalog import APPS
 from atticd.engine.base.errors import Refused
-from atticd.setup.connect import AppSetup
+from atticd.setup.connect import app_setups
 from atticd.setup.health import problems
-from atticd.setup.launcher import find_launcher
 from atticd.studio.visit import Visit
 from atticd.team import health as rounds
 from atticd.team import membership
@@ -17,14 +15,12 @@ from atticd.team import membership
 
 def health(visit: Visit) -> Response:
     info, folder = visit.client.info(), visit.client.folder
-    launcher = find_launcher(folder)
     apps = []
-    for app in APPS.values():
-        app_setup = AppSetup(app, launcher)
+    for app_setup in app_setups(folder):
         connected = app_setup.is_connected()
         state = "connected" if connected else "installed" if app_setup.is_installed() else "absent"
         features = [name for name in ("start", "capture") if connected and app_setup.has(name)]
-        apps.append((app, state, features))
+        apps.append((app_setup.app, state, features))
     team = None
     with suppress(Refused):  # the report says that its file is damaged
         team = membership.find(folder)
