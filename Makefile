@@ -101,7 +101,7 @@ test-clients: $(READY)
 
 .PHONY: docs
 docs: $(READY)
-	$(PY) -m atticd.server.dispatch.reference > docs/commands.md
+	$(PY) tests/support/reference.py > docs/commands.md
 
 # Measurements
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from atticd.engine.base import model_files
+from atticd.engine.base import search_settings
 from atticd.engine.base.search_settings import SearchSettings
 from atticd.engine.search.vectors import model
 from bench import corpus
@@ -32,10 +32,10 @@ def cache_folder() -> Path:
 def real_model() -> model.Model:
     settings = SearchSettings.from_environment()
     try:
-        return model.Model(model_files.locate(settings))
-    except model_files.NotFetched:
-        model_files.fetch()
-        return model.Model(model_files.locate(settings))
+        return model.Model(search_settings.locate(settings))
+    except search_settings.NotFetched:
+        search_settings.fetch()
+        return model.Model(search_settings.locate(settings))
 
 
 def texts() -> tuple[list[str], list[str]]:

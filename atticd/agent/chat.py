@@ -8,7 +8,7 @@ from typing import Any
 
 from atticd.agent import files, scan
 from atticd.agent.place import Place, locate
-from atticd.agent.projects import catalog, folders, repository
+from atticd.agent.projects import folders, registry, repository
 from atticd.agent.rules_files import Asker
 from atticd.client import Memory
 from atticd.client.records import Block
@@ -42,8 +42,8 @@ def start(
         # A full disk cannot store these, but must not keep the rules from the chat.
         with suppress(Refused):
             scan.refresh(client, place.space, place.root)
-            if client.setting_get(place.space, catalog.LAST_FOLDER) != (folder := place.root.as_uri()):
-                client.setting_set(place.space, catalog.LAST_FOLDER, folder)
+            if client.setting_get(place.space, registry.LAST_FOLDER) != (folder := place.root.as_uri()):
+                client.setting_set(place.space, registry.LAST_FOLDER, folder)
     return _flagged_block(client, place, asker=asker, write=True, session=session, about=about, budget=budget)
 
 
@@ -55,7 +55,7 @@ def preview(client: Memory, place: Place) -> Block:
 
 def last_place(client: Memory, space: str, bindings: Sequence[str]) -> Place:
     """Where the space's last chat started, if its project is still there. It writes nothing."""
-    folder = catalog.last_folder(client, space)
+    folder = registry.last_folder(client, space)
     if folder and (found := repository.find(folder, mark=False)):
         return Place(space, found) if found.checkout in bindings or found.origin in bindings else Place(space)
     if folder and folder.is_dir() and folders.binding(folder) in bindings:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from atticd.agent.projects import catalog, checkouts, folders, repository
+from atticd.agent.projects import checkouts, folders, registry, repository
 from atticd.agent.projects.repository import Repository
 from atticd.client import Memory
 from atticd.engine.base.errors import Refused
@@ -68,7 +68,7 @@ def spaces_to_search(
     A person who is in no known project searches them all. An agent does so only with `everywhere`.
     """
     if by_person and not (named or everywhere or place.repository):
-        everywhere = not (place.folder and place.space in catalog.spaces(memory))
+        everywhere = not (place.folder and place.space in registry.spaces(memory))
     return [named] if named else [] if everywhere else place.spaces
 
 

@@ -255,7 +255,7 @@ def _report(target: App, outcome: str, unchanged: str, changes: list["Change"], 
 
 def _stop_and_say_what_remains(store: Path) -> None:
     from atticd.cli.server import stop
-    from atticd.engine.base.model_files import NoModel, downloaded
+    from atticd.engine.base.search_settings import NoModel, downloaded
 
     stop(folder=store)
     if store.exists():

@@ -19,7 +19,7 @@ from pydantic import Field, ValidationError
 
 from atticd import __version__
 from atticd.agent.place import is_project
-from atticd.agent.projects import catalog
+from atticd.agent.projects import registry
 from atticd.apps import running_chat
 from atticd.apps.catalog import APPS
 from atticd.apps.guidance import INSTRUCTIONS
@@ -86,7 +86,7 @@ class Adapter(MCPServer):
         elif os.path.isabs(project):
             if not os.path.isdir(project) or not is_project(Path(project)):
                 raise Refused(f"{project[:200]} is not a project's folder")
-        elif project not in (names := sorted({USER, *catalog.spaces(self._tools.memory)})):
+        elif project not in (names := sorted({USER, *registry.spaces(self._tools.memory)})):
             raise Refused(
                 f"there is no space {project[:200]}. Give a folder, or one of: {', '.join(names[:50])}"
             )

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import json
 
 from atticd.agent.place import Place
-from atticd.agent.projects import catalog
+from atticd.agent.projects import registry
 from atticd.client import Memory
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.name_checks import check_name
@@ -50,7 +50,7 @@ def _choose(memory: Memory, joined: Membership, place: Place, meeting_name: str 
         check_name("the name after --as", meeting_name)
         return meeting_name if meeting_name.startswith((_NAMED, _REMOTE)) else _NAMED + meeting_name
     earlier = joined.shares.get(place.space)
-    bindings = catalog.bindings(memory, place.space)
+    bindings = registry.bindings(memory, place.space)
     own = place.repository.origin if place.repository else None
     remotes: list[str] = [each for each in (own, *reversed(bindings)) if each and each.startswith(_REMOTE)]
     if earlier and (earlier.hub_space.startswith(_NAMED) or not remotes):
@@ -73,7 +73,7 @@ def start(memory: Memory, folder: Path, space: str, share: Share, remotes: list[
 
 def remotes_of(memory: Memory, space: str) -> list[str]:
     """The space's remotes, oldest first."""
-    return [each for each in catalog.bindings(memory, space) if each.startswith(_REMOTE)]
+    return [each for each in registry.bindings(memory, space) if each.startswith(_REMOTE)]
 
 
 def why_paused(memory: Memory, space: str, share: Share) -> str | None:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from atticd.agent.app_folders import expand
 from atticd.agent.place import Place, is_project, locate
-from atticd.agent.projects import catalog, folders, repository
+from atticd.agent.projects import folders, registry, repository
 from atticd.agent.rules_files import kinds
 from atticd.agent.text_files import BadLine
 from atticd.engine.base.errors import Refused
@@ -184,7 +184,7 @@ def _home_of(job: Job, source: Source, path: Path) -> Path:
     if not other.root:  # as with a download
         return here
     # A file that no app knows, such as `notes/style.md`, does not make its folder a project.
-    is_known = folders.binding(other.root) in catalog.bindings(job.memory, other.space)
+    is_known = folders.binding(other.root) in registry.bindings(job.memory, other.space)
     return other.root if is_known or kinds.is_rules_file(path) else here
 
 

@@ -13,7 +13,7 @@ HOOK_LOG = "hook.log"
 TEAM_HUB = "team-hub.json"  # it exists once a hub is joined
 TEAM_HEALTH = "team-health.json"
 LOGS = (SERVER_LOG, f"{SERVER_LOG}.1", HOOK_LOG, f"{HOOK_LOG}.1")
-TRACES = (*LOGS, TEAM_HEALTH)  # where an error message may quote stored text
+ERROR_FILES = (*LOGS, TEAM_HEALTH)  # where an error message may quote stored text
 DEFAULT_FOLDER = "~/.atticd"
 DEFAULT_PORT = 7379
 

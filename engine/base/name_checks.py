@@ -14,6 +14,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _SECONDS = range(10**8, 10**10)
 # As milliseconds these end in 1973. They take in minutes since 1970, and dates such as 20260131.
 _TOO_EARLY = range(10**6, 10**11)
+_YEAR_SECONDS = 365 * 24 * 3600
 
 
 def check_size(what: str, text: str, bytes_max: int) -> None:
@@ -63,9 +64,6 @@ def check_author(author: str) -> None:
     check_name("the author", author)
     if author == ME:
         raise Refused(f"no teammate can be called {ME!r}, which stands for a store's owner")
-
-
-_YEAR_SECONDS = 365 * 24 * 3600
 
 
 def check_ids(ids: Iterable[str]) -> None:

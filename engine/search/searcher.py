@@ -11,8 +11,7 @@ from msgspec.structs import replace
 from atticd.engine import limits
 from atticd.engine.base import names
 from atticd.engine.base.errors import Refused
-from atticd.engine.base.model_files import NoModel
-from atticd.engine.base.search_settings import INDEX_FOLDER, SearchSettings
+from atticd.engine.base.search_settings import INDEX_FOLDER, NoModel, SearchSettings
 from atticd.engine.follower import Follower
 from atticd.engine.search import ranking
 from atticd.engine.search.indexing import hints

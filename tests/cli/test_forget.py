@@ -4,7 +4,7 @@ import os
 import pytest
 
 from atticd import Client
-from atticd.engine.base import home, limits, model_files
+from atticd.engine.base import home, limits, search_settings
 from atticd.engine.base.search_settings import SearchSettings
 from atticd.engine.search.indexing.cache_folder import CacheFolder
 from atticd.engine.search.vectors.vector_files import Part
@@ -19,11 +19,11 @@ PADDING = " and other words" * 100  # so that it is compressed, even in the log
 def real_model(monkeypatch):
     try:
         try:
-            folder = model_files.locate(SearchSettings())
-        except model_files.NotFetched:
-            model_files.fetch()
-            folder = model_files.locate(SearchSettings())
-    except model_files.NoModel as error:
+            folder = search_settings.locate(SearchSettings())
+        except search_settings.NotFetched:
+            search_settings.fetch()
+            folder = search_settings.locate(SearchSettings())
+    except search_settings.NoModel as error:
         pytest.skip(str(error))
     monkeypatch.setenv("ATTICD_MODEL", str(folder))
 

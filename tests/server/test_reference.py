@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from atticd.server.dispatch import reference
+from support import reference
 
 
 def test_the_commands_page_is_what_make_docs_writes():

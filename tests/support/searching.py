@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from atticd.engine.base import model_files
+from atticd.engine.base import search_settings
 from atticd.engine.base.names import now_ms
 from atticd.engine.base.search_settings import MODEL_OFF, SearchSettings
 from atticd.engine.disk import Disk
@@ -27,11 +27,11 @@ def real_model_folder():
     """Downloads the model if need be, or skips the test."""
     try:
         try:
-            return str(model_files.locate(SearchSettings()))
-        except model_files.NotFetched:
-            model_files.fetch()
-            return str(model_files.locate(SearchSettings()))
-    except model_files.NoModel as error:
+            return str(search_settings.locate(SearchSettings()))
+        except search_settings.NotFetched:
+            search_settings.fetch()
+            return str(search_settings.locate(SearchSettings()))
+    except search_settings.NoModel as error:
         pytest.skip(str(error))
 
 

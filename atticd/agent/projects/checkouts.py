@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from atticd.agent import limits
-from atticd.agent.projects import catalog, folders, repository
+from atticd.agent.projects import folders, registry, repository
 from atticd.agent.projects.remotes import quoted
 from atticd.agent.projects.repository import Mark, Repository
 from atticd.client import Memory
@@ -58,10 +58,10 @@ def resolve(memory: Memory, found: Repository, *, dry_run: bool = False) -> Reso
     if found.source and (source := repository.find(found.source, mark=not dry_run, follow=False)):
         space, source, _ = resolve(memory, source, dry_run=dry_run)
         found = found._replace(origin=source.origin or source.checkout)
-        is_apart = f"{source.origin}#{space}" in catalog.bindings(memory, space)
+        is_apart = f"{source.origin}#{space}" in registry.bindings(memory, space)
         origin = source.checkout if is_apart else found.origin
     before, seen = _last_seen(memory, found.checkout)
-    before = before or catalog.space_bound_to(memory, found.checkout)
+    before = before or registry.space_bound_to(memory, found.checkout)
     is_copy, copy_of = False, None
     if before and (_is_copy(found, seen) if seen else _is_unseen_copy(memory, found, before)):
         # A copy from before the first sighting has shared its remote's memory all along, as a clone does.
@@ -120,13 +120,13 @@ def _is_copy(found: Repository, seen: _Sighting) -> bool:
 
 def _is_unseen_copy(memory: Memory, found: Repository, space: str) -> bool:
     """Whether the checkout is a copy, when its id is bound to the space with no record of where it was."""
-    last = catalog.last_folder(memory, space)
+    last = registry.last_folder(memory, space)
     others = _marks_near(found.git, *([last / ".git"] if last else []))
     if any(mark.checkout == found.checkout and mark.changed_ns < found.mark.changed_ns for mark in others):
         return True
     if last == found.root or is_named_after(space, found.name):
         return False
-    known = [each for each in catalog.bindings(memory, space) if each.startswith(REMOTE)]
+    known = [each for each in registry.bindings(memory, space) if each.startswith(REMOTE)]
     return bool(known and found.origin and found.origin not in known and found.written not in known)
 
 
@@ -143,12 +143,12 @@ def _check_other_clones(memory: Memory, origin: str) -> str | None:
 
     If all have another remote or another `.git` by now, their space loses this remote and is returned.
     """
-    space = catalog.space_bound_to(memory, origin)
-    clones = [each for each in catalog.bindings(memory, space) if each.startswith(CHECKOUT)]
+    space = registry.space_bound_to(memory, origin)
+    clones = [each for each in registry.bindings(memory, space) if each.startswith(CHECKOUT)]
     left = []
     for checkout in clones[-limits.CLONES_CHECKED_MAX :]:
         seen = _last_seen(memory, checkout)[1]
-        folder = Path(seen.git).parent if seen else catalog.last_folder(memory, space or "")
+        folder = Path(seen.git).parent if seen else registry.last_folder(memory, space or "")
         clone = repository.find(folder, mark=False) if folder else None
         if clone and clone.checkout == checkout and clone.origin != origin and not clone.source:
             resolve(memory, clone)
@@ -156,7 +156,7 @@ def _check_other_clones(memory: Memory, origin: str) -> str | None:
                 left.append(checkout)
         elif folder and (not clone or clone.origin != origin) and _is_replaced(checkout, folder, seen):
             left.append(checkout)
-    bindings = catalog.bindings(memory, space)
+    bindings = registry.bindings(memory, space)
     staying = [each for each in clones if each in bindings]
     if origin not in bindings or not staying or not {*staying} <= {*left}:
         return None
@@ -177,7 +177,7 @@ def _is_replaced(checkout: str, folder: Path, seen: _Sighting | None) -> bool:
 
 def _first_notice(memory: Memory, found: Repository, space: str, former: str | None) -> str:
     """The doubts about a checkout that is seen for the first time."""
-    spaces = catalog.spaces(memory)
+    spaces = registry.spaces(memory)
     kinds = [each.partition(":")[0] for each in spaces[space]["bindings"]] if space in spaces else []
     if kinds.count("remote") > 1 and kinds.count("checkout") > 1:
         return _JOINED
@@ -196,7 +196,7 @@ def _first_notice(memory: Memory, found: Repository, space: str, former: str | N
 def _notice(
     memory: Memory, space: str, before: str | None, is_copy: bool, seen: _Sighting | None, origin: str | None
 ) -> str:
-    spaces = catalog.spaces(memory)
+    spaces = registry.spaces(memory)
     left = spaces.get(before or "")
     if left and before != space and (is_copy or _has_records(left)):
         return (_COPY if is_copy else _PARTED).format(quoted(left["name"]))
@@ -224,7 +224,7 @@ def _sighting(found: Repository, seen: _Sighting | None) -> _Sighting:
 
 def _remember(memory: Memory, found: Repository, seen: _Sighting, space: str, before: str | None) -> None:
     if before and before != space:
-        catalog.keep_capture_off(memory, before, space)
+        registry.keep_capture_off(memory, before, space)
     for holder in memory.setting_find(_setting(found.checkout)):
         if holder["name"] != space:
             memory.setting_delete(holder["name"], _setting(found.checkout))

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from atticd.agent import limits
-from atticd.agent.projects import catalog
+from atticd.agent.projects import registry
 from atticd.agent.projects.remotes import printable, quoted
 from atticd.agent.projects.repository import Repository
 from atticd.agent.scan.survey import MANIFESTS
@@ -99,7 +99,7 @@ def assign(memory: Memory, root: Path, before: str, space: str | None) -> str:
     """Gives the folder the space that the person chose, or with None a new one."""
     space = memory.space_assign(printable(root.name), binding(root), to=space)
     _remember(memory, space, _look_at(root))
-    catalog.keep_capture_off(memory, before, space)
+    registry.keep_capture_off(memory, before, space)
     return space
 
 
@@ -168,7 +168,7 @@ def _notice(memory: Memory, space: str, root: Path, folder: Path, projects: _Kno
 
 
 def _has_memory(memory: Memory, space: str, ignoring: Collection[str] = ()) -> bool:
-    counts = catalog.spaces(memory).get(space)
+    counts = registry.spaces(memory).get(space)
     return bool(counts and (counts["facts"] or memory.space_stats(space)["kinds"].keys() - ignoring))
 
 
@@ -250,7 +250,7 @@ def entries_in(folder: Path, count_max: int | None = limits.ENTRIES_MAX) -> list
 
 def _known(memory: Memory) -> _Known:
     known = {}
-    for space in memory.setting_find(catalog.FOLDERS):
+    for space in memory.setting_find(registry.FOLDERS):
         with suppress(ValueError, TypeError):  # `forget` and redaction may rewrite a setting
             for seen in (_Sighting(*fields) for fields in json.loads(space["value"])):
                 if binding(Path(seen.path)) in space["bindings"]:
@@ -285,4 +285,4 @@ def _rebind(memory: Memory, space: str, old: Path, new: Path) -> None:
 
 def _remember(memory: Memory, space: str, now: _Sighting) -> None:
     others = [seen for name, seen in _known(memory).values() if name == space and seen.path != now.path]
-    memory.setting_set(space, catalog.FOLDERS, json.dumps([*others, now]))
+    memory.setting_set(space, registry.FOLDERS, json.dumps([*others, now]))

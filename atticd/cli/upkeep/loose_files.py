@@ -42,7 +42,7 @@ def holding(store: Path, needle: Needle) -> list[Path]:
 def is_erasable(store: Path, path: Path) -> bool:
     """Whether the file may be edited. Not so one that the store needs, or that someone else put there."""
     top = path.relative_to(store).parts[0]
-    is_ours = top in _CACHES or top in home.TRACES or top.endswith(TEMPORARY_SUFFIX)
+    is_ours = top in _CACHES or top in home.ERROR_FILES or top.endswith(TEMPORARY_SUFFIX)
     return is_ours and not path.is_symlink()
 
 
@@ -52,7 +52,7 @@ def erase(store: Path, needle: Needle) -> None:
     lock = locks.held(folder, limits.APPS_LOCK_SECONDS_MAX, f"{folder} is locked")
     with lock if folder.is_dir() else nullcontext():
         for path in holding(store, needle):
-            if is_erasable(store, path) and path.name not in home.TRACES:
+            if is_erasable(store, path) and path.name not in home.ERROR_FILES:
                 if not (path.name == _RECEIPT and _reduce_receipt(path, needle)):
                     path.unlink(missing_ok=True)
                 sync_folder(path.parent)

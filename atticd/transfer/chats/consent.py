@@ -1,6 +1,6 @@
 """Whether a project's chats are captured."""
 
-from atticd.agent.projects.catalog import CAPTURE, FOLDERS
+from atticd.agent.projects.registry import CAPTURE, FOLDERS
 from atticd.client import Memory
 from atticd.engine.base import limits
 from atticd.engine.base.names import now_ms

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from atticd.agent.projects import catalog, checkouts, folders, remotes, repository
+from atticd.agent.projects import checkouts, folders, registry, remotes, repository
 from atticd.agent.projects.repository import Repository
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.name_checks import check_name
@@ -63,7 +63,7 @@ class Filing:
 
     def _note_outside_git(self, space: str) -> None:
         """Notes that the space's folder was in no repository, unless the space is a known repository's."""
-        bindings = catalog.bindings(self._memory, space)
+        bindings = registry.bindings(self._memory, space)
         if not any(binding.startswith((CHECKOUT, REMOTE)) for binding in bindings):
             self.outside_git.add(space)
 

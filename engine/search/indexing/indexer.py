@@ -6,10 +6,9 @@ import time
 from contextlib import suppress
 
 from atticd.engine import limits
-from atticd.engine.base import locks, model_files
+from atticd.engine.base import locks, search_settings
 from atticd.engine.base.errors import Locked, Refused
-from atticd.engine.base.model_files import NoModel, NotFetched
-from atticd.engine.base.search_settings import INDEX_FOLDER, MODEL_OFF, SearchSettings
+from atticd.engine.base.search_settings import INDEX_FOLDER, MODEL_OFF, NoModel, NotFetched, SearchSettings
 from atticd.engine.follower import Follower
 from atticd.engine.search.indexing.backlog import Backlog
 from atticd.engine.search.indexing.cache_folder import CacheFolder
@@ -107,7 +106,7 @@ class Indexer:
             return None
         if self._model is None and self._live.entries:
             try:
-                self._model, self._model_state = Model(model_files.locate(self._settings)), "ready"
+                self._model, self._model_state = Model(search_settings.locate(self._settings)), "ready"
             except NotFetched:
                 if time.monotonic() >= self._fetch_at:
                     self._model_state = "downloading"
@@ -120,8 +119,8 @@ class Indexer:
 
     def _fetch(self) -> None:
         try:
-            model_files.fetch()
-            model_files.locate(self._settings)
+            search_settings.fetch()
+            search_settings.locate(self._settings)
             self._model_state = "ready"
         except NoModel as error:
             self._fetch_at = time.monotonic() + limits.INDEX_RETRY_SECONDS

@@ -15,7 +15,7 @@ from msgspec import Struct, ValidationError, convert, to_builtins
 
 from atticd.engine import limits
 from atticd.engine.base import names
-from atticd.engine.base.model_files import NoModel
+from atticd.engine.base.search_settings import NoModel
 from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.memory.records import Note
 from atticd.engine.search.likeness.groups import groups

@@ -7,9 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from atticd.engine.base import limits, model_files
-from atticd.engine.base.model_files import NoModel
-from atticd.engine.base.search_settings import MODEL_OFF, SearchSettings, missing_runtime
+from atticd.engine.base import limits, search_settings
+from atticd.engine.base.search_settings import MODEL_OFF, NoModel, SearchSettings, missing_runtime
 from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.memory.records import Fact
 from atticd.engine.search.indexing.cache_folder import CacheFolder, Listing
@@ -66,7 +65,7 @@ class MeaningSearch:
         if self._model is None:
             if self._loading is None:
                 loader = ThreadPoolExecutor(1, "atticd-model")
-                self._loading = loader.submit(lambda: Model(model_files.locate(self._settings)))
+                self._loading = loader.submit(lambda: Model(search_settings.locate(self._settings)))
                 loader.shutdown(wait=False)
             try:
                 self._loading.exception(seconds)

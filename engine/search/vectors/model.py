@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from atticd.engine import limits
 from atticd.engine.base import limits as base_limits
-from atticd.engine.base.model_files import TOKENIZER, WEIGHTS, NoModel
+from atticd.engine.base.search_settings import TOKENIZER, WEIGHTS, NoModel
 
 _METHOD_VERSION = 2  # raise it when a text would get another vector, so that the stored ones are made again
 _PARAGRAPH_END = re.compile(r"\n\s*\n")

@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 
 from atticd.engine import limits
-from atticd.engine.base import model_files
-from atticd.engine.base.model_files import NoModel
-from atticd.engine.base.search_settings import NO_RUNTIME, missing_runtime
+from atticd.engine.base import search_settings
+from atticd.engine.base.search_settings import NO_RUNTIME, NoModel, missing_runtime
 from atticd.engine.search.query import Query
 from atticd.engine.search.vectors import meaning_match, model
 from atticd.engine.search.vectors.model import Model
@@ -167,7 +166,7 @@ def test_vectors_that_were_made_in_batches_are_made_again(learned, monkeypatch, 
 
 def test_the_pinned_revision_is_used_whatever_else_the_cache_holds(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    cache = tmp_path / f"models--{model_files.HUB_NAME.replace('/', '--')}"
+    cache = tmp_path / f"models--{search_settings.HUB_NAME.replace('/', '--')}"
     (cache / "refs").mkdir(parents=True)
     (cache / "refs/main").write_text("f" * 40)
 
@@ -177,10 +176,10 @@ def test_the_pinned_revision_is_used_whatever_else_the_cache_holds(tmp_path, mon
             (cache / "snapshots" / revision / name).touch()
 
     download("f" * 40)
-    with pytest.raises(model_files.NotFetched):
-        model_files.downloaded()
-    download(model_files.HUB_REVISION)
-    assert model_files.downloaded() == cache / "snapshots" / model_files.HUB_REVISION
+    with pytest.raises(search_settings.NotFetched):
+        search_settings.downloaded()
+    download(search_settings.HUB_REVISION)
+    assert search_settings.downloaded() == cache / "snapshots" / search_settings.HUB_REVISION
 
 
 def test_damaged_vectors_are_made_again(learned):
@@ -233,11 +232,11 @@ def test_a_download_that_ends_brings_meaning_with_no_restart(learned, monkeypatc
 
     def locate(settings):
         if not ended.is_set():
-            raise model_files.NotFetched("not yet")
+            raise search_settings.NotFetched("not yet")
         return folder
 
-    monkeypatch.setattr(model_files, "locate", locate)
-    monkeypatch.setattr(model_files, "fetch", lambda: may_end.wait(60) and ended.set())
+    monkeypatch.setattr(search_settings, "locate", locate)
+    monkeypatch.setattr(search_settings, "fetch", lambda: may_end.wait(60) and ended.set())
     learned.add(CLERK)
     assert learned.index().model == "downloading"
     assert (learned.texts("clerk"), learned.texts(ASKED)) == ([CLERK], [])
@@ -247,8 +246,8 @@ def test_a_download_that_ends_brings_meaning_with_no_restart(learned, monkeypatc
 
 
 def test_an_impatient_query_goes_by_words_while_the_model_loads(learned, monkeypatch):
-    may_load, locate = threading.Event(), model_files.locate
-    monkeypatch.setattr(model_files, "locate", lambda settings: may_load.wait(60) and locate(settings))
+    may_load, locate = threading.Event(), search_settings.locate
+    monkeypatch.setattr(search_settings, "locate", lambda settings: may_load.wait(60) and locate(settings))
     monkeypatch.setattr(limits, "MODEL_WAIT_SECONDS_MAX", 0.01)
     learned.add(CLERK)
     assert (learned.texts("clerk", patient=False), learned.texts(ASKED, patient=False)) == ([CLERK], [])
