@@ -51,13 +51,11 @@ def ratios(results: dict[str, Any]) -> Figure:
         axes.barh(place, ratio, color=_COLOURS[ATTICD if ratio >= 1 else "Redis"])
         axes.plot([low, high], [place, place], color="black", linewidth=0.8)
         axes.text(0.02, place, f"{ratio:.2f}", color="white", va="center", fontsize=8)
-        if event["target"]:
-            axes.plot(event["target"], place, marker="D", color="#e8a800", markersize=5)
     axes.set_xlim(0, _RATIO_SHOWN_MAX)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_yticks(range(len(bars)), [title for title, _ in bars], fontsize=9)
     axes.set_ylim(len(bars) - 0.5, -0.5)
-    axes.set_xlabel("rate over the faster of Redis and Valkey (line: range of rounds; ◆: target)")
+    axes.set_xlabel("rate over the faster of Redis and Valkey (line: range of rounds)")
     axes.spines[["top", "right"]].set_visible(False)
     return figure
 

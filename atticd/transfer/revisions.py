@@ -39,12 +39,8 @@ def export_lines(memory: Memory, spaces: Sequence[str] = ()) -> Iterator[bytes]:
     """The export's lines, oldest first, in pieces."""
     remotes = remotes_of(memory)
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-    owner, before = Authors(memory).me, 0
-    while True:
-        cursor, page = memory.changes(before, spaces=spaces)
-        if cursor == before:
-            return
-        before = cursor
+    owner = Authors(memory).me
+    for _, page in memory.change_pages(spaces=spaces):
         for record in page:
             if remote := remotes.get(record["space"]):
                 record["remote"] = remote
