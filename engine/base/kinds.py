@@ -3,6 +3,8 @@
 OPEN_WORK = ("task", "bug")
 KNOWLEDGE = ("decision", "lesson")
 NOT_OTHER_NOTES = ("turn", "summary", *OPEN_WORK, *KNOWLEDGE)
+FIX = "error-fix"  # learnt from a chat. People's own notes may have the kind `fix`, so it is not that
+CAPTURED = ("turn", FIX)  # nobody chose to save these
 KINDS = ("note", *NOT_OTHER_NOTES)
 STATES = ("open", "done", "superseded", "archived")
 IMPORTANCE_DEFAULT = 3
