@@ -69,7 +69,8 @@ BLOCK_ABOUT_HITS_MAX = 20
 
 # The chat-start block and MCP results
 BLOCK_BYTES_MAX = 64 * KIB
-BLOCK_TEXT_BYTES_MIN = 60  # of one item
+SUBAGENT_BLOCK_BYTES_MAX = 4_000
+BLOCK_TEXT_BYTES_MIN = 120  # of one item
 BLOCK_SUMMARY_BYTES_MAX = 2_000
 BLOCK_CHATS_MAX = 50  # how far back to look for this branch's last chat
 BLOCK_CHAT_NOTES_MAX = 2_000  # the same, in notes

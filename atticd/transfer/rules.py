@@ -15,7 +15,7 @@ from atticd.engine.base.errors import Refused
 from atticd.engine.base.spaces import IMPORT
 from atticd.transfer.job import Job, Source
 
-_LINE_BYTES = 65  # about what the block adds to a rule's key and text
+_LINE_BYTES = 35  # about what the block adds to a rule's key and text
 _FRAME_BYTES = 700  # and what it says besides its items
 
 

@@ -96,7 +96,7 @@ def test_a_rule_that_reaches_other_chats_than_it_seems_to_gets_a_warning(cli, mo
 
 def test_a_usual_kind_is_known_in_any_letter_case(cli):
     note = cli("note", "add", "Use Postgres", "--kind", "Decision", "--json")
-    assert "### Decisions and lessons" in cli("context").out
+    assert "### Decisions" in cli("context").out
     assert cli("latest", "--kind", "DECISION", "--json") == [note]
     assert cli("note", "add", "Use Postgres", "--kind", "ADR", "--json")["kind"] == "ADR"
 

@@ -47,7 +47,6 @@ async def test_a_second_chat_in_another_app_picks_up_where_the_first_stopped(sho
     async with chat(shop, unserved, "codex") as second:
         block = (await second.call_tool("session_start", {})).content[0].text
         expected = [
-            "set by claude-code",
             "Never npm test.",
             "The schema is in.",
             "Migrate old",

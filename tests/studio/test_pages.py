@@ -84,10 +84,10 @@ def test_chat_start_lists_the_items_that_were_left_out(studio, memory, space):
         ids[note] = f"./note?id={note}"
     memory.note_update(memory.note_add(space, "not meant for the block", kind="task"), state="done")
     block, page = studio.get("start.txt", space=space).body, studio.get("start", space=space)
-    missing = [link for id, link in ids.items() if id not in block]
+    missing = [link for id, link in ids.items() if id[:8] not in block]
     assert sorted(page.found(r'class="row[^"]*" href="([^"]*)"')) == sorted(missing)
     assert page.found(r'href="#(left-out-\d)"') == page.found(r'id="(left-out-\d)"')
-    assert page.text.count("Left out: ") == 4
+    assert page.text.count("Left out: ") == 5
 
 
 def test_the_workspace_says_where_work_stopped(studio, memory, space):

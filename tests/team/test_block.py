@@ -15,7 +15,7 @@ def test_the_block_marks_what_a_teammate_wrote_or_edited(red, blue):
     settle(red, blue)
     blue.note_update(mine, text="Use DuckDB")
     settle(blue, red)
-    assert "set by teammate blue with codex" in block_line(red, "make test")
+    assert "set by teammate blue" in block_line(red, "make test")
     assert "by teammate blue" in block_line(red, "Retry twice")
     assert "edited by teammate blue" in block_line(red, "Use DuckDB")
     assert "teammate" not in block_line(blue, "make test")

@@ -66,12 +66,16 @@ class Finding(Transport):
         stack: str | None = None,
         flags: Iterable[tuple[str, str]] = (),
         loaded: Iterable[str] = (),
+        recalls: bool = False,
     ) -> Block:
         """The chat-start block. `flags` pairs an item's id with a warning to show beside it.
 
         `stack` stands in for the one that is stored. `loaded` has the ids of rules that the app has already.
+        `recalls` omits the rules with paths, for an app that gets them when it touches their files.
         """
-        chosen = options(about=about, bytes=budget, branch=branch, session=session, stack=stack)
+        chosen = options(
+            about=about, bytes=budget, branch=branch, session=session, stack=stack, recalls=recalls
+        )
         block: Block = json.loads(
             self._read("CONTEXT", space, *chosen, *pairs("FLAG", flags), loaded=loaded, full=True)
         )

@@ -1,11 +1,12 @@
 """Which rules and notes are candidates for a space's block. It ranks notes in RAM and reads only the best."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from atticd.engine.base import limits as base_limits
-from atticd.engine.base.kinds import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK
+from atticd.engine.base.kinds import CAPTURED, FIX, IMPORTANCE_DEFAULT, NOT_OTHER_NOTES, OPEN_WORK
 from atticd.engine.base.names import now_ms
 from atticd.engine.base.quoting import label
 from atticd.engine.base.spaces import ME, RECORDS_LOST, UNFILED, USER
@@ -13,13 +14,15 @@ from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
 from atticd.engine.memory.reader import MemoryReader
 from atticd.server import limits
 from atticd.server.block import ranking
-from atticd.server.block.layout import LINE_BYTES_MIN, Contents, Section
+from atticd.server.block.contents import Contents, Section
+from atticd.server.block.layout import LINE_BYTES_MIN
 from atticd.server.block.lines import Item
 
 _RETIRED = ("superseded", "archived")
 
 _RULES_READ_MAX = 5_000  # of one space
 _LAST_NOTES = 5
+_USUAL_LINE_BYTES = 120
 _CONFLICT_CHARACTERS = 80
 _NEWNESS_WORTH = 1.5  # in points of importance, for a note saved just now
 _HALF_LIFE_MS = 69 * 24 * 3600 * 1000
@@ -31,8 +34,10 @@ class Gatherer:
     def __init__(self, memory: MemoryReader, space: str, budget: int) -> None:
         self._memory = memory
         self._space = space
+        self._spaces = dict.fromkeys((space, USER))
         self._notes = memory.timelines(space) or Timelines()
-        self._count = budget // LINE_BYTES_MIN + 1
+        self._rules_max = max(budget // LINE_BYTES_MIN + 1, limits.BLOCK_RULES_READ_MAX)
+        self._notes_max = budget // _USUAL_LINE_BYTES + 1  # of one section
         self._taken: dict[str, NoteEntry] = {}  # a note stands in one section only
         self._unread_characters = limits.BLOCK_READ_CHARACTERS_MAX
 
@@ -44,48 +49,61 @@ class Gatherer:
         stack: str | None,
         relevant: Sequence[str] = (),
         loaded: Collection[str] = (),
+        recalls: bool = False,
     ) -> Contents:
         """`relevant` has the ids of the rules and notes that bear on the task, best first.
 
-        `loaded` has those of the rules that the app reads from their files by itself.
+        `loaded` has those of the rules that the app reads from their files by itself. `recalls` says that
+        the rules with paths are delivered when a matching file is touched.
         """
-        spaces = dict.fromkeys((self._space, USER))
-        every_rule, rules_total = self._rules(spaces, set(relevant))
-        untold = [rule for rule in every_rule if rule["id"] not in loaded]
-        rules = untold[: max(self._count, limits.BLOCK_RULES_READ_MAX)]
-        loaded_count = len(every_rule) - len(untold)
+        contents = self.rules_only(recalls, warnings, set(relevant), loaded)
         if stack is None:
             stack = self._memory.setting(self._space, "stack") or ""
-        other_kinds = self._notes.by_kind.keys() - NOT_OTHER_NOTES
+        other_kinds = self._notes.by_kind.keys() - {*NOT_OTHER_NOTES, FIX}
         history = [
             self._loss(),
             self._deletions_in_conflict(),
             *self._requests(session),
             self._relevant(relevant),
             *self._last_chats(branch, session),
-            self._ranked("open tasks and bugs", "Open tasks and bugs", 0.25, OPEN_WORK),
+            self._ranked("open tasks and bugs", "Open tasks and bugs", 0.2, OPEN_WORK),
             Section(
                 "stack", "Stack (detected from manifests; rules override it)", 0.15, plain=stack.splitlines()
             ),
-            self._ranked("decisions and lessons", "Decisions and lessons", 0.35, KNOWLEDGE),
+            self._ranked("decisions", "Decisions", 0.2, ("decision",)),
+            self._ranked("lessons", "Lessons", 0.2, ("lesson",)),
+            *self._of_the_person(),
             self._ranked("other notes", "Other notes", 0.05, other_kinds, _LAST_NOTES),
         ]
-        flags = dict(warnings)
-        conflicts = [
-            *((rule["id"], self._conflict(self._memory.catalog.fact(rule["key"]))) for rule in rules),
-            *((note["id"], _note_conflict(note)) for section in history for note in section.items),
-        ]
-        for id, conflict in conflicts:
-            if conflict:
-                flags[id] = "; ".join(filter(None, (conflict, warnings.get(id))))
+        conflicts = ((note["id"], _note_conflict(note)) for section in history for note in section.items)
+        return replace(
+            contents,
+            history=history,
+            warnings=_joined(contents.warnings, conflicts),
+            waiting=sum(len(self._memory.waiting(name)) for name in self._spaces),
+            branch=branch,
+        )
+
+    def rules_only(
+        self,
+        recalls: bool,
+        warnings: Mapping[str, str] | None = None,
+        relevant: Collection[str] = (),
+        loaded: Collection[str] = (),
+    ) -> Contents:
+        every_rule, total = self._rules(relevant)
+        untold = [rule for rule in every_rule if rule["id"] not in loaded]
+        due = [rule for rule in untold if not (recalls and "paths" in rule) or rule["id"] in relevant]
+        rules = due[: self._rules_max]
+        conflicts = ((rule["id"], self._conflict(self._memory.catalog.fact(rule["key"]))) for rule in rules)
         return Contents(
             self._space,
             rules,
-            rules_total - loaded_count,
-            history,
-            flags,
-            waiting=sum(len(self._memory.waiting(name)) for name in spaces),
-            loaded=loaded_count,
+            total - (len(every_rule) - len(due)),
+            [],
+            _joined(warnings or {}, conflicts),
+            loaded=len(every_rule) - len(untold),
+            on_touch=len(untold) - len(due),
             importing_spaces=sorted({rule["space"] for rule in every_rule if ranking.is_imported(rule)}),
         )
 
@@ -106,7 +124,7 @@ class Gatherer:
         """These have no line among the rules to carry the warning."""
         deleted = (
             (space.name + name, entry)
-            for space in filter(None, map(self._memory.space, dict.fromkeys((self._space, USER))))
+            for space in filter(None, map(self._memory.space, self._spaces))
             for name, entry in space.facts.items()
             if not entry.live and len(entry.heads) > 1
         )
@@ -114,7 +132,7 @@ class Gatherer:
         heading = "Rules deleted on one machine while changed on another"
         return Section("conflicts", heading, 0.1, plain=[*islice(lines, base_limits.LISTED_ITEMS_MAX)])
 
-    def _rules(self, spaces: Iterable[str], relevant: set[str]) -> tuple[list[Item], int]:
+    def _rules(self, relevant: Collection[str]) -> tuple[list[Item], int]:
         """The rules, ranked, and how many there are."""
 
         def promise(named: tuple[str, FactEntry]) -> tuple[bool, bool, bool, int]:
@@ -124,7 +142,7 @@ class Gatherer:
             return is_teammates, fact.id not in relevant, name.count("/") > 1, -fact.lsn
 
         total, chosen = 0, []
-        for space in filter(None, map(self._memory.space, spaces)):
+        for space in filter(None, map(self._memory.space, self._spaces)):
             live = [(name, fact) for name, fact in space.facts.items() if fact.live]
             total += len(live)
             chosen += heapq.nsmallest(_RULES_READ_MAX, map(promise, live))
@@ -134,7 +152,7 @@ class Gatherer:
 
     def _relevant(self, ids: Sequence[str]) -> Section:
         notes = filter(None, map(self._memory.catalog.notes.get, ids))
-        current = (note for note in notes if note.state not in _RETIRED)
+        current = (note for note in notes if note.state not in _RETIRED and note.kind != FIX)
         return self._section("notes on the task", "What bears on the task, best first", 1.5, current)
 
     def _requests(self, session: str | None) -> Iterator[Section]:
@@ -174,13 +192,14 @@ class Gatherer:
             )
             if any(item["kind"] == "summary" for item in section.items):
                 section.text_bytes_max = limits.BLOCK_SUMMARY_BYTES_MAX
+            section.branch = name
             yield section
 
     def _chat_ends(self) -> tuple[list[NoteEntry], NoteEntry | None]:
         """The last note of each of one's recent chats, newest first, and that of the latest teammate's."""
         ends: dict[str, NoteEntry] = {}
         theirs = None
-        saved = (reversed(notes) for kind, notes in self._notes.by_kind.items() if kind != "turn")
+        saved = (reversed(notes) for kind, notes in self._notes.by_kind.items() if kind not in CAPTURED)
         for note in islice(heapq.merge(*saved, key=place, reverse=True), limits.BLOCK_CHAT_NOTES_MAX):
             if note.state in _RETIRED or not (note.session or note.kind == "summary"):
                 continue
@@ -200,7 +219,7 @@ class Gatherer:
             return [end]
         notes: list[NoteEntry] = []
         for note in reversed(self._notes.by_session[end.session]):
-            if note.state in _RETIRED or (note.kind == "turn" and end.kind != "turn"):
+            if note.state in _RETIRED or note.kind == FIX or (note.kind == "turn" and end.kind != "turn"):
                 continue
             if note.kind == "summary":
                 return [note, *notes]
@@ -208,24 +227,44 @@ class Gatherer:
                 notes.append(note)
         return notes
 
+    def _of_the_person(self) -> Iterator[Section]:
+        if self._space != USER and (notes := self._memory.timelines(USER)):
+            kinds = notes.by_kind.keys() - {*CAPTURED, "summary"}
+            heading = "Important notes for every project"
+            yield self._ranked("user notes", heading, 0.1, kinds, space=USER, above=IMPORTANCE_DEFAULT)
+
     def _ranked(
-        self, name: str, heading: str, share: float, kinds: Collection[str], count: int = 0
+        self,
+        name: str,
+        heading: str,
+        share: float,
+        kinds: Collection[str],
+        count: int | None = None,
+        space: str | None = None,
+        above: int = 0,
     ) -> Section:
-        now, count = now_ms(), count or self._count // 2
+        """The space's best open notes of these kinds, among those whose importance is `above` that."""
+        now = now_ms()
 
         def worth(note: NoteEntry) -> tuple[float, tuple[int, int]]:
             newness = 0.5 ** (max(0, now - note.at) / _HALF_LIFE_MS)
             return note.importance + _NEWNESS_WORTH * newness, place(note)
 
-        space = self._memory.space(self._space)
-        taken_here = (note for note in self._taken.values() if space and note.space == space.id)
-        total = -sum(note.kind in kinds and note.state == "open" for note in taken_here)
+        def belongs(kind: str, state: str, importance: int) -> bool:
+            return kind in kinds and state == "open" and importance > above
+
+        space = space or self._space
+        spaces = self._memory.catalog.spaces
+        taken_here = (note for note in self._taken.values() if spaces[note.space].name == space)
+        total = -sum(belongs(note.kind, note.state, note.importance) for note in taken_here)
         groups = []
-        for (kind, state, _, _), notes in self._notes.groups().items():
-            if kind in kinds and state == "open":  # within a group, the newer is worth more
+        for (kind, state, importance, _), notes in (
+            (self._memory.timelines(space) or Timelines()).groups().items()
+        ):
+            if belongs(kind, state, importance):  # within a group, the newer is worth more
                 total += len(notes)
                 groups.append(note for note in reversed(notes) if note.id not in self._taken)
-        best = islice(heapq.merge(*groups, key=worth, reverse=True), count)
+        best = islice(heapq.merge(*groups, key=worth, reverse=True), count or self._notes_max)
         return self._section(name, heading, share, best, total)
 
     def _section(
@@ -249,6 +288,13 @@ class Gatherer:
             self._unread_characters -= len(record.text or "")
             items.append(self._memory.view(record))
         return items
+
+
+def _joined(warnings: Mapping[str, str], conflicts: Iterable[tuple[str, str | None]]) -> dict[str, str]:
+    both = {
+        id: "; ".join(filter(None, (conflict, warnings.get(id)))) for id, conflict in conflicts if conflict
+    }
+    return {**warnings, **both}
 
 
 def _note_conflict(note: Item) -> str | None:

@@ -74,9 +74,10 @@ def _check_folder(name: str) -> None:
     "CONTEXT",
     "readonly embedded",
     "space [ABOUT text] [BYTES n] [BRANCH name] [SESSION id] [STACK text] [FLAG id warning]... "
-    "[LOADED id]... [FULL]",
+    "[LOADED id]... [RECALLS] [FULL]",
     "Gives the block that a chat starts with, or with FULL as JSON with its size and what it left out. "
-    "ABOUT puts first what bears on that text. LOADED omits a rule that the app has already.",
+    "ABOUT puts first what bears on that text. LOADED omits a rule that the app has already. "
+    "RECALLS omits the rules with paths, for an app that gets them when it touches their files.",
 )
 def context(
     asker: Session,
@@ -88,6 +89,7 @@ def context(
     stack: str | None = None,
     flag: Sequence[tuple[str, str]] = (),
     loaded: Sequence[str] = (),
+    recalls: bool = False,
     full: bool = False,
 ) -> object:
     if bytes < base_limits.BLOCK_BYTES_MIN:
@@ -96,7 +98,8 @@ def context(
 
     def reply(relevant: Sequence[str]) -> object:
         gatherer = Gatherer(asker.memory, space, budget)
-        block = render(gatherer.contents(branch, session, dict(flag), stack, relevant, set(loaded)), budget)
+        contents = gatherer.contents(branch, session, dict(flag), stack, relevant, set(loaded), recalls)
+        block = render(contents, budget)
         return views.encode(block) if full else block["text"]
 
     return _reply_about(asker, space, about, reply) if about else reply(())

@@ -10,7 +10,7 @@ from atticd.agent import chat
 from atticd.client import Memory, Record
 from atticd.client.records import Block
 from atticd.engine.base import limits
-from atticd.engine.base.kinds import KNOWLEDGE, NOT_OTHER_NOTES, OPEN_WORK
+from atticd.engine.base.kinds import FIX, NOT_OTHER_NOTES, OPEN_WORK
 from atticd.engine.base.spaces import USER
 from atticd.studio.visit import Visit, link, record_link
 
@@ -49,6 +49,8 @@ def _left_out(client: Memory, space: str, block: Block, name: str) -> LeftOut:
         page = "rules"
         for each in dict.fromkeys((space, USER)):
             found += filter(None, (client.fact_get(each), *client.fact_list(f"{each}/", count=count)))
+    elif name == "user notes":
+        space = USER
     elif kinds := _kinds(client, space, name):
         page = "tasks" if kinds == OPEN_WORK else page
         found = client.timeline(space, kinds=kinds, state="open", count=count)
@@ -59,5 +61,7 @@ def _left_out(client: Memory, space: str, block: Block, name: str) -> LeftOut:
 def _kinds(client: Memory, space: str, section: str) -> tuple[str, ...]:
     """The kinds of note in a section. The end of a chat has none, since it is read on the timeline."""
     if section == "other notes":
-        return tuple(client.space_stats(space)["kinds"].keys() - NOT_OTHER_NOTES)
-    return {"open tasks and bugs": OPEN_WORK, "decisions and lessons": KNOWLEDGE}.get(section, ())
+        return tuple(client.space_stats(space)["kinds"].keys() - {*NOT_OTHER_NOTES, FIX})
+    return {"open tasks and bugs": OPEN_WORK, "decisions": ("decision",), "lessons": ("lesson",)}.get(
+        section, ()
+    )

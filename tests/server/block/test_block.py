@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from atticd import Refused
 from atticd.engine.base.quoting import quote
-from atticd.server.block.layout import Contents, Section, render
+from atticd.server.block.contents import Contents, Section
+from atticd.server.block.layout import render
 
 SHOP = "repo/shop"
 DAY_MS = 86_400_000
@@ -31,7 +32,7 @@ def test_an_empty_space_gets_a_two_line_hint(memory):
     assert "memory_save" in hint
 
 
-def test_the_parts_come_in_order_and_each_item_has_its_date_id_and_author(memory):
+def test_the_parts_come_in_order_and_each_item_has_its_date_and_id(memory):
     memory.note_add(SHOP, "decision", kind="decision")
     memory.note_add(SHOP, "task", kind="task")
     memory.note_add(SHOP, "summary", kind="summary", session="one")
@@ -43,7 +44,7 @@ def test_the_parts_come_in_order_and_each_item_has_its_date_id_and_author(memory
     block = memory.context(SHOP)
     assert texts(block) == ["repo rule", "user rule", "summary", "task", "decision", "plain"]
     assert (
-        f"({time.strftime('%Y-%m-%d', time.localtime(rule['at'] / 1000))}, set by codex, id {rule['id']})"
+        f"({time.strftime('%Y-%m-%d', time.localtime(rule['at'] / 1000))}, id {rule['id'][:8]}"
         in block["text"]
     )
     marks = [

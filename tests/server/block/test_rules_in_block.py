@@ -1,7 +1,9 @@
 """Which rules get the block's room, and what it says of those that did not."""
 
 from atticd.client.memory.finding import undelivered_rules
-from atticd.server.block.layout import Contents, render
+from atticd.server.block.contents import Contents
+from atticd.server.block.layout import render
+from atticd.server.block.lines import line
 from atticd.server.block.ranking import ranked
 
 SHOP = "repo/shop"
@@ -89,3 +91,19 @@ def test_a_note_that_two_people_changed_in_one_field_is_flagged(memory):
     memory.merge_many(edits)
     (line,) = (line for line in memory.context(SHOP)["text"].splitlines() if "Use Postgres" in line)
     assert "conflict until edited again; teammate blue had another text" in line
+
+
+def test_with_recalls_a_rule_with_paths_is_only_counted_unless_it_bears_on_the_task(memory):
+    memory.fact_set(f"{SHOP}/api", "Verify each webhook.", paths=["src/api/**"])
+    assert keys(memory.context(SHOP)) == keys(memory.context(SHOP, recalls=True, about="webhook")) == ["api"]
+    for budget in (None, 256):
+        block = memory.context(SHOP, recalls=True, budget=budget)
+        assert (block["shown"], undelivered_rules(block)) == ([], None)
+        assert "a file that they cover (rules: 1)" in block["text"]
+        assert "Nothing is saved" not in block["text"]
+
+
+def test_a_rules_line_says_briefly_what_it_denies():
+    rule = {"type": "fact", "id": "a1", "key": "s/tests", "at": 0, "text": "Use make."}
+    text = line({**rule, "deny": ["npm test", "jest", "yarn", "bun"], "deny_edit": ["dist/**"]}, 100)
+    assert 'denies "npm test" jest yarn and 1 more, denies edits of "dist/**", id a1' in text

@@ -1,0 +1,40 @@
+"""What may go into a block, before it is fitted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from atticd.server.block.lines import Item, line
+
+
+@dataclass
+class Section:
+    """Part of the history. `items` are its best candidates, best first, out of `total`."""
+
+    name: str  # what its items are called when some are left out
+    heading: str
+    share: float  # of the room, before what others do not use is handed out
+    items: Sequence[Item] = ()
+    total: int = 0
+    text_bytes_max: int = 500
+    plain: Sequence[str] = ()  # lines that are not records, which follow the items
+    together: bool = False  # its lines tell one story, so all are cut before any is left out
+    branch: str | None = None  # the one that its heading names, which its items need not repeat
+
+
+@dataclass
+class Contents:
+    space: str
+    rules: Sequence[Item]  # those to keep longest come first
+    rules_total: int
+    history: Sequence[Section]
+    warnings: Mapping[str, str] = field(default_factory=dict)  # by id
+    waiting: int = 0  # changes in review
+    loaded: int = 0  # rules that the app has from their files, which `rules_total` does not count
+    on_touch: int = 0  # nor does it count these, which come when one of their files is touched
+    importing_spaces: Sequence[str] = ()  # those that have imported rules
+    branch: str | None = None  # the chat's
+    short_id: Callable[[str], str] = str
+
+    def line(self, item: Item, text_bytes_max: int, branch: str | None = None) -> str:
+        warning = self.warnings.get(item["id"])
+        return line(item, text_bytes_max, warning, short_id=self.short_id, branch=branch or self.branch)
