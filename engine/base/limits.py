@@ -34,6 +34,13 @@ POLL_SECONDS = 0.01
 BLOCK_BYTES_DEFAULT = 8_900  # the apps cut a hook's text at 10,000 characters
 BLOCK_BYTES_MIN = 256
 
+# Shell lines and globs
+SHELL_LINE_CHARACTERS_MAX = 256 * KIB  # a whole file can be in a here-document
+SHELL_DEPTH_MAX = 100
+SHELL_SECONDS_MAX = 0.05  # of processor time for one line, where most take under a millisecond
+GLOB_STARS_MAX = 6
+COMPILED_PATTERNS_MAX = 4096
+
 # Team sync
 VERSION_FOLLOWED_AHEAD_SECONDS_MAX = 2 * 24 * 3600  # more than any wrong time zone
 VERSION_AHEAD_YEARS_MAX = 100  # counted from now, so that there is always a later version to write

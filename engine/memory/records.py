@@ -68,6 +68,8 @@ class Fact(Record, tag=2):
     author: str | None = None  # the teammate who wrote this revision
     meta: dict[str, Any] | None = None
     paths: list[str] = []  # globs from the repository's top; with none it holds everywhere
+    deny: list[str] = []  # commands that an app is to refuse
+    deny_edit: list[str] = []  # globs of the files that an app is not to change
 
 
 class Space(Record, tag=3):

@@ -1,0 +1,58 @@
+"""Parses a shell line with tree-sitter's Bash grammar, within a budget."""
+
+import re
+import time
+from functools import cache
+from typing import TYPE_CHECKING
+
+from atticd.engine.base import limits
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+_NOT_ASCII = re.compile(r"[^\x01-\x7f]")
+_CHUNK_BYTES = 1024
+
+
+class TooMuch(Exception):
+    """The line is too long, too deep or too slow to be judged."""
+
+
+class Budget:
+    """The processor time that is left for one line. Time lost to other programs does not count."""
+
+    def __init__(self) -> None:
+        self._ends_at = time.thread_time() + limits.SHELL_SECONDS_MAX
+
+    @property
+    def is_spent(self) -> bool:
+        return time.thread_time() > self._ends_at
+
+    def check(self) -> None:
+        if self.is_spent:
+            raise TooMuch
+
+
+@cache
+def load_grammar() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def parse(line: str, budget: Budget) -> "Node":
+    """The line's syntax tree, whose byte offsets are positions in `line`."""
+    from tree_sitter import Parser
+
+    if len(line) > limits.SHELL_LINE_CHARACTERS_MAX:
+        raise TooMuch
+    # The shell gives no meaning to other characters, and with one byte for each the offsets fit the text.
+    source = _NOT_ASCII.sub("x", line).encode()
+
+    def read(offset: int, _point: object) -> bytes:
+        return b"" if budget.is_spent else source[offset : offset + _CHUNK_BYTES]
+
+    tree = Parser(load_grammar()).parse(read)
+    budget.check()
+    return tree.root_node
