@@ -12,6 +12,7 @@ from atticd.engine.base import limits
 from atticd.engine.base.errors import NotFound
 from atticd.engine.base.progress import Progress
 from atticd.engine.base.safe_text import counted
+from atticd.engine.base.short_ids import not_found_hint
 
 Item = Mapping[str, Any]  # a record, a proposed rule, or a `Match`
 
@@ -32,7 +33,9 @@ class Plan:
 
 
 def plan_note(memory: Memory, id: str) -> Plan:
-    return _plan_history(partial(memory.note_history, id), f"note {id}", partial(memory.forget_note, id))
+    if note := memory.note_get(id, touch=False):
+        id = note["id"]  # its start could come to mean another note before the person has answered
+    return _plan_history(partial(memory.note_history, id), f"note {id}{not_found_hint(id)}", partial(memory.forget_note, id))
 
 
 def plan_rule(memory: Memory, key: str) -> Plan:

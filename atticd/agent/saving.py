@@ -13,6 +13,7 @@ from atticd.client import Memory, Record, Unavailable
 from atticd.client.records import NoteOptions
 from atticd.engine.base.errors import Conflict, NotFound, Refused
 from atticd.engine.base.names import now_ms, split_key
+from atticd.engine.base.short_ids import not_found_hint
 from atticd.engine.base.spaces import REPO, USER
 
 NOTHING_TO_CHANGE = "there is nothing to change: give a text, a state, an importance or tags"
@@ -111,7 +112,7 @@ def get_note(memory: Memory, id: str, *, touch: bool = False) -> Record:
     """The note, which must exist. Pass `touch` when someone asked to read it, which lifts it in searches."""
     note = memory.note_get(id, touch=touch)
     if note is None:
-        raise NotFound(f"there is no note {id[:100]}")
+        raise NotFound(f"there is no note {id[:100]}{not_found_hint(id)}")
     return note
 
 

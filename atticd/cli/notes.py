@@ -27,7 +27,7 @@ from atticd.cli.common.records import say_if_redacted, show_records
 app = family("Memory")
 note = group(app, "note", "Notes: decisions, tasks, bugs and lessons.")
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="The note's id.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="The note's id, or its first 8 or more digits.")]
 Importance = Annotated[
     int | None, typer.Option(min=1, max=5, metavar="N", help="From 1 to 5. New notes have 3.")
 ]

@@ -71,7 +71,8 @@ def _chosen(waiting: Sequence[Proposal], starts: Sequence[str]) -> list[Proposal
                 f"nothing waits with the id {start[:64]}; it may have changed, so see `atticd review`"
             )
         if len(found) > 1:
-            raise Refused(f"{len(found)} ids start with {start}; give more of it")
+            listed = ", ".join(each["id"] for each in found[: limits.LISTED_ITEMS_MAX])
+            raise Refused(f"{len(found)} ids start with {start}; give more of it: {listed}")
         chosen[found[0]["id"]] = found[0]
     return list(chosen.values())
 

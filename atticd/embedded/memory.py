@@ -61,8 +61,8 @@ class Embedded(Memory):
         try:
             if command[0] == "FACT":
                 return self._reads.fact(command[2])
-            if command[0] == "NOTE":
-                return self._reads.note(command[2])
+            if command[0] == "NOTE" and (note := self._reads.note(command[2])):  # by its whole id
+                return note
         except NeedsWriter:
             pass
         return super()._read_record(*command, **named)

@@ -1,7 +1,8 @@
 """The in-RAM index of memory. `apply` is the only way it changes, whether live or in replay."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from operator import attrgetter
 from sys import intern
 
@@ -11,6 +12,7 @@ from sortedcontainers import SortedList
 from atticd.engine.base import names
 from atticd.engine.memory import columns
 from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState, Timelines
+from atticd.engine.memory.id_starts import IdStarts
 from atticd.engine.memory.records import (
     ErasedFact,
     Fact,
@@ -51,6 +53,7 @@ class Catalog:
         self.spaces_by_binding: dict[str, SpaceState] = {}
         self.timelines: dict[str, Timelines] = {}  # by space id, for spaces that have had notes
         self.notes: dict[str, NoteEntry] = {}
+        self.id_starts = IdStarts(self._ids)  # of notes and facts
         self.keys = SortedList()  # of the facts that have a value
         self.erased_notes: set[str] = set()
         self.contested_notes: set[str] = set()  # the ids of those whose current revision has conflicts
@@ -89,6 +92,9 @@ class Catalog:
         space = self.spaces_by_name.get(space_name)
         return space.facts.get(name) if space else None
 
+    def _ids(self) -> Iterable[str]:
+        return chain(self.notes, (entry.id for space in self.spaces.values() for entry in space.facts.values()))
+
     def receipt_lsn(self, token: bytes) -> int | None:
         key = int.from_bytes(token[:7])
         return max([of_hour[key] for of_hour in self._receipts.values() if key in of_hour], default=None)
@@ -121,6 +127,7 @@ class Catalog:
             agent=None if note.agent is None else intern(note.agent),
         )
         if entry is None:
+            self.id_starts.add(new.id)
             self._add_note(new)
             return
         older = sorted((*(entry.older or ()), entry.lsn))
@@ -144,9 +151,12 @@ class Catalog:
         entry = space.facts.get(fact.name)
         if entry is None:
             entry = space.facts[fact.name] = FactEntry(fact.id)
+        else:
+            self.id_starts.remove(entry.id)  # another store's revision brings its own id
         was_live, key = entry.live, space.name + fact.name
         if (old_lsn := entry.add(lsn, fact)) is not None:
             self.doomed.add(old_lsn)
+        self.id_starts.add(entry.id)
         space.last_at = max(space.last_at, fact.at)
         if entry.live and not was_live:
             self.keys.add(key)
@@ -208,6 +218,7 @@ class Catalog:
         by_space = defaultdict(list)
         for note_id in tombstone.notes:
             if entry := self.notes.pop(note_id, None):
+                self.id_starts.remove(note_id)
                 self.doomed.update(entry.lsns)
                 by_space[entry.space].append(entry)
         for space_id, entries in by_space.items():
@@ -239,6 +250,7 @@ class Catalog:
         if was_live and not entry.live:
             self.keys.remove(space.name + name)
         if not entry.versions:
+            self.id_starts.remove(entry.id)
             del space.facts[name]
 
     def dump(self) -> CatalogState:

@@ -1,5 +1,6 @@
 """Every way to read spaces, facts and notes. The writer and followers read through the same code."""
 
+import os
 import time
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from atticd.engine import limits
-from atticd.engine.base import names
+from atticd.engine.base import names, short_ids
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.log.segments import Segments
 from atticd.engine.memory import records, views
@@ -71,6 +72,24 @@ class MemoryReader:
         for lsn, payload in self._segments.memory_after(after_lsn):
             if lsn not in self.catalog.doomed:
                 yield lsn, records.decode(payload)
+
+    # Ids
+
+    def whole_id(self, given: str) -> str:
+        """The id of the note or fact that starts so, or else `given`. It refuses a start that several share."""
+        if given in self.catalog.notes:
+            return given
+        return short_ids.whole_id(given, self.catalog.id_starts.starting_with)
+
+    def short_id(self, id: str) -> str:
+        """The shortest start, of 8 digits or more, that no other note's or fact's id has."""
+        others = self.catalog.id_starts.starting_with(id[: short_ids.DIGITS_MIN])
+        shared = (len(os.path.commonprefix([id, other])) for other in others if other != id)
+        return id[: max(shared, default=short_ids.DIGITS_MIN - 1) + 1]
+
+    def whole_proposal_id(self, given: str) -> str:
+        unsettled = self.catalog.unsettled
+        return given if given in unsettled else short_ids.whole_id(given, lambda start: unsettled)
 
     # Spaces
 
@@ -143,19 +162,23 @@ class MemoryReader:
 
     # Notes
 
+    def find_note(self, note_id: str) -> NoteEntry | None:
+        """By its id, or by the start of it."""
+        return self.catalog.notes.get(note_id) or self.catalog.notes.get(self.whole_id(note_id))
+
     def note(self, note_id: str) -> Note | None:
-        entry = self.catalog.notes.get(note_id)
+        entry = self.find_note(note_id)
         return self.note_at(entry.lsn) if entry else None
 
     def note_entry(self, note_id: str) -> NoteEntry:
-        entry = self.catalog.notes.get(note_id)
+        entry = self.find_note(note_id)
         if entry is None:
-            raise NotFound(f"there is no note with the id {note_id[:64]!r}")
+            raise NotFound(f"there is no note with the id {note_id[:64]!r}{short_ids.not_found_hint(note_id)}")
         return entry
 
     def note_history(self, note_id: str) -> list[int]:
         """LSNs, newest first: what people wrote, after the record that combines their edits if there is one."""
-        if (entry := self.catalog.notes.get(note_id)) is None:
+        if (entry := self.find_note(note_id)) is None:
             return []
         written = [(note.version, lsn) for lsn in entry.lsns if not (note := self.note_at(lsn)).combines]
         combined = [entry.lsn] if len(self.note_at(entry.lsn).combines) > 1 else []
@@ -193,7 +216,7 @@ class MemoryReader:
         return [entry for entry in space.proposals.values() if self._waits(space, entry)] if space else []
 
     def waiting_proposal(self, proposal_id: str) -> Proposal | None:
-        if (entry := self.catalog.unsettled.get(proposal_id)) is None:
+        if (entry := self.catalog.unsettled.get(self.whole_proposal_id(proposal_id))) is None:
             return None
         proposal = self.proposal_at(entry.lsn)
         return proposal if self._waits(self.catalog.spaces[proposal.space], entry) else None

@@ -221,7 +221,8 @@ class MemoryWriter(MemoryReader):
         duplicate = self._open_duplicate(note) if unique else None
         if note.supersedes:
             kept_id = duplicate.id if duplicate else note.id
-            note.supersedes = [old for old in dict.fromkeys(note.supersedes) if old != kept_id]
+            replaced = dict.fromkeys(map(self.whole_id, note.supersedes))
+            note.supersedes = [old for old in replaced if old != kept_id]
             changes += self._superseded(note.supersedes, note.space, kept_id)
         if duplicate is None:
             note.version = self.versions.next()
@@ -333,7 +334,7 @@ class MemoryWriter(MemoryReader):
                 stones.append(Tombstone(space_id, self.versions.next(), everyone=everyone))
             return stones[-1]
 
-        for note_id in dict.fromkeys(note_ids):
+        for note_id in dict.fromkeys(map(self.whole_id, note_ids)):
             if note := self.catalog.notes.get(note_id):
                 tombstone = tombstone_for(note.space)
                 tombstone.notes.append(note_id)
@@ -362,7 +363,8 @@ class MemoryWriter(MemoryReader):
             for stone in stones
         )
         changes: list[MemoryRecord] = []
-        for entry in filter(None, map(self.catalog.unsettled.get, dict.fromkeys(proposal_ids))):
+        proposal_ids = dict.fromkeys(map(self.whole_proposal_id, proposal_ids))
+        for entry in filter(None, map(self.catalog.unsettled.get, proposal_ids)):
             proposal = self.proposal_at(entry.lsn)
             changes.append(proposal.as_rejected())
             tombstone = tombstone_for(proposal.space)  # even an empty one makes the erasure due

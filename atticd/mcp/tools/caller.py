@@ -14,6 +14,7 @@ from atticd.apps.catalog import APPS
 from atticd.client import Memory, Record
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.base.names import split_key
+from atticd.engine.base.short_ids import not_found_hint
 from atticd.engine.base.spaces import USER
 from atticd.mcp import results
 from atticd.mcp.projects import Projects
@@ -122,7 +123,7 @@ class Caller:
         """The note, which must be in reach. Another project's is not told from one that does not exist."""
         note = self.memory.note_get(id, touch=False)
         if note is None or note["space"] not in place.spaces:
-            raise NotFound(f"there is no note {id[:100]} in {' or '.join(place.spaces)}")
+            raise NotFound(f"there is no note {id[:100]} in {' or '.join(place.spaces)}{not_found_hint(id)}")
         return note
 
     def _who(self, agent: str) -> str:

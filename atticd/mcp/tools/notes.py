@@ -8,6 +8,7 @@ from atticd.agent import saving
 from atticd.agent.place import spaces_to_search
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.base.kinds import usual_kind
+from atticd.engine.base.short_ids import whole_id
 from atticd.engine.base.times import parse_time
 from atticd.mcp import limits, results
 from atticd.mcp.results import Item, Listed, Stored, Tidied
@@ -136,8 +137,8 @@ class NoteTools(Caller):
         try:
             record = saving.get_note(self.memory, self._note(place, id)["id"], touch=True)
         except NotFound:
-            rules = (rule for space in place.spaces for rule in self.memory.fact_list(f"{space}/"))
-            if not (rule := next((rule for rule in rules if rule["id"] == id), None)):
+            rules = {rule["id"]: rule for space in place.spaces for rule in self.memory.fact_list(f"{space}/")}
+            if not (rule := rules.get(whole_id(id, lambda start: rules))):
                 raise
             record = rule
             self._rules.saw([rule])

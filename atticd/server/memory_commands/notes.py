@@ -76,7 +76,7 @@ def note_add(
     "Gives a note's record, or null. With NOTOUCH that does not count as a use.",
 )
 def note_get(client: Session, note_id: str, notouch: bool = False) -> bytes | None:
-    entry = client.memory.catalog.notes.get(note_id)
+    entry = client.memory.find_note(note_id)
     if entry is None:
         return None
     if not notouch:
@@ -117,7 +117,7 @@ def note_update(client: Session, note_id: str, ifrev: int | None = None, **field
         if fields.setdefault("state", "superseded") != "superseded":
             raise Refused("a note that another replaces has the state superseded")
         client.memory.check_successor(note_id, fields["by"])
-        fields["superseded_by"] = fields.pop("by")
+        fields["superseded_by"] = client.memory.whole_id(fields.pop("by"))
     if "tag" in fields:
         fields["tags"] = [tag for tag in fields.pop("tag") if tag]  # so that one empty TAG clears them
     return client.memory.update_note(note_id, ifrev, **fields)

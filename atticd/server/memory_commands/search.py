@@ -65,6 +65,7 @@ async def complete(client: Session, start: str, in_: Sequence[str] = ()) -> str 
 async def note_related(
     client: Session, note_id: str, count: int = limits.RELATED_COUNT_DEFAULT, close: bool = False
 ) -> list[bytes]:
+    note_id = client.memory.note_entry(note_id).id
     return (await client.server.queries.related(note_id, checked_count(count), close)).records
 
 

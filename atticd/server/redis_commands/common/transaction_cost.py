@@ -1,5 +1,6 @@
 """The most that a transaction can need, so that a full disk or maxmemory refuses all of it or none."""
 
+from atticd.engine.base import short_ids
 from atticd.engine.base.errors import OutOfMemory
 from atticd.engine.keyspace.keyspace import ITEM_BYTES
 from atticd.engine.keyspace.value import size_of
@@ -96,8 +97,9 @@ class _Cost:
 
     def _add_revisions(self, args: list[bytes]) -> None:
         """A revision repeats the note that it revises, and an argument that names a note may revise it."""
-        notes, segments = self._session.memory.catalog.notes, self._session.store.segments
-        named = (notes.get(arg.decode("latin-1")) for arg in args if len(arg) < 64)
+        catalog, segments = self._session.memory.catalog, self._session.store.segments
+        starts = filter(short_ids.FORM.fullmatch, (arg.decode("latin-1").lower() for arg in args if len(arg) < 64))
+        named = (catalog.notes.get(id) for start in starts for id in catalog.id_starts.starting_with(start))
         self.extra_log_bytes += sum(len(segments.read(entry.lsn)) + _RECORD_BYTES for entry in named if entry)
 
     def _grow(self, key: bytes, size: int) -> None:
