@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack
 
-from atticd.agent import limits
+from atticd.agent import denials, limits
 from atticd.agent.files import digests, name_files
 from atticd.agent.globs import from_top
 from atticd.agent.place import Place
@@ -127,14 +127,20 @@ def set_rule(
     folder: Path,
     files: Sequence[str] = (),
     paths: Sequence[str] = (),
+    deny: Sequence[str] | None = None,
+    deny_edit: Sequence[str] | None = None,
+    only_tightens: bool = False,
 ) -> tuple[Record, Record | None, list[str]]:
     """Sets the rule with this real key. Returns it, the one that it replaced, and warnings for its writer.
 
-    The files and paths are as typed in `folder`. Only a rule of this project has its paths placed by that.
+    The files and paths are as typed in `folder`. Only a rule of this project has its globs placed by that.
+    Denials that are None stay. With `only_tightens`, those given are added, and none can be lifted.
     """
     space, name = split_key(key)
     files = name_files(place, files, folder)
-    paths = from_top(paths, place.root, folder if space == place.space or not place.root else place.root)
+    typed_in = folder if space == place.space or not place.root else place.root
+    paths = from_top(paths, place.root, typed_in)
+    deny_edit = deny_edit and from_top(deny_edit, place.root, typed_in)
     _require_words(text)
     if not name or name.endswith("/"):
         raise Refused(
@@ -144,9 +150,15 @@ def set_rule(
         raise Refused(
             f"the key {key!r} has a stray slash or space; write {space}/{name.strip().lstrip('/ ')}"
         )
+    if only_tightens:
+        current = memory.fact_get(key)
+        if current and denials.described(current):
+            paths, deny, deny_edit = denials.tightened(current, paths, deny or (), deny_edit or ())
+        if if_rev is None and (deny or deny_edit or paths):  # so that no denial set meanwhile is lost
+            if_rev = current["rev"] if current else 0
     with _showing_current(memory, key):
         meta = digests(place, files) or None
-        new, old = memory.fact_set(key, text, if_rev=if_rev, agent=agent, files=files, paths=paths, meta=meta)
+        new, old = memory.fact_set(key, text, if_rev=if_rev, agent=agent, files=files, paths=paths, deny=deny, deny_edit=deny_edit, meta=meta)
     return new, old, list(_warnings(place, new, old))
 
 
@@ -162,7 +174,7 @@ def key_to_change(place: Place, key: str, how_to_name_project: str) -> str:
 
 
 def _warnings(place: Place, new: Record, old: Record | None) -> Iterator[str]:
-    """Tells of the likely slips: a rule that no chat here is told, and a limit to some paths that was lost."""
+    """Tells of the likely slips: a rule that no chat here is told, and a limit or a denial that was lost."""
     if not new["key"].startswith((f"{USER}/", REPO)):
         yield f"no chat is told the rules of `{new['space']}`; a key under user/ applies everywhere"
     elif place.root and new["space"] not in place.spaces:
@@ -175,6 +187,8 @@ def _warnings(place: Place, new: Record, old: Record | None) -> Iterator[str]:
             f"The rule was limited to {', '.join(old['paths'])[:300]}, and now holds for every file. "
             "To keep the limit, set it again with those paths."
         )
+    if old and (lifted := denials.lifted(old, new)):
+        yield f"The rule no longer denies {lifted[:300]}."
 
 
 def delete_rule(memory: Memory, key: str, *, agent: str, if_rev: int | None) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from atticd.agent import denials
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Agent, Count, Dir, Files, IfRev, Json, Space, examples, family, group
 from atticd.cli.common.output import say, say_either, say_json, warn
@@ -29,6 +30,7 @@ _NAME_PROJECT = "Run this in the project's folder, pass --space"
     "set",
     epilog=examples(
         'atticd fact set --key tests --content "Run tests with make test. Never npm test."',
+        "atticd fact set --key tests --content 'Use make test.' --deny 'npm test'",
         "atticd fact set --key api --content 'Validate every input.' --path 'src/api/**'",
         "atticd fact set --key user/style --content - < style.txt",
     ),
@@ -42,6 +44,17 @@ def set_(
         list[str] | None,
         typer.Option("--path", metavar="GLOB", help="Limit it to the files that match. Repeatable."),
     ] = None,
+    deny: Annotated[
+        list[str] | None,
+        typer.Option("--deny", metavar="COMMAND", help="Have apps refuse this command. Repeatable."),
+    ] = None,
+    deny_edit: Annotated[
+        list[str] | None,
+        typer.Option("--deny-edit", metavar="GLOB", help="Have apps refuse to change these files. Repeatable."),
+    ] = None,
+    no_deny: Annotated[
+        bool, typer.Option("--no-deny", help="Lift its earlier denials, which otherwise stay.")
+    ] = False,
     files: Files = None,
     if_rev: IfRev = None,
     agent: Agent = "cli",
@@ -53,6 +66,7 @@ def set_(
     from atticd.agent.saving import key_to_change, set_rule
 
     text = inputs.text_or_stdin(content)
+    unless_given = () if no_deny else None
     with inputs.opened(folder, space) as (client, place):
         real = key_to_change(place, key, _NAME_PROJECT)
         new, old, warnings = set_rule(
@@ -64,6 +78,8 @@ def set_(
             if_rev=if_rev,
             files=files or (),
             paths=paths or (),
+            deny=deny or unless_given,
+            deny_edit=deny_edit or unless_given,
             folder=Path.cwd(),
         )
     say_if_redacted(new)
@@ -74,6 +90,8 @@ def set_(
         return
     limit = f", for {', '.join(new['paths'])}" if new.get("paths") else ""
     say(f"Set {new['key']} (revision {new['rev']}){limit}.")
+    if denied := denials.described(new):
+        say(f"It denies {denied}.")
     if old:
         say("It replaced:")
         show_records(place, [old], json)
@@ -96,6 +114,8 @@ def get(key: Key, space: Space = None, folder: Dir = None, json: Json = False) -
     say(rule["text"])
     if rule.get("paths"):
         warn(f"it holds only for {', '.join(rule['paths'])}")
+    if denied := denials.described(rule):
+        warn(f"it denies {denied}")
     if warning := files.warning(rule):
         warn(warning)
 

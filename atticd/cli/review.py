@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from atticd.agent import denials
 from atticd.cli.common.options import Dir, Json, examples, family, space_option
 from atticd.cli.common.output import say, say_json, warn
 from atticd.cli.common.progress import compact_with_progress
-from atticd.client import Client
+from atticd.client import Client, Record
 from atticd.client.records import Proposal
 from atticd.engine.base import limits
 from atticd.engine.base.errors import NotFound, Refused
@@ -142,9 +143,11 @@ def _show(proposal: Proposal) -> None:
     say(_deed(proposal), end="  ")
     say(format_time(proposal["at"]), dim=True)
     if current := proposal.get("current"):
-        _show_text("now", current["text"], current.get("paths", ()), "red")
-    if text := proposal.get("text"):
-        _show_text("new", text, proposal["paths"], "green")
+        _show_rule("now", current, "red")
+    if proposal.get("text"):
+        _show_rule("new", proposal, "green")
+    if current and (lifted := denials.lifted(current, proposal)):
+        say(f"  ! it would no longer deny {_visible(lifted)}", color="yellow")
     records = proposal.get("records", [])
     for record in records:
         excerpt = " ".join((record["text"] or "(deleted)").split())[: limits.EXCERPT_CHARACTERS_MAX]
@@ -154,11 +157,13 @@ def _show(proposal: Proposal) -> None:
     say()
 
 
-def _show_text(label: str, text: str, paths: Sequence[str], color: str) -> None:
-    """Prints a text whole, with every line marked, so that no part can hide or pass for another entry."""
-    if paths:
+def _show_rule(label: str, rule: Record | Proposal, color: str) -> None:
+    """Prints a rule whole, with every line marked, so that no part can hide or pass for another entry."""
+    if paths := rule.get("paths"):
         say(f"  {label} for {', '.join(map(_visible, paths))}", color=color)
-    for line in text.split("\n"):
+    if denied := denials.described(rule):
+        say(f"  {label} denies {_visible(denied)}", color=color)
+    for line in (rule["text"] or "").split("\n"):
         say(f"  {label} | {_visible(line)}", color=color)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import to_builtins
 
+from atticd.agent import denials
 from atticd.cli.common import inputs
 from atticd.cli.common.options import Dir, Json, examples, family, group, space_option
 from atticd.cli.common.output import confirm, say, say_first_few, say_json, warn
@@ -277,4 +278,7 @@ def _say_conflicts(found: "Status") -> None:
 def _revision(fact: Record) -> str:
     text = " ".join((fact["text"] or "(deleted)").split())
     cut = "…" if len(text) > _EXCERPT_CHARACTERS else ""
-    return f"{text[:_EXCERPT_CHARACTERS]}{cut}  ({fact.get('author', 'you')}, {format_time(fact['at'])})"
+    limit = f"  only for {', '.join(fact['paths'])}" if "paths" in fact else ""
+    denied = f"  denies {what}" if (what := denials.described(fact)) else ""
+    terms = " ".join(f"{limit}{denied}".split("\n"))
+    return f"{text[:_EXCERPT_CHARACTERS]}{cut}{terms}  ({fact.get('author', 'you')}, {format_time(fact['at'])})"

@@ -34,6 +34,11 @@ def options(**named: object) -> list[Argument]:
     return words
 
 
+def denials(deny: Sequence[str] | None, deny_edit: Sequence[str] | None) -> list[Argument]:
+    """The options for what a rule denies. None leaves a list as it is, and an empty one clears it."""
+    return options(deny=deny, denyedit=deny_edit, nodeny=deny in ([], ()), nodenyedit=deny_edit in ([], ()))
+
+
 def once(*command: Argument, **named: object) -> Command:
     """A write that can be sent again, since the server answers a known token with its first reply."""
     return (*command, *options(**named), "ONCE", os.urandom(16).hex())

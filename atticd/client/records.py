@@ -27,6 +27,8 @@ class Record(TypedDict):
     tags: NotRequired[list[str]]
     files: NotRequired[list[str]]
     paths: NotRequired[list[str]]  # globs that limit a rule to part of its repository
+    deny: NotRequired[list[str]]  # commands that a rule has apps refuse
+    deny_edit: NotRequired[list[str]]  # and globs of the files whose edits they refuse
     meta: NotRequired[dict[str, Any]]
     conflicts: NotRequired[list["LostEdit"]]
     supersedes: NotRequired[list[str]]
@@ -59,9 +61,11 @@ class Proposal(TypedDict):
     by: str  # a teammate, or a source such as a rules file
     teammate: bool
     at: int
-    key: NotRequired[str]  # these four are of a rule
+    key: NotRequired[str]  # these six are of a rule
     text: NotRequired[str | None]
     paths: NotRequired[list[str]]
+    deny: NotRequired[list[str]]
+    deny_edit: NotRequired[list[str]]
     current: NotRequired[Record | None]
     notes: NotRequired[int]  # these three are of an erasure
     rules: NotRequired[int]

@@ -18,7 +18,7 @@ from atticd.mcp import limits
 _LABELS = ("key", "kind", "state", "session", "agent", "author", "editor", "role", "superseded_by")
 _LABEL_BYTES_MAX = 200
 _LISTED_LABELS_MAX = 10
-_LISTED_PATHS_MAX = 30
+_LISTED_PATTERNS_MAX = 30
 
 
 class Result(TypedDict):
@@ -50,6 +50,8 @@ class Item(Result):
     tags: NotRequired[list[str]]
     files: NotRequired[list[str]]
     paths: NotRequired[list[str]]  # a rule holds only for the files that match
+    deny: NotRequired[list[str]]  # commands that are refused
+    deny_edit: NotRequired[list[str]]  # globs of files whose edits are refused
     redacted: NotRequired[bool]
 
 
@@ -110,10 +112,11 @@ def item(
     for name in ("tags", "files", "supersedes"):
         if fields.get(name):
             shown[name] = [_clip(label, _LABEL_BYTES_MAX) for label in fields[name][:_LISTED_LABELS_MAX]]
-    if paths := fields.get("paths"):
-        shown["paths"] = [_clip(glob, _LABEL_BYTES_MAX) for glob in paths[:_LISTED_PATHS_MAX]]
-        if len(paths) > _LISTED_PATHS_MAX:
-            shown["paths"].append(f"(and {len(paths) - _LISTED_PATHS_MAX} more)")
+    for name in ("paths", "deny", "deny_edit"):
+        if patterns := fields.get(name):
+            shown[name] = [_clip(each, _LABEL_BYTES_MAX) for each in patterns[:_LISTED_PATTERNS_MAX]]
+            if len(patterns) > _LISTED_PATTERNS_MAX:
+                shown[name].append(f"(and {len(patterns) - _LISTED_PATTERNS_MAX} more)")
     shown["date"] = format_time(record["at"])
     if "passage_at" in record and _size(record["text"]) > text_bytes:
         offset = shown["offset"] = record["passage_at"]

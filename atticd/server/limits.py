@@ -77,6 +77,10 @@ BLOCK_CHAT_NOTES_MAX = 2_000  # the same, in notes
 BLOCK_RULES_READ_MAX = 500
 BLOCK_READ_CHARACTERS_MAX = 16 * MIB
 
+# Rules that deny
+DENIAL_TEXT_BYTES_MAX = 2_000  # of the rule, in a refusal
+DENIAL_PATH_CHARACTERS_MAX = 4 * KIB  # no system opens a longer one
+
 # The studio
 FOLDED_CHAT_TURNS_MAX = 2  # after the opening one
 FOLDED_CHAT_NOTES_MAX = 5

@@ -41,6 +41,8 @@ class FactView(_Revision, tag="fact", kw_only=True):
     key: str
     text: str | None
     paths: list[str] = []
+    deny: list[str] = []
+    deny_edit: list[str] = []
     sender: str | None = None  # the teammate whom it came from, so that it waits for review
 
 

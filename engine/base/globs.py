@@ -45,7 +45,7 @@ def check(what: str, glob: str) -> None:
     """Refuses a glob that could never match."""
     if _compiled(glob) is None:
         problem = "it has too many stars" if _is_too_slow(glob) else "it is not a glob that can match a file"
-        raise Refused(f"{what} {glob[:100]!r} cannot be used: {problem}")
+        raise Refused(f"{what} {glob[:100]!r}: {problem}")
 
 
 def _with_any_name(glob: str) -> list[str]:

@@ -6,12 +6,14 @@ from typing import Any
 from msgspec import DecodeError, json
 
 from atticd.engine import limits
+from atticd.engine.base import globs
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.kinds import STATES
 from atticd.engine.base.name_checks import check_author, check_name, check_size
 from atticd.engine.base.redact import redact
 from atticd.engine.base.redact.fields import redact_json, redact_named
+from atticd.engine.base.shell import patterns
 from atticd.engine.memory.records import Fact, Note
 
 
@@ -51,6 +53,14 @@ def clean_fact(fact: Fact) -> None:
     _clean_shared(fact)
     if fact.paths:
         fact.paths = _clean_all(fact, "PATH", fact.paths, limits.PATH_BYTES_MAX)
+    if fact.deny:
+        fact.deny = _clean_all(fact, "DENY", fact.deny, base_limits.NAME_BYTES_MAX)
+        for command in fact.deny:
+            patterns.compiled(command)
+    if fact.deny_edit:
+        fact.deny_edit = _clean_all(fact, "DENYEDIT", fact.deny_edit, limits.PATH_BYTES_MAX)
+        for glob in fact.deny_edit:
+            globs.check("cannot deny edits of", glob)
 
 
 def clean_setting(name: str, value: str) -> str:

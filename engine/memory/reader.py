@@ -122,6 +122,11 @@ class MemoryReader:
         lsn = self.fact_lsn(key)
         return None if lsn is None else self.fact_at(lsn)
 
+    def denials(self, key: str) -> tuple[list[str], list[str]]:
+        """The commands, and the globs of the edits, that the rule denies."""
+        fact = self.fact(key)
+        return (fact.deny, fact.deny_edit) if fact else ([], [])
+
     def keys(self, prefix: str, after: str | None = None) -> Iterator[str]:
         """Gives the keys of the facts that have a value, in order."""
         resume = after is not None and after >= prefix
@@ -144,15 +149,15 @@ class MemoryReader:
     def is_in_force(self, key: str, fact: Fact) -> bool:
         """Whether agents are already told just what this revision would tell them."""
         current = self.fact(key)
-        return (fact.text, fact.paths) == (current.text, current.paths) if current else fact.text is None
+        return fact.terms == current.terms if current else fact.text is None
 
     def rivals(self, entry: FactEntry) -> list[int]:
         """The LSNs of edits that lost to the current one unseen, and say something else. Newest first."""
         if len(entry.heads) < 2:
             return []
-        text = self.fact_at(entry.lsn).text
+        terms = self.fact_at(entry.lsn).terms
         lsns = [entry.lsns[bisect_left(entry.versions, head)] for head in reversed(entry.heads[:-1])]
-        return [lsn for lsn in lsns if self.fact_at(lsn).text != text]
+        return [lsn for lsn in lsns if self.fact_at(lsn).terms != terms]
 
     def conflicts(self, space: SpaceState) -> Iterator[tuple[FactEntry, list[int]]]:
         """Each fact that has rivals, with them, in key order."""
@@ -218,7 +223,7 @@ class MemoryReader:
     def waiting_proposal(self, proposal_id: str) -> Proposal | None:
         if (entry := self.catalog.unsettled.get(self.whole_proposal_id(proposal_id))) is None:
             return None
-        proposal = self.proposal_at(entry.lsn)
+        proposal = self._as_it_would_apply(self.proposal_at(entry.lsn))
         return proposal if self._waits(self.catalog.spaces[proposal.space], entry) else None
 
     def rejected_erasures(self, space_name: str) -> list[str]:
@@ -249,7 +254,7 @@ class MemoryReader:
         rule = None if entry.name is None else space.facts.get(entry.name)
         if rule and (entry.version in rule.awaited or rule.has(entry.version)):
             return False  # it was replaced, or came another way
-        change = self.proposal_at(entry.lsn).change
+        change = self._as_it_would_apply(self.proposal_at(entry.lsn)).change
         assert change
         if isinstance(change, Tombstone):
             if any(note_id in self.catalog.notes for note_id in change.notes):
@@ -257,6 +262,14 @@ class MemoryReader:
             return bool(change.facts and self.covered_by(change).facts)
         # A deletion is never proposed without a rule, but the rule may be forgotten since.
         return not self.is_in_force(space.name + change.name, change)
+
+    def _as_it_would_apply(self, proposal: Proposal) -> Proposal:
+        """The rule's denials may have changed since it was proposed."""
+        change = proposal.change
+        if not (proposal.keeps_denials and isinstance(change, Fact) and change.text is not None):
+            return proposal
+        kept = self.denials(self.catalog.spaces[proposal.space].name + change.name)
+        return replace(proposal, change=replace(change, deny=kept[0], deny_edit=kept[1]))
 
     def proposal_at(self, lsn: int) -> Proposal:
         record = self.record(lsn)

@@ -71,6 +71,12 @@ class Fact(Record, tag=2):
     deny: list[str] = []  # commands that an app is to refuse
     deny_edit: list[str] = []  # globs of the files that an app is not to change
 
+    @property
+    def terms(self) -> tuple[object, ...]:
+        """All that it tells agents and holds them to. The marks of stored proposals are digests of this."""
+        denials = (self.deny, self.deny_edit) if self.deny or self.deny_edit else ()
+        return self.text, self.paths, *denials
+
 
 class Space(Record, tag=3):
     """A space's whole description. A later record of the same id replaces it."""
@@ -128,6 +134,7 @@ class Proposal(Record, tag=7):
     at: int
     change: Fact | Tombstone | None = None  # None once it is settled
     rejected: list[str] = []  # marks
+    keeps_denials: bool = False  # those of the rule that is in force when this is accepted
 
     def as_rejected(self) -> "Proposal":
         rejected = [*self.rejected, self.mark][-limits.LIST_ITEMS_MAX :]

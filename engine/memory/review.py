@@ -68,6 +68,8 @@ def propose_rule(
     files: Sequence[str] = (),
     paths: Sequence[str] = (),
     meta: dict[str, Any] | None = None,
+    deny: Sequence[str] | None = None,
+    deny_edit: Sequence[str] | None = None,
 ) -> str | None:
     """Queues a change that came up on this machine, and gives its id. A text of None deletes the rule.
 
@@ -77,16 +79,18 @@ def propose_rule(
     if memory.fact_forgotten(key):
         return None
     changes: list[MemoryRecord] = []
-    fact = memory.next_fact(key, text, changes, agent, files, paths, meta)
-    subject, mark = _rule_subject(fact.name, by), names.digest(repr((fact.text, fact.paths)))
+    fact = memory.next_fact(key, text, changes, agent, files, paths, meta, deny, deny_edit)
+    keeps_denials = deny is None and deny_edit is None
+    proposed = replace(fact, deny=[], deny_edit=[]) if keeps_denials else fact
+    subject, mark = _rule_subject(fact.name, by), names.digest(repr(proposed.terms))
     earlier = memory.proposal(fact.space, subject)
     rejected = earlier.rejected if earlier else []
     if mark in rejected or memory.is_in_force(key, fact):
         if earlier and earlier.change:
             memory.write([replace(earlier, change=None)], freeing=True)
         return None
-    proposal = Proposal(fact.space, subject, mark, by, fact.at, fact, rejected)
-    if not (earlier and earlier.change and earlier.mark == mark):
+    proposal = Proposal(fact.space, subject, mark, by, fact.at, proposed, rejected, keeps_denials)
+    if not (earlier and earlier.change and (earlier.mark, earlier.keeps_denials) == (mark, keeps_denials)):
         memory.write([*changes, proposal])
     return names.proposal_id(proposal.space, subject, mark)
 
@@ -123,7 +127,7 @@ def _in_force(memory: MemoryWriter, fact: Fact) -> Fact:
     """The revision that makes an accepted rule current, with no conflict left."""
     key = memory.catalog.spaces[fact.space].name + fact.name
     if fact.author is None:
-        own = memory.next_fact(key, fact.text, [], fact.agent, fact.files, fact.paths, fact.meta)
+        own = memory.next_fact(key, fact.text, [], fact.agent, fact.files, fact.paths, fact.meta, fact.deny, fact.deny_edit)
         return replace(own, redacted=fact.redacted)
     entry, version, replaces = memory.catalog.fact(key), fact.version, set(fact.replaces)
     if entry:
@@ -153,6 +157,7 @@ def describe(memory: MemoryReader, proposal: Proposal) -> dict[str, Any]:
         current = memory.fact(key)
         action = "delete" if change.text is None else "change" if current else "add"
         rule = {"key": key, "text": change.text, "paths": change.paths}
+        rule |= {name: value for name in ("deny", "deny_edit") if (value := getattr(change, name))}
         return {**shown, "action": action, **rule, "current": current and memory.view(current)}
     assert change
     covered = memory.covered_by(change)

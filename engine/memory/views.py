@@ -11,7 +11,7 @@ _NOTE_EXTRAS = (
     *("session", "agent", "role", "tags", "meta", "files", "source"),
     *("supersedes", "superseded_by", "redacted", "author", "editor", "replaces"),
 )
-_FACT_EXTRAS = ("agent", "files", "paths", "meta", "redacted", "author", "replaces")
+_FACT_EXTRAS = ("agent", "files", "paths", "deny", "deny_edit", "meta", "redacted", "author", "replaces")
 
 encode = json.Encoder().encode
 

@@ -138,6 +138,8 @@ class MemoryWriter(MemoryReader):
         files: Sequence[str] = (),
         meta: dict[str, Any] | None = None,
         paths: Sequence[str] = (),
+        deny: Sequence[str] | None = None,
+        deny_edit: Sequence[str] | None = None,
     ) -> FactChange | None:
         """A text of None deletes the key, and gives None if it had no value and no conflict."""
         entry, replaced_lsn = self.catalog.fact(key), self.fact_lsn(key)
@@ -146,7 +148,7 @@ class MemoryWriter(MemoryReader):
         if text is None and replaced_lsn is None and not (entry and self.rivals(entry)):
             return None
         changes: list[MemoryRecord] = []
-        fact = self.next_fact(key, text, changes, agent, files, paths, meta)
+        fact = self.next_fact(key, text, changes, agent, files, paths, meta, deny, deny_edit)
         lsn = self.write([*changes, fact], freeing=text is None)
         if fact.text is not None:
             self.fact_texts.put(key.encode(), fact.text.encode())
@@ -161,9 +163,15 @@ class MemoryWriter(MemoryReader):
         files: Sequence[str],
         paths: Sequence[str],
         meta: dict[str, Any] | None,
+        deny: Sequence[str] | None,
+        deny_edit: Sequence[str] | None,
     ) -> Fact:
-        """The key's next revision, checked but not written. A new space's record is added to `changes`."""
+        """The key's next revision, checked but not written. A new space's record is added to `changes`.
+
+        A list of denials that is None stays as it is, so that rewording a rule does not lift it.
+        """
         entry = self.catalog.fact(key)
+        kept = self.denials(key) if entry and text is not None else ([], [])
         space_name, name = names.split_key(key)
         if entry is None:
             check_name("the key", key)
@@ -185,6 +193,8 @@ class MemoryWriter(MemoryReader):
             files=list(files),
             meta=meta,
             paths=list(paths),
+            deny=kept[0] if deny is None else list(deny),
+            deny_edit=kept[1] if deny_edit is None else list(deny_edit),
         )
         checks.clean_fact(fact)
         return fact

@@ -21,7 +21,7 @@ _STOCK_WORDS = {
 }
 _FIELDS: dict[type, tuple[str, ...]] = {
     Note: ("text", "tags", "files", "meta", "kind", "session", "agent", "role", "source", "author", "editor"),
-    Fact: ("text", "key", "files", "paths", "meta", "agent", "author"),
+    Fact: ("text", "key", "files", "paths", "deny", "deny_edit", "meta", "agent", "author"),
     Setting: ("value",),
     Space: ("name", "bindings"),
 }

@@ -85,6 +85,7 @@ class MemoryRescue:
             f"rule {space.name}{stale.name} has no value now; the older revision {stale.rev} is in its history"
         )
         changes |= {"at": names.now_ms(), "agent": "repair", "files": [], "paths": [], "meta": None}
+        changes |= {"deny": [], "deny_edit": []}
         return replace(stale, rev=entry.rev + skipped, text=None, **changes)
 
     def append(self, record: MemoryRecord) -> None:

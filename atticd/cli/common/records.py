@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from atticd.agent import denials
 from atticd.cli.common.output import say, say_json, warn
 from atticd.client import Record
 from atticd.engine.base import limits
@@ -65,6 +66,8 @@ def _details(record: Record, own_space: str) -> Iterator[str]:
         yield f"replaces {' '.join(record['supersedes'])}"
     if record.get("paths"):
         yield f"only for {', '.join(record['paths'])}"
+    if denied := denials.described(record):
+        yield f"denies {denied}"
     yield from (f"#{tag}" for tag in record.get("tags", ()))
     yield from record.get("files", ())
 

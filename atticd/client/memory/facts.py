@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from atticd.client.commands import as_record, as_records, options
+from atticd.client.commands import as_record, as_records, denials, options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import Record, RuleConflict
 
@@ -21,13 +21,16 @@ class Facts(Transport):
         agent: str | None = None,
         files: Sequence[str] = (),
         paths: Sequence[str] = (),
+        deny: Sequence[str] | None = None,
+        deny_edit: Sequence[str] | None = None,
         meta: Mapping[str, Any] | None = None,
     ) -> tuple[Record, Record | None]:
         """Returns the new record and the one it replaced. A wrong `if_rev` is a `Conflict`.
 
-        `paths` are globs from the repository's top, which limit the rule to that part of it.
+        `paths` are globs from the repository's top, which limit the rule to that part of it. Apps refuse the
+        commands in `deny`, and edits of files that match `deny_edit`. None keeps either list, and [] clears it.
         """
-        fields = options(agent=agent, files=files, paths=paths, meta=meta)
+        fields = options(agent=agent, files=files, paths=paths, meta=meta) + denials(deny, deny_edit)
         new, old = self._write("FACT", "SET", key, text, *fields, if_rev=if_rev, full=True)
         return json.loads(new), as_record(old)
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from atticd.client.commands import as_text, checked
+from atticd.client.commands import as_text, checked, denials
 from atticd.client.memory.transport import Transport
 from atticd.client.records import Proposal
 
@@ -48,6 +48,8 @@ class Review(Transport):
         agent: str | None = None,
         files: Sequence[str] = (),
         paths: Sequence[str] = (),
+        deny: Sequence[str] | None = None,
+        deny_edit: Sequence[str] | None = None,
         meta: Mapping[str, Any] | None = None,
     ) -> str | None:
         """Queues a rule's new text, or with None its deletion, in place of the last from the source `by`.
@@ -55,5 +57,6 @@ class Review(Transport):
         Returns its id, or None if the rule says that already, was forgotten, or if that was rejected before.
         """
         fields = {"text": text, "delete": text is None, "agent": agent, "files": files, "paths": paths}
-        id = self._read("REVIEW", "PROPOSE", key, by, **fields, meta=meta)  # it is safe to send twice
+        denied = denials(deny, deny_edit)
+        id = self._read("REVIEW", "PROPOSE", key, by, *denied, **fields, meta=meta)  # it is safe to send twice
         return None if id is None else as_text(id)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from atticd.agent import saving
+from atticd.agent import denials, saving
 from atticd.agent.place import Place
 from atticd.engine.base.errors import NotFound
 from atticd.engine.base.names import split_key
@@ -24,6 +24,8 @@ class RuleTools(Caller):
         paths: Annotated[
             tuple[str, ...], Field(description="Globs such as src/api/**, if it holds only there")
         ] = (),
+        deny: Annotated[tuple[str, ...], Field(description="Commands to refuse, such as npm test")] = (),
+        deny_edit: Annotated[tuple[str, ...], Field(description="Globs of files to refuse edits of")] = (),
         files: Files = (),
         if_rev: IfRev = None,
         session: Session = "",
@@ -42,6 +44,9 @@ class RuleTools(Caller):
                 if_rev=rev,
                 files=files,
                 paths=paths,
+                deny=deny or None,
+                deny_edit=deny_edit or None,
+                only_tightens=True,
                 folder=self.folder(session),
             )
         self._rules.changed(real, agent, new["rev"])
@@ -82,6 +87,8 @@ class RuleTools(Caller):
         """Delete a rule, only when the person asks."""
         place, real = self._to_change(key, session)
         self._require_reach(place, split_key(real)[0])
+        if (rule := self.memory.fact_get(real)) and denials.described(rule):
+            raise denials.only_the_person(rule, "delete it")
         with self._rules.changing(real, agent, if_rev) as rev:
             saving.delete_rule(self.memory, real, agent=self._who(agent), if_rev=rev)
         self._rules.changed(real, agent, 0)

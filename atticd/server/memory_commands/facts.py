@@ -10,11 +10,22 @@ from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.syntax import shown, text
 from atticd.server.dispatch.table import MEMORY, command, memory_command
 
+DENIALS = "[DENY command]... [DENYEDIT glob]... [NODENY] [NODENYEDIT]"
+
 
 def checked_count(count: int) -> int:
     if count > limits.RECORDS_PER_REPLY_MAX:
         raise Refused(f"COUNT is at most {limits.RECORDS_PER_REPLY_MAX}")
     return count
+
+
+def denials(
+    deny: Sequence[str] = (), denyedit: Sequence[str] = (), nodeny: bool = False, nodenyedit: bool = False
+) -> tuple[Sequence[str] | None, Sequence[str] | None]:
+    """The commands and the globs that the options give, or None for a list that is to stay as it is."""
+    if (deny and nodeny) or (denyedit and nodenyedit):
+        raise Refused("a list of denials cannot be both given and cleared")
+    return deny if deny or nodeny else None, denyedit if denyedit or nodenyedit else None
 
 
 def _set_reply(session: Session, outcome: Any) -> Any:
@@ -28,8 +39,9 @@ def _set_reply(session: Session, outcome: Any) -> Any:
 @memory_command(
     "FACT SET",
     "write denyoom",
-    "key text [IFREV n] [AGENT name] [FILE path]... [PATH glob]... [META json] [ONCE token] [FULL]",
-    "Sets a rule, which PATH limits to part of a repository. "
+    f"key text [IFREV n] [AGENT name] [FILE path]... [PATH glob]... {DENIALS} [META json] [ONCE token] [FULL]",
+    "Sets a rule, which PATH limits to part of a repository. DENY and DENYEDIT have apps refuse those commands "
+    "and edits; each list stays as it is unless it is given or cleared. "
     "Gives the new revision, or with FULL the new record and the one it replaced.",
     scoped=True,
     reply=_set_reply,
@@ -44,8 +56,9 @@ def fact_set(
     path: Sequence[str] = (),
     meta: dict[str, Any] | None = None,
     full: bool = False,
+    **denied: Any,
 ) -> Any:
-    change = session.memory.set_fact(key, text, ifrev, agent, file, meta, path)
+    change = session.memory.set_fact(key, text, ifrev, agent, file, meta, path, *denials(**denied))
     assert change is not None
     return [change.lsn, change.replaced_lsn] if full else change.rev
 

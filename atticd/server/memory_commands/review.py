@@ -7,6 +7,7 @@ from atticd.engine.base.errors import Refused
 from atticd.engine.memory import review, views
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
+from atticd.server.memory_commands.facts import DENIALS, denials
 
 
 @memory_command(
@@ -57,7 +58,7 @@ def review_kept(session: Session, space: str) -> list[str]:
 @memory_command(
     "REVIEW PROPOSE",
     "write denyoom",
-    "key by [TEXT text] [DELETE] [AGENT name] [FILE path]... [PATH glob]... [META json]",
+    f"key by [TEXT text] [DELETE] [AGENT name] [FILE path]... [PATH glob]... {DENIALS} [META json]",
     "Queues a rule's new text, or its deletion, in place of the last that this source proposed for the key. "
     "Gives its id, or null if the rule says that already, was forgotten, or if that was rejected before.",
 )
@@ -71,7 +72,8 @@ def review_propose(
     file: Sequence[str] = (),
     path: Sequence[str] = (),
     meta: dict[str, Any] | None = None,
+    **denied: Any,
 ) -> str | None:
     if delete == (text is not None):
         raise Refused("give either TEXT or DELETE")
-    return review.propose_rule(session.memory, key, text, by, agent, file, path, meta)
+    return review.propose_rule(session.memory, key, text, by, agent, file, path, meta, *denials(**denied))

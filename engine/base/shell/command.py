@@ -10,7 +10,7 @@ class Unknown(str):
 
 @dataclass
 class Command:
-    """Its folder and paths are absolute, or else relative to the folder that the line starts in."""
+    """A path that is not absolute is from `folder`, and `folder` is from where the line starts."""
 
     words: list[str]  # without quotes, variable assignments and wrappers; none in a bare redirection
     folder: str | None = "."  # None if it is not known
@@ -18,10 +18,15 @@ class Command:
     writes: list[str] = field(default_factory=list)
     removes: list[str] = field(default_factory=list)  # those of `writes` that go, with all that is in them
     wrappers: list[list[str]] = field(default_factory=list)  # what runs it, such as `sudo …`, with all its words
+    works_in: str | None = "."  # the path of an option such as `make -C web`
 
     @property
     def program(self) -> str:
         return program_of(self.words)
+
+    def from_start(self, path: str | None) -> str | None:
+        """One of its paths from where the line starts, if that is known."""
+        return None if path is None else located(self.folder, path)
 
 
 def program_of(words: list[str]) -> str:

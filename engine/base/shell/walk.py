@@ -227,12 +227,12 @@ class _Walk:
         while True:
             self._budget.check()
             if (folder := wrappers.own_folder(command.words)) is not None:
-                command.folder = located(command.folder, folder)
+                command.works_in = located(command.works_in, folder)
             if not (inner := wrappers.wrapped_command(command.words)):
                 break
             command.wrappers.append(command.words)
             command.words = inner
-        self._add_files(command, shell.folder, redirections)
+        self._add_files(command, redirections)
         if (script := wrappers.script_of(command.words, redirections.stdin)) is not None:
             self._run_script(command, script, shell)
         elif body := shell.functions.pop(command.program, None):  # so that it cannot call itself
@@ -254,7 +254,7 @@ class _Walk:
 
     def _run_script(self, command: Command, script: str, shell: _Shell) -> None:
         self._list_files_only(command)
-        inner = replace(shell.forked(), line=script, folder=command.folder, functions={})
+        inner = replace(shell.forked(), line=script, folder=command.from_start(command.works_in), functions={})
         inner.wrappers = (*command.wrappers, command.words)
         self.script(inner)
         if command.program == "eval":
@@ -265,14 +265,13 @@ class _Walk:
         if command.reads or command.writes:
             self.reading.commands.append(replace(command, words=[]))
 
-    def _add_files(self, command: Command, shells_folder: str | None, redirections: _Redirections) -> None:
-        touched = files.touched_by(command.words)
-        command.removes = _files(command.folder, touched.removes)
-        command.reads = _files(command.folder, touched.reads) + _files(shells_folder, redirections.reads)
-        command.writes = _files(command.folder, touched.writes) + _files(shells_folder, redirections.writes)
-        command.writes += command.removes
+    def _add_files(self, command: Command, redirections: _Redirections) -> None:
+        touched, folder = files.touched_by(command.words), command.works_in
+        command.removes = _files(folder, touched.removes)
+        command.reads = _files(folder, touched.reads) + _files(".", redirections.reads)
+        command.writes = _files(folder, touched.writes) + _files(".", redirections.writes) + command.removes
         written = (*touched.writes, *touched.removes, *redirections.writes)
-        self.reading.writes_unknown |= any(located(command.folder, path) is None for path in written)
+        self.reading.writes_unknown |= any(located(folder, path) is None for path in written)
 
 
 def _files(folder: str | None, paths: Sequence[str]) -> list[str]:

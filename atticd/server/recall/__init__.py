@@ -1,0 +1,1 @@
+"""Handing a chat what matters at each of its moments, once."""

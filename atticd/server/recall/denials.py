@@ -1,0 +1,102 @@
+"""Judges a command or an edit against the rules that deny something."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from atticd.engine.base import globs, shell
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.quoting import LABEL_BYTES_MAX, label, quote
+from atticd.engine.base.shell import patterns
+from atticd.engine.base.shell.parser import Budget, TooMuch
+from atticd.engine.memory.records import Fact
+from atticd.server import limits
+
+
+class _Change(NamedTuple):
+    path: str  # from the project's top
+    may_be_folder: bool = False
+    is_removal: bool = False
+
+
+def broken_rule(
+    rules: Iterable[Fact],
+    line: str | None,
+    edits: Sequence[str],
+    folder: str,
+    root: str | None,
+    key_of: Callable[[Fact], str] = lambda rule: rule.name.lstrip("/"),
+) -> str | None:
+    """The reason to refuse the shell line or the edits, if a rule denies any of it. All paths are absolute."""
+    commands = shell.commands(line) if line else []
+    with suppress(TooMuch):
+        judge = _Judge(commands, edits, folder, root or folder)
+        for rule in rules:
+            if breach := judge.denied_command(rule) or judge.denied_change(rule):
+                return (
+                    f"Refused by the person's rule {label(key_of(rule), 3 * LABEL_BYTES_MAX)} in atticd, "
+                    f"which {breach}. The rule: {quote(rule.text or '', limits.DENIAL_TEXT_BYTES_MAX)}\n"
+                    "Follow the rule, and do not get the same done in another way. "
+                    "If it stands in the way of what the person asked for, tell them."
+                )
+    return None
+
+
+class _Judge:
+    def __init__(self, commands: list[shell.Command], edits: Sequence[str], folder: str, root: str) -> None:
+        self._folder, self._root = folder, root
+        self._budget = Budget()
+        self._commands = commands
+        self._changes = [*dict.fromkeys(self._changes_by(edits))]
+
+    def denied_command(self, rule: Fact) -> str | None:
+        for text in rule.deny if self._commands else ():
+            try:
+                pattern = patterns.compiled(text)
+            except Refused:  # another release took it
+                continue
+            for command in self._commands:
+                self._budget.check()
+                found = next(filter(pattern.matches, (command.words, *command.wrappers)), None)
+                if found and (not rule.paths or self._runs_in(command, rule.paths)):
+                    return f"denies {_quoted(text)}, and so {_quoted(' '.join(found))}"
+        return None
+
+    def denied_change(self, rule: Fact) -> str | None:
+        for path, may_be_folder, is_removal in self._changes if rule.deny_edit else ():
+            self._budget.check()
+            glob = globs.deciding_glob(rule.deny_edit, path)
+            if not glob and may_be_folder and os.path.isdir(os.path.join(self._root, path)):
+                glob = globs.deciding_glob(rule.deny_edit, f"{path}/")
+                glob = glob or (globs.glob_inside(rule.deny_edit, path) if is_removal else None)
+            if glob:
+                return f"denies edits of {_quoted(glob)}, and so a change of {_quoted(path)}"
+        return None
+
+    def _runs_in(self, command: shell.Command, paths: Sequence[str]) -> bool:
+        folder = self._from_top(command.from_start(command.works_in))
+        return folder is not None and globs.matches_folder(paths, folder)
+
+    def _changes_by(self, edits: Sequence[str]) -> Iterator[_Change]:
+        yield from map(_Change, filter(None, map(self._from_top, edits)))
+        for command in self._commands:
+            removed = set(command.removes)
+            for written in command.writes:
+                if path := self._from_top(command.from_start(written)):
+                    yield _Change(path, may_be_folder=True, is_removal=written in removed)
+
+    def _from_top(self, path: str | None) -> str | None:
+        """None for a path that is not known, or is outside the project."""
+        self._budget.check()
+        if path is None or len(path) > limits.DENIAL_PATH_CHARACTERS_MAX:
+            return None
+        path = os.path.join(self._folder, path)
+        inside = os.path.relpath(path, self._root)
+        if inside.partition("/")[0] == "..":  # a link may lead into the project
+            inside = os.path.relpath(os.path.realpath(path), self._root)
+        return None if inside.partition("/")[0] == ".." else inside
+
+
+def _quoted(text: str) -> str:
+    return quote(text, 2 * LABEL_BYTES_MAX)
