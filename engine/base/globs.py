@@ -57,7 +57,8 @@ def _with_any_name(glob: str) -> list[str]:
 
 def _is_too_slow(glob: str) -> bool:
     """Each further star multiplies the steps that a regular expression may take to fail."""
-    return len(_STARS.findall(glob)) > limits.GLOB_STARS_MAX
+    stars = [len(_STARS.findall(name)) for name in glob.split("/")]
+    return sum(stars) > limits.GLOB_STARS_MAX or max(stars) > limits.GLOB_STARS_PER_NAME_MAX
 
 
 @lru_cache(limits.COMPILED_PATTERNS_MAX)

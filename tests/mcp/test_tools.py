@@ -214,3 +214,26 @@ async def test_search_filters_by_author_and_names_teammates(connect, memory):
         assert (hit["text"], hit["author"], hit["editor"]) == ("deploy on Friday", "blue", "green")
         (hit,) = (await agent("memory_search", query="deploy", author="me"))["results"]
         assert hit["text"] == "deploy on Monday"
+
+
+async def test_an_agent_can_add_a_denial_but_never_lift_one(connect, memory):
+    async with connect() as agent:
+        await agent("fact_set", key="t", text="x", deny=["npm test"], deny_edit=["*.lock"], paths=["web/**"])
+        await agent("fact_set", key="t", text="reworded", deny=[], deny_edit=[])
+        rule = await agent("fact_set", key="t", text="reworded", deny=["jest"], deny_edit=["dist/**"])
+        assert (rule["deny"], rule["deny_edit"]) == (["npm test", "jest"], ["*.lock", "dist/**"])
+        assert rule["paths"] == ["web/**"]
+        for change in ({"paths": ["nowhere/**"]}, {"deny_edit": ["!uv.lock"]}):
+            assert "only the person" in await agent.error("fact_set", key="t", text="x", **change)
+        assert "only the person" in await agent.error("fact_delete", key="t")
+    assert memory.fact_get("repo/shop/t")["rev"] == rule["rev"]
+
+
+async def test_the_start_of_an_id_is_enough(connect):
+    async with connect() as agent:
+        rule, old = await agent("fact_set", key="t", text="x"), await agent("memory_save", text="old")
+        new = await agent("memory_save", text="new", supersedes=old["id"][:8])
+        assert new["supersedes"] == [old["id"]]
+        assert (await agent("memory_update", id=new["id"][:9], state="done"))["id"] == new["id"]
+        for record in (rule, old):
+            assert (await agent("memory_get", id=record["id"][:8].upper()))["id"] == record["id"]

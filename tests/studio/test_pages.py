@@ -288,3 +288,16 @@ def test_the_pages_show_paths_cut_rules_and_what_waits_for_review(studio, memory
     memory.review_propose(f"{space}/new", "Push to main.", by="AGENTS.md")
     for page in (studio.get(""), studio.get("start", space=space), studio.get("rules", space=space)):
         assert "1 change waiting for review" in page.text and "Push to main" not in page.text
+
+
+def test_a_rules_pages_show_what_it_denies(studio, memory, space):
+    memory.fact_set(f"{space}/tests", "Use make", deny=["jest"])
+    memory.fact_set(f"{space}/tests", "Use make", deny=["npm '<b>'"], deny_edit=["*.lock"])
+    assert "denies npm '<b>' denies edits of *.lock" in studio.get("rules", space=space).text
+    page = studio.get("rule", key=f"{space}/tests").text
+    assert "Denies npm '<b>' Denies edits of *.lock" in page and "deny: jest → npm '<b>'" in page
+
+
+def test_a_notes_address_may_have_the_start_of_its_id(studio, memory, space):
+    id = memory.note_add(space, "Chose SQLite")
+    assert id in studio.get("note", id=id[:8]).text

@@ -291,3 +291,15 @@ def test_a_teammate_cannot_erase_my_note_by_making_it_theirs_first(me, blue):
     blue.forget_note(note)
     settle(blue, me)
     assert (me.texts(), only(me)["action"]) == (["imported"], "erase")
+
+
+def test_a_teammates_denial_waits_even_if_the_text_is_the_same(me, blue):
+    me.fact_set("s/k", "same", deny=["npm test"])
+    settle(me, blue)
+    assert blue.fact_get("s/k")["deny"] == ["npm test"]
+    blue.fact_set("s/k", "same", deny=["make"], deny_edit=["**"])
+    settle(blue, me)
+    assert (only(me)["deny"], only(me)["deny_edit"]) == (["make"], ["**"])
+    assert me.fact_get("s/k")["deny"] == ["npm test"]
+    me.review_accept(only(me)["id"])
+    assert (me.fact_get("s/k")["deny"], me.fact_get("s/k")["deny_edit"]) == (["make"], ["**"])

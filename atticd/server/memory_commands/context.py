@@ -94,6 +94,8 @@ def context(
 ) -> object:
     if bytes < base_limits.BLOCK_BYTES_MIN:
         raise Refused(f"BYTES must be at least {base_limits.BLOCK_BYTES_MIN}")
+    flag = [(asker.memory.whole_id(id), warning) for id, warning in flag]
+    loaded = [*map(asker.memory.whole_id, loaded)]
     budget = min(bytes, limits.BLOCK_BYTES_MAX)
 
     def reply(relevant: Sequence[str]) -> object:
