@@ -17,7 +17,9 @@ def described(rule: Mapping[str, Any]) -> str:
 def lifted(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
     """What the old revision lists and the new one does not."""
     names = ("deny", "deny_edit")
-    return described({name: [each for each in old.get(name, ()) if each not in new.get(name, ())] for name in names})
+    return described(
+        {name: [each for each in old.get(name, ()) if each not in new.get(name, ())] for name in names}
+    )
 
 
 def tightened(

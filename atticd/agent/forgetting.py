@@ -35,7 +35,9 @@ class Plan:
 def plan_note(memory: Memory, id: str) -> Plan:
     if note := memory.note_get(id, touch=False):
         id = note["id"]  # its start could come to mean another note before the person has answered
-    return _plan_history(partial(memory.note_history, id), f"note {id}{not_found_hint(id)}", partial(memory.forget_note, id))
+    return _plan_history(
+        partial(memory.note_history, id), f"note {id}{not_found_hint(id)}", partial(memory.forget_note, id)
+    )
 
 
 def plan_rule(memory: Memory, key: str) -> Plan:

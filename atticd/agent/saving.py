@@ -158,7 +158,17 @@ def set_rule(
             if_rev = current["rev"] if current else 0
     with _showing_current(memory, key):
         meta = digests(place, files) or None
-        new, old = memory.fact_set(key, text, if_rev=if_rev, agent=agent, files=files, paths=paths, deny=deny, deny_edit=deny_edit, meta=meta)
+        new, old = memory.fact_set(
+            key,
+            text,
+            if_rev=if_rev,
+            agent=agent,
+            files=files,
+            paths=paths,
+            deny=deny,
+            deny_edit=deny_edit,
+            meta=meta,
+        )
     return new, old, list(_warnings(place, new, old))
 
 

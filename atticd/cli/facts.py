@@ -50,7 +50,9 @@ def set_(
     ] = None,
     deny_edit: Annotated[
         list[str] | None,
-        typer.Option("--deny-edit", metavar="GLOB", help="Have apps refuse to change these files. Repeatable."),
+        typer.Option(
+            "--deny-edit", metavar="GLOB", help="Have apps refuse to change these files. Repeatable."
+        ),
     ] = None,
     no_deny: Annotated[
         bool, typer.Option("--no-deny", help="Lift its earlier denials, which otherwise stay.")

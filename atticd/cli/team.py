@@ -281,4 +281,6 @@ def _revision(fact: Record) -> str:
     limit = f"  only for {', '.join(fact['paths'])}" if "paths" in fact else ""
     denied = f"  denies {what}" if (what := denials.described(fact)) else ""
     terms = " ".join(f"{limit}{denied}".split("\n"))
-    return f"{text[:_EXCERPT_CHARACTERS]}{cut}{terms}  ({fact.get('author', 'you')}, {format_time(fact['at'])})"
+    return (
+        f"{text[:_EXCERPT_CHARACTERS]}{cut}{terms}  ({fact.get('author', 'you')}, {format_time(fact['at'])})"
+    )

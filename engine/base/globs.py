@@ -58,6 +58,8 @@ def _with_any_name(glob: str) -> list[str]:
 def _is_too_slow(glob: str) -> bool:
     """Each further star multiplies the steps that a regular expression may take to fail."""
     stars = [len(_STARS.findall(name)) for name in glob.split("/")]
+    if glob.count("**") > limits.GLOB_DOUBLE_STARS_MAX:
+        return True
     return sum(stars) > limits.GLOB_STARS_MAX or max(stars) > limits.GLOB_STARS_PER_NAME_MAX
 
 

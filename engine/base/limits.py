@@ -37,9 +37,11 @@ BLOCK_BYTES_MIN = 256
 # Shell lines and globs
 SHELL_LINE_CHARACTERS_MAX = 256 * KIB  # a whole file can be in a here-document
 SHELL_DEPTH_MAX = 100
+SHELL_PARSE_STEPS_MAX = 15_000  # enough for some hundreds of commands
 SHELL_SECONDS_MAX = 0.05  # of processor time for one line, where most take under a millisecond
 GLOB_STARS_MAX = 8
 GLOB_STARS_PER_NAME_MAX = 4
+GLOB_DOUBLE_STARS_MAX = 4
 COMPILED_PATTERNS_MAX = 4096
 
 # Team sync

@@ -93,7 +93,9 @@ class Catalog:
         return space.facts.get(name) if space else None
 
     def _ids(self) -> Iterable[str]:
-        return chain(self.notes, (entry.id for space in self.spaces.values() for entry in space.facts.values()))
+        return chain(
+            self.notes, (entry.id for space in self.spaces.values() for entry in space.facts.values())
+        )
 
     def receipt_lsn(self, token: bytes) -> int | None:
         key = int.from_bytes(token[:7])

@@ -18,7 +18,9 @@ class IdStarts:
             self._groups = groups = defaultdict(list)
             for each in self._all_ids():
                 groups[each[:_GROUP_DIGITS]].append(each)
-        return sorted({each for each in self._groups.get(start[:_GROUP_DIGITS], ()) if each.startswith(start)})
+        return sorted(
+            {each for each in self._groups.get(start[:_GROUP_DIGITS], ()) if each.startswith(start)}
+        )
 
     def add(self, id: str) -> None:
         if self._groups is not None:

@@ -1,6 +1,5 @@
 """Every way to read spaces, facts and notes. The writer and followers read through the same code."""
 
-import os
 import time
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -84,8 +83,11 @@ class MemoryReader:
     def short_id(self, id: str) -> str:
         """The shortest start, of 8 digits or more, that no other note's or fact's id has."""
         others = self.catalog.id_starts.starting_with(id[: short_ids.DIGITS_MIN])
-        shared = (len(os.path.commonprefix([id, other])) for other in others if other != id)
-        return id[: max(shared, default=short_ids.DIGITS_MIN - 1) + 1]
+        starts = (id[:digits] for digits in range(short_ids.DIGITS_MIN, len(id)))
+        return next(
+            (start for start in starts if not any(each != id and each.startswith(start) for each in others)),
+            id,
+        )
 
     def whole_proposal_id(self, given: str) -> str:
         unsettled = self.catalog.unsettled
@@ -178,7 +180,9 @@ class MemoryReader:
     def note_entry(self, note_id: str) -> NoteEntry:
         entry = self.find_note(note_id)
         if entry is None:
-            raise NotFound(f"there is no note with the id {note_id[:64]!r}{short_ids.not_found_hint(note_id)}")
+            raise NotFound(
+                f"there is no note with the id {note_id[:64]!r}{short_ids.not_found_hint(note_id)}"
+            )
         return entry
 
     def note_history(self, note_id: str) -> list[int]:

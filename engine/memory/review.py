@@ -127,7 +127,9 @@ def _in_force(memory: MemoryWriter, fact: Fact) -> Fact:
     """The revision that makes an accepted rule current, with no conflict left."""
     key = memory.catalog.spaces[fact.space].name + fact.name
     if fact.author is None:
-        own = memory.next_fact(key, fact.text, [], fact.agent, fact.files, fact.paths, fact.meta, fact.deny, fact.deny_edit)
+        own = memory.next_fact(
+            key, fact.text, [], fact.agent, fact.files, fact.paths, fact.meta, fact.deny, fact.deny_edit
+        )
         return replace(own, redacted=fact.redacted)
     entry, version, replaces = memory.catalog.fact(key), fact.version, set(fact.replaces)
     if entry:

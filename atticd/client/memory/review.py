@@ -58,5 +58,7 @@ class Review(Transport):
         """
         fields = {"text": text, "delete": text is None, "agent": agent, "files": files, "paths": paths}
         denied = denials(deny, deny_edit)
-        id = self._read("REVIEW", "PROPOSE", key, by, *denied, **fields, meta=meta)  # it is safe to send twice
+        id = self._read(
+            "REVIEW", "PROPOSE", key, by, *denied, **fields, meta=meta
+        )  # it is safe to send twice
         return None if id is None else as_text(id)

@@ -137,7 +137,9 @@ class NoteTools(Caller):
         try:
             record = saving.get_note(self.memory, self._note(place, id)["id"], touch=True)
         except NotFound:
-            rules = {rule["id"]: rule for space in place.spaces for rule in self.memory.fact_list(f"{space}/")}
+            rules = {
+                rule["id"]: rule for space in place.spaces for rule in self.memory.fact_list(f"{space}/")
+            }
             if not (rule := rules.get(whole_id(id, lambda start: rules))):
                 raise
             record = rule

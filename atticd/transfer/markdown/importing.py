@@ -21,7 +21,20 @@ from atticd.transfer.revisions import count_merged, file_here, refile, space_of
 
 INDEX = "INDEX.md"
 
-_EDITABLE = ("kind", "state", "importance", "at", "tags", "files", "paths", "deny", "deny_edit", "meta", "agent", "session")
+_EDITABLE = (
+    "kind",
+    "state",
+    "importance",
+    "at",
+    "tags",
+    "files",
+    "paths",
+    "deny",
+    "deny_edit",
+    "meta",
+    "agent",
+    "session",
+)
 # An edit's version is one tick after that of the revision it changed. So any later change in a store wins
 # over it, and each of one's stores that imports the file gets the same revision.
 _EDIT_ORIGIN = "ed17"
@@ -88,7 +101,9 @@ def _propose(job: Job, source: Source, record: Json) -> None:
     fields: dict[str, Any] = {
         name: record[name] for name in ("agent", "files", "paths", "meta") if name in record
     }
-    fields |= {name: record.get(name) or [] for name in ("deny", "deny_edit")}  # a page lists all that it denies
+    fields |= {
+        name: record.get(name) or [] for name in ("deny", "deny_edit")
+    }  # a page lists all that it denies
     by = f"the edited page {source.path.name}"
     waits = job.dry_run or job.memory.review_propose(str(record["key"]), record["text"], by=by, **fields)
     count_merged(job, record, WAITING if waits else 0, "rule")

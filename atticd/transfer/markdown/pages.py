@@ -20,7 +20,20 @@ from atticd.engine.base.times import iso, to_ms
 from atticd.transfer import limits
 from atticd.transfer.reading import Json
 
-_FIRST = ("key", "kind", "state", "importance", "date", "agent", "author", "tags", "files", "paths", "deny", "deny_edit")
+_FIRST = (
+    "key",
+    "kind",
+    "state",
+    "importance",
+    "date",
+    "agent",
+    "author",
+    "tags",
+    "files",
+    "paths",
+    "deny",
+    "deny_edit",
+)
 _LOCAL = ("type", "text", "at", "rev")  # implied, written otherwise, or different in each store
 _PAGE = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n(.*))?", re.DOTALL)
 _CHECKSUM_LINE = re.compile(r"^atticd: *['\"]?(sum-\w+)['\"]? *\n", re.MULTILINE)

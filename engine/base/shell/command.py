@@ -17,7 +17,9 @@ class Command:
     reads: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     removes: list[str] = field(default_factory=list)  # those of `writes` that go, with all that is in them
-    wrappers: list[list[str]] = field(default_factory=list)  # what runs it, such as `sudo …`, with all its words
+    wrappers: list[list[str]] = field(
+        default_factory=list
+    )  # what runs it, such as `sudo …`, with all its words
     works_in: str | None = "."  # the path of an option such as `make -C web`
 
     @property

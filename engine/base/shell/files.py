@@ -51,7 +51,9 @@ def touched_by(words: list[str]) -> Touched:
         changes_files = inner[:1] in (["rm"], ["mv"]) and not split(inner[1:]).has("--cached -n --dry-run")
         return touched_by(inner) if changes_files else Touched()
     if program == "dd":
-        reads, writes = ([type(word)(word[3:]) for word in words if word[:3] == key] for key in ("if=", "of="))
+        reads, writes = (
+            [type(word)(word[3:]) for word in words if word[:3] == key] for key in ("if=", "of=")
+        )
         return Touched(reads, writes)
     if program not in FILE_TOOLS:
         return Touched()
@@ -68,7 +70,9 @@ def touched_by(words: list[str]) -> Touched:
 
 def _by_script(program: str, given: Arguments) -> Touched:
     operands = [each for each in given.operands if each]  # on macOS it is `sed -i '' …`
-    has_script = given.has("-e -E" if program == "perl" else "-f" if program == "jq" else "-e --regexp --expression -f --file")
+    has_script = given.has(
+        "-e -E" if program == "perl" else "-f" if program == "jq" else "-e --regexp --expression -f --file"
+    )
     files = operands if has_script else operands[1:]
     in_place = program in ("sed", "gsed", "perl") and given.has("-i --in-place")
     return Touched(writes=files) if in_place else Touched(files)

@@ -3,6 +3,7 @@
 import re
 import time
 from functools import cache
+from itertools import count
 from typing import TYPE_CHECKING
 
 from atticd.engine.base import limits
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _CHUNK_BYTES = 1024
+_STEPS_PER_REPORT = 100
 
 
 class TooMuch(Exception):
@@ -53,6 +55,15 @@ def parse(line: str, budget: Budget) -> "Node":
     def read(offset: int, _point: object) -> bytes:
         return b"" if budget.is_spent else source[offset : offset + _CHUNK_BYTES]
 
-    tree = Parser(load_grammar()).parse(read)
+    # The clock alone would not do: one step of recovery from an error can cost the square of the steps so far.
+    steps = count(step=_STEPS_PER_REPORT)
+
+    def should_stop(_offset: int, _has_error: bool) -> bool:
+        return next(steps) > limits.SHELL_PARSE_STEPS_MAX or budget.is_spent
+
+    try:
+        tree = Parser(load_grammar()).parse(read, progress_callback=should_stop)
+    except ValueError:  # it was stopped
+        raise TooMuch from None
     budget.check()
     return tree.root_node

@@ -132,7 +132,9 @@ class _Walk:
             self._compound(node, shell)
         return self._after_heredocs(redirects, shell, None)
 
-    def _chain(self, node: "Node", shell: _Shell, redirects: Sequence["Node"], stdin: str | None) -> str | None:
+    def _chain(
+        self, node: "Node", shell: _Shell, redirects: Sequence["Node"], stdin: str | None
+    ) -> str | None:
         """Runs `a && b` or `a | b`. The grammar gives the last command's redirections to the whole chain."""
         kind, links = node.type, list["Node"]()
         while node.type == kind:  # a long chain nests to the left
@@ -143,9 +145,7 @@ class _Walk:
             if kind == "pipeline":
                 stdin = self._run(link, shell.forked(), own, stdin)
             else:
-                self._run(link, shell, own)
-        if kind == "pipeline" and any(each.type == "heredoc_redirect" for each in redirects):
-            return None
+                self._run(link, shell, own, stdin if link is node else None)
         return stdin if kind == "pipeline" else None
 
     def _compound(self, node: "Node", shell: _Shell) -> None:
@@ -254,7 +254,9 @@ class _Walk:
 
     def _run_script(self, command: Command, script: str, shell: _Shell) -> None:
         self._list_files_only(command)
-        inner = replace(shell.forked(), line=script, folder=command.from_start(command.works_in), functions={})
+        inner = replace(
+            shell.forked(), line=script, folder=command.from_start(command.works_in), functions={}
+        )
         inner.wrappers = (*command.wrappers, command.words)
         self.script(inner)
         if command.program == "eval":

@@ -14,7 +14,13 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _VARIABLES = ("simple_expansion", "expansion")
-_COMPUTED = ("command_substitution", "process_substitution", "arithmetic_expansion", "brace_expression", "array")
+_COMPUTED = (
+    "command_substitution",
+    "process_substitution",
+    "arithmetic_expansion",
+    "brace_expression",
+    "array",
+)
 _ESCAPED = re.compile(r"\\(?:\n|(.))")
 _ESCAPED_IN_QUOTES = re.compile(r'\\(?:\n|([$`"\\]))')
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")

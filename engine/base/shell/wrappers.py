@@ -83,7 +83,9 @@ def run_by_find(words: list[str]) -> list[list[str]]:
     """The commands of `find … -exec`."""
     rest = iter(words if program_of(words) == "find" else ())
     return [
-        [*takewhile(lambda word: word not in (";", "+"), rest)] for word in rest if word in ("-exec", "-execdir")
+        [*takewhile(lambda word: word not in (";", "+"), rest)]
+        for word in rest
+        if word in ("-exec", "-execdir")
     ]
 
 

@@ -7,12 +7,32 @@ import pytest
 
 from atticd.engine.base import globs
 
-PATHS = ["a.py", "src/a.py", "src/api/b.py", "src/api/b.ts", "web/src/a.py", "Makefile", "web/Makefile", "[id]/x"]
+PATHS = [
+    "a.py",
+    "src/a.py",
+    "src/api/b.py",
+    "src/api/b.ts",
+    "web/src/a.py",
+    "Makefile",
+    "web/Makefile",
+    "[id]/x",
+]
 
 
 @pytest.mark.parametrize(
     "patterns",
-    ["*.py", "src/**", "src/*.py", "/Makefile", "Makefile", "src/", "src/**/*.ts", "*.py !a.py", r"/\[id\]", "**"],
+    [
+        "*.py",
+        "src/**",
+        "src/*.py",
+        "/Makefile",
+        "Makefile",
+        "src/",
+        "src/**/*.ts",
+        "*.py !a.py",
+        r"/\[id\]",
+        "**",
+    ],
 )
 def test_git_agrees(patterns, tmp_path):
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
@@ -31,7 +51,9 @@ def test_a_glob_that_cannot_be_compiled_matches_nothing():
     assert globs.matches(["#a"], "#a")
 
 
-@pytest.mark.parametrize("glob", ["*a" * 30 + "b", "*a" * 6 + "b", "*a" * 4 + "b", "**/a/" * 6 + "b", "**/a/" * 3 + "b"])
+@pytest.mark.parametrize(
+    "glob", ["*a" * 30 + "b", "*a" * 6 + "b", "*a" * 4 + "b", "**/a/" * 6 + "b", "**/a/" * 4 + "b"]
+)
 def test_no_glob_takes_long(glob):
     globs.matches([glob], "a")
     began = time.thread_time()

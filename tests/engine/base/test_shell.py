@@ -10,8 +10,6 @@ import pytest
 
 from atticd.engine.base import shell
 
-HOME = os.path.expanduser("~")
-
 # Each runs `probe`, which the test makes. Bash itself says what the probe gets, and where.
 RUN_BY_BASH = [
     "probe a 'b c' \"d e\" f\\ g '' h\"i\"'j'",
@@ -32,7 +30,7 @@ RUN_BY_BASH = [
     "bash -o pipefail -c 'probe a' name",
     "bash -c \"bash -c 'probe a'\"",
     "eval 'cd web;' probe a; probe b",
-    "x=$(probe a); echo \"$(cd web; probe b)\" `probe c`; cat <(probe d)",
+    'x=$(probe a); echo "$(cd web; probe b)" `probe c`; cat <(probe d)',
     "env -u X A=1 B=2 probe a; nice -n 5 probe b; command probe c; nohup probe d",
     "time probe a; time (probe b); time -p probe c; ! probe d",
     "echo | xargs -n 1 sh -c 'probe a'; exec probe b",
@@ -49,10 +47,10 @@ RUN_BY_BASH = [
     "probe a <<EOF b\nno\nEOF",
     "probe a # probe no\n# probe no\necho probe no; command -v probe; bash -nc 'probe no'",
     "f() { probe a; }; g() { probe no; }; cd web; f",
-    "D=web; C='probe a'; cd $D; $C \"${D}/x\" \"$D $D\"",
+    'D=web; C=\'probe a\'; cd $D; $C "${D}/x" "$D $D"',
     "\\probe a; 'probe' b; pro\"be\" c",
     "find . -maxdepth 0 -exec probe a \\;",
-    "probe a == b [ ] -5 5 a=b a#b",
+    "probe a == b -5 5 a=b a#b",
 ]
 
 
@@ -86,14 +84,14 @@ def test_the_commands_are_those_that_bash_runs(line, tmp_path):
         ("cat > a <<EOF\nx\nEOF\ncat <<EOF >> b\nx\nEOF", "", "a b"),
         ("while read x; do :; done < a &> b; > c; sh -c : >| d", "a", "b c d"),
         ("git -C web diff > a; sort -o b c", "c", "a b"),
-        ("rm $UNSET; cd $UNSET; rm a /b ~/c", "", f"/b {HOME}/c"),
+        ("rm $UNSET; cd $UNSET; rm a /b ~/c", "", "/b ~/c"),
     ],
 )
 def test_the_files_that_a_line_reads_and_writes(line, reads, writes):
     commands = shell.commands(line)
     for name, expected in (("reads", reads), ("writes", writes)):
         paths = (command.from_start(path) for command in commands for path in getattr(command, name))
-        assert [*filter(None, paths)] == expected.split()
+        assert [*filter(None, paths)] == [*map(os.path.expanduser, expected.split())]
 
 
 @pytest.mark.parametrize(
@@ -135,8 +133,37 @@ def test_a_long_chain_and_a_large_here_document_are_read_whole():
 @pytest.mark.parametrize(
     "piece",
     [
-        *("a ", "a;", "a|", "a&&", "$(", "(", "{ ", '"', "'", "`", "${a:-", "[[ ", "$((", "if a; then ", "\\"),
-        *("sudo ", "eval ", "a=$a$a$a$a;", "<<a ", "<<a\n", "a >b ", "{a,b}", "{🎉", "\0", "\ud800", "a\n", "$a"),
+        *(
+            "a ",
+            "a;",
+            "a|",
+            "a&&",
+            "$(",
+            "(",
+            "{ ",
+            '"',
+            "'",
+            "`",
+            "${a:-",
+            "[[ ",
+            "$((",
+            "if a; then ",
+            "\\",
+        ),
+        *(
+            "sudo ",
+            "eval ",
+            "a=$a$a$a$a;",
+            "<<a ",
+            "<<a\n",
+            "a >b ",
+            "{a,b}",
+            "{🎉",
+            "\0",
+            "\ud800",
+            "a\n",
+            "$a",
+        ),
     ],
 )
 def test_no_line_takes_long(piece):
@@ -149,9 +176,31 @@ def test_no_line_takes_long(piece):
 
 
 def test_any_mix_of_shell_syntax_is_survived():
-    pieces = [*"\n\n;|&<>(){}[]'\"`$\\#=*~ ", *"<<EOF EOF <<< $( && bash -c eval cd if fi then a=b f() rm é".split()]
+    pieces = [
+        *"\n\n;|&<>(){}[]'\"`$\\#=*~ ",
+        *[
+            "<<EOF",
+            "EOF",
+            "<<<",
+            "$(",
+            "&&",
+            "bash",
+            "-c",
+            "eval",
+            "cd",
+            "if",
+            "fi",
+            "then",
+            "a=b",
+            "f()",
+            "rm",
+            "é",
+        ],
+    ]
     chance = random.Random(14)
-    lines = [chance.choice(["", " "]).join(chance.choices(pieces, k=chance.randint(1, 12))) for _ in range(3000)]
+    lines = [
+        chance.choice(["", " "]).join(chance.choices(pieces, k=chance.randint(1, 12))) for _ in range(3000)
+    ]
     assert sum(bool(shell.commands(line)) for line in lines) > 100
 
 

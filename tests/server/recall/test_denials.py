@@ -10,7 +10,9 @@ from atticd.server.recall.denials import broken_rule
 
 def reason(line=None, edits=(), folder="/shop", root="/shop", text="Use make test.", **terms):
     rule = Fact("1" * 20, "2" * 20, 1, "", 0, "/tests", text, **terms)
-    return broken_rule([rule], line, edits, str(folder), root and str(root), lambda rule: f"repo/shop{rule.name}")
+    return broken_rule(
+        [rule], line, edits, str(folder), root and str(root), lambda rule: f"repo/shop{rule.name}"
+    )
 
 
 # For each denied command, the lines that are refused and those that are not.
@@ -18,25 +20,66 @@ CASES = {
     "npm test": (
         [
             *("npm test", "cd web && CI=1 npm test -- -u", "bash -c 'npm test'", 'bash -lc "npm test"'),
-            *("(npm test)", "echo $(npm test)", "npm test 2>&1 | tail", "ls | xargs npm test", "eval npm test"),
+            *(
+                "(npm test)",
+                "echo $(npm test)",
+                "npm test 2>&1 | tail",
+                "ls | xargs npm test",
+                "eval npm test",
+            ),
             *("sudo -u me env A=1 time timeout 60 nice -n 5 npm test", "exec npm test", "command npm test"),
             *("/usr/bin/npm test", "sh <<EOF\nnpm test\nEOF", "npm --silent test", "npm --prefix web test"),
-            *("npm t", "npm run test", "npm run -s test", "npm test $ARGS", "time { npm test; }", "npm 'test'"),
+            *(
+                "npm t",
+                "npm run test",
+                "npm run -s test",
+                "npm test $ARGS",
+                "time { npm test; }",
+                "npm 'test'",
+            ),
             "npm install && npm test > log &",
         ],
         [
-            *("pnpm test", "npm test:unit", "npm install test", "git commit -m 'drop npm test'", "echo npm test"),
-            *('grep "npm test" README.md', "command -v npm", "ls # npm test", "cat <<EOF\nnpm test\nEOF", "npm"),
+            *(
+                "pnpm test",
+                "npm test:unit",
+                "npm install test",
+                "git commit -m 'drop npm test'",
+                "echo npm test",
+            ),
+            *(
+                'grep "npm test" README.md',
+                "command -v npm",
+                "ls # npm test",
+                "cat <<EOF\nnpm test\nEOF",
+                "npm",
+            ),
             *("npm -g install test", "npm --silent install test", "npm run test:unit", "npm run lint test"),
             *("echo 'npm test", "ssh host npm test", "npm $WHAT", "which npm test"),
         ],
     ),
     "git push --force": (
-        ["git -C x push --force", "git push origin main --force", "git push -f", "git -c a=b push -uf origin"],
-        ["git push", "git push --force-with-lease", "git checkout --force push", "git --no-pager stash push -f"],
+        [
+            "git -C x push --force",
+            "git push origin main --force",
+            "git push -f",
+            "git -c a=b push -uf origin",
+        ],
+        [
+            "git push",
+            "git push --force-with-lease",
+            "git checkout --force push",
+            "git --no-pager stash push -f",
+        ],
     ),
-    "git commit --no-verify": (["git commit -nm x", "git commit -m x --no-verify"], ["git commit -m 'no -n'"]),
-    "rm -rf build": (["rm -fr build/", "rm -r --force dist ./build", "rm -Rfv build"], ["rm -r build", "rm -rf a"]),
+    "git commit --no-verify": (
+        ["git commit -nm x", "git commit -m x --no-verify"],
+        ["git commit -m 'no -n'"],
+    ),
+    "rm -rf build": (
+        ["rm -fr build/", "rm -r --force dist ./build", "rm -Rfv build"],
+        ["rm -r build", "rm -rf a"],
+    ),
     "git add .env": (["git add src .env"], ["git add .env.example", "git diff .env"]),
     "python -m pytest": (["python -u -m pytest -q"], ["python -m pip install pytest", "pytest"]),
     "kubectl delete -n prod": (["kubectl -n prod delete pod x"], ["kubectl -n test delete pod x"]),
@@ -61,7 +104,13 @@ def test_a_denied_command_is_refused_however_it_is_run_and_nothing_else_is(patte
 @pytest.mark.parametrize("paths", [["web/**"], ["/web"], ["web/"], ["web/**/*.ts"]])
 def test_with_paths_a_command_is_denied_only_where_it_runs_in_a_matching_folder(paths):
     refused = ["cd web && npm test", "cd /shop/web/src; npm test", "npm --prefix web test"]
-    allowed = ["npm test", "(cd web); npm test", "cd $X; npm test", "cd ../web; npm test", "cd webs; npm test"]
+    allowed = [
+        "npm test",
+        "(cd web); npm test",
+        "cd $X; npm test",
+        "cd ../web; npm test",
+        "cd webs; npm test",
+    ]
     terms = {"deny": ["npm test"], "paths": paths}
     assert [line for line in refused + allowed if reason(line, **terms)] == refused
     assert reason("npm test", folder="/shop/web", **terms)
@@ -72,9 +121,18 @@ def test_edits_are_refused_by_tool_and_by_shell(tmp_path):
     root = tmp_path / "shop"
     (root / "db/migrations").mkdir(parents=True)
     (tmp_path / "link").symlink_to(root)
-    terms = {"deny_edit": ["db/migrations/**", "*.lock", "!db/migrations/README.md"], "folder": root, "root": root}
+    terms = {
+        "deny_edit": ["db/migrations/**", "*.lock", "!db/migrations/README.md"],
+        "folder": root,
+        "root": root,
+    }
     refused = [
-        *("echo x >> uv.lock", "cd db && sed -i s/a/b/ migrations/1.sql", "ls | tee web/yarn.lock", "rm *.lock"),
+        *(
+            "echo x >> uv.lock",
+            "cd db && sed -i s/a/b/ migrations/1.sql",
+            "ls | tee web/yarn.lock",
+            "rm *.lock",
+        ),
         *("mv uv.lock old", "cp a.sql db/migrations", "cp /tmp/uv.lock .", "rm -r db", "rm -r db/migrations"),
         *("cat > db/migrations/2.sql <<EOF\nx\nEOF", f"touch {tmp_path}/link/uv.lock"),
     ]
@@ -101,7 +159,12 @@ def test_the_reason_names_the_rule_and_what_matched_and_keeps_both_in_quotes():
 def test_a_huge_line_is_let_through_quickly():
     terms = {"deny": [f"git push {number}" for number in range(256)], "deny_edit": ["*.lock"]}
     assert reason("git push 255", **terms)
-    for line in ("a " * 500_000 + "; git push 1", "git push a;" * 300, "git " + "a " * 3000, "rm " + "/a " * 3000):
+    for line in (
+        "a " * 500_000 + "; git push 1",
+        "git push a;" * 300,
+        "git " + "a " * 3000,
+        "rm " + "/a " * 3000,
+    ):
         began = time.thread_time()
         assert reason(line, **terms) is None
         assert time.thread_time() - began < 0.3

@@ -20,8 +20,8 @@ def rule(memory):
 
 
 @pytest.fixture
-def other(start_server, store_folder, forker):
-    with Client(start_server(folder=store_folder.with_name("other"), forker=forker).folder) as client:
+def other(start_server, store_folder):
+    with Client(start_server(folder=store_folder.with_name("other")).folder) as client:
         yield client
 
 

@@ -98,7 +98,9 @@ class _Cost:
     def _add_revisions(self, args: list[bytes]) -> None:
         """A revision repeats the note that it revises, and an argument that names a note may revise it."""
         catalog, segments = self._session.memory.catalog, self._session.store.segments
-        starts = filter(short_ids.FORM.fullmatch, (arg.decode("latin-1").lower() for arg in args if len(arg) < 64))
+        starts = filter(
+            short_ids.FORM.fullmatch, (arg.decode("latin-1").lower() for arg in args if len(arg) < 64)
+        )
         named = (catalog.notes.get(id) for start in starts for id in catalog.id_starts.starting_with(start))
         self.extra_log_bytes += sum(len(segments.read(entry.lsn)) + _RECORD_BYTES for entry in named if entry)
 
