@@ -15,7 +15,7 @@ class IdStarts:
 
     def starting_with(self, start: str) -> list[str]:
         if self._groups is None:
-            self._groups = groups = defaultdict(list)
+            self._groups = groups = defaultdict[str, list[str]](list)
             for each in self._all_ids():
                 groups[each[:_GROUP_DIGITS]].append(each)
         return sorted(
