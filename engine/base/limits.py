@@ -52,3 +52,9 @@ VERSION_AHEAD_YEARS_MAX = 100  # counted from now, so that there is always a lat
 ENCODING_LAYERS_MAX = 4  # such as JSON in a URL in JSON
 OPAQUE_BYTES_MIN = 6  # the base64 or hex of a shorter text turns up by chance
 INFLATED_BYTES_MAX = 16 * MIB  # of a compressed value
+
+# Reading what the person said
+FILLER_CHARACTERS_MAX = 300
+TURN_END_CHARACTERS_MAX = 6_000  # read at each end of a turn, since its middle is pasted if it is longer
+TYPED_CHARACTERS_MAX = 2_500  # of prose in one turn; more is taken for a document
+SENTENCE_CHARACTERS_MAX = 400
