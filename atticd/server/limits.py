@@ -93,3 +93,10 @@ PRUNING_SECONDS_MAX = 60
 BEAT_SECONDS = 1
 CHILD_SILENCE_SECONDS_MAX = 20  # less than a client waits for the server
 INDEXER_SILENCE_SECONDS_MAX = 10 * 60  # at the lowest priority, a busy machine can keep it waiting for long
+
+# What is known about an error
+ERROR_NOTES_READ_MAX = 20  # of those that share its words
+ERROR_NOTES_MAX = 2
+ERROR_FIXES_READ_MAX = 100  # the newest, which are also those that are counted
+QUOTED_WORDS_ENOUGH = 10  # from the start of a long error
+QUOTED_WORDS_MIN = 3

@@ -12,6 +12,7 @@ from msgspec import DecodeError, Raw, json
 from atticd.agent.rules_files.stored import is_private
 from atticd.engine.base import names
 from atticd.engine.base.errors import Invalid, Refused
+from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.base.name_checks import check_author, check_ids, check_versions
 from atticd.engine.base.spaces import ME, USER
 from atticd.team import limits
@@ -60,7 +61,7 @@ def outgoing(change: Mapping[str, Any], me: str, turns: bool) -> Iterator[Row]:
     if change["type"] == "tombstone":
         yield from _erasures(change, me)
         return
-    if change.get("editor", change.get("author", ME)) != ME or (change.get("kind") == "turn" and not turns):
+    if change.get("editor", change.get("author", ME)) != ME or (change.get("kind") in CAPTURED and not turns):
         return
     if is_private(change) and change["space"] != USER:  # which goes only to one's own machines
         return

@@ -10,6 +10,7 @@ from atticd.agent.place import Place
 from atticd.agent.projects import registry
 from atticd.client import Memory
 from atticd.engine.base.errors import Refused
+from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.base.name_checks import check_name
 from atticd.engine.base.spaces import USER
 from atticd.team import limits, membership, rows
@@ -106,7 +107,7 @@ def due(memory: Memory, space: str, share: Share, me: str, after_lsn: int = 0) -
     for _, changes in memory.change_pages(after_lsn, spaces=[space], count=limits.TEAM_PAGE_ROWS):
         for change in changes:
             for row in rows.outgoing(change, me, turns=True):
-                if change.get("kind") == "turn" and not share.turns:
+                if change.get("kind") in CAPTURED and not share.turns:
                     kept.add(row.item)
                     continue
                 found.changes += 1

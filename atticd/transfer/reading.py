@@ -28,6 +28,14 @@ class Line(NamedTuple):
     ended: bool  # without its line end it may still be growing
 
 
+def as_object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_word(value: Any) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
 def file_size(path: Path | None) -> int:
     """Its size, or 0 if there is no such file."""
     with suppress(OSError):

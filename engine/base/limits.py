@@ -27,6 +27,14 @@ PASSAGE_CHARACTERS_MAX = 600
 TIDY_DAYS_DEFAULT = 90
 TIDY_IMPORTANCE_DEFAULT = 2
 
+# Errors in a command's output
+OUTPUT_END_CHARACTERS = 16 * KIB  # so many are read at each end
+ERROR_LINE_CHARACTERS_MAX = 400
+ERROR_LINES_TRIED_MAX = 20
+ERRORS_MAX = 3  # of one output
+SIGNATURE_WORDS_MAX = 20
+VERDICT_LINES_MAX = 30  # from the end; Node prints a stack and more after the error
+
 # The client
 POLL_SECONDS = 0.01
 

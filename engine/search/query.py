@@ -7,6 +7,7 @@ from msgspec import Struct, json
 from xxhash import xxh3_64_intdigest
 
 from atticd.engine.base import limits
+from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.base.spaces import ME
 from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.memory.records import Fact, Note
@@ -32,7 +33,7 @@ class Query(Struct, frozen=True):
     author: str | None = None  # a teammate's name in any case, or "me"
     since: int = 0
     until: int = limits.AT_MS_MAX
-    turns: bool = True  # False leaves raw turns out
+    turns: bool = True  # False leaves raw turns out, and the fixes that were learnt with them
     explain: bool = False
     highlight: bool = False
     patient: bool = True  # False goes by words alone if the model is slow to load
@@ -98,7 +99,7 @@ class Filter:
         ]
         self.excluded = [] if query.states else [label("state", "superseded")]
         if not query.turns:
-            self.excluded.append(label("kind", TURN))
+            self.excluded += [label("kind", kind) for kind in CAPTURED]
         self.timed = query.since > 0 or query.until < limits.AT_MS_MAX
 
     def admits(self, entry: NoteEntry) -> bool:
@@ -108,6 +109,6 @@ class Filter:
             (self.space_ids is None or entry.space in self.space_ids)
             and (entry.state in query.states if query.states else entry.state != "superseded")
             and (not query.kinds or entry.kind in query.kinds)
-            and (query.turns or entry.kind != TURN)
+            and (query.turns or entry.kind not in CAPTURED)
             and query.since <= entry.at <= query.until
         )

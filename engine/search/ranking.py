@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from atticd.engine.base.kinds import IMPORTANCE_DEFAULT
+from atticd.engine.base.kinds import CAPTURED, IMPORTANCE_DEFAULT
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import NoteEntry, place
 from atticd.engine.search.indexing.hints import Use
@@ -150,12 +150,12 @@ def put_newer_near_duplicates_first(
 
 def keep_places_from_turns(hits: list[Hit]) -> list[Hit]:
     """Every other place goes to a rule or note, for as long as one is a fair match."""
-    saved = [hit for hit in reversed(hits) if hit.entry.kind != TURN]
+    saved = [hit for hit in reversed(hits) if hit.entry.kind not in CAPTURED]
     ordered: list[Hit] = []
-    for turn in (hit for hit in hits if hit.entry.kind == TURN):
+    for turn in (hit for hit in hits if hit.entry.kind in CAPTURED):
         while saved and saved[-1].score >= turn.score:
             ordered.append(saved.pop())
-        after_turn = ordered and ordered[-1].entry.kind == TURN
+        after_turn = ordered and ordered[-1].entry.kind in CAPTURED
         if after_turn and saved and saved[-1].score >= _KEPT_PLACE_SHARE * turn.score:
             saved[-1].move_to(turn.score)
             ordered.append(saved.pop())

@@ -7,6 +7,8 @@ from pathlib import Path
 
 # What the real apps wrote during an invented chat with a mock model. "…" stands for the apps' own prose.
 SAMPLES = Path(__file__).with_name("sample_transcripts")
+# The same for a chat in which a command fails, a file is written, and the command succeeds.
+TOOL_SAMPLES = SAMPLES.with_name("sample_tool_calls")
 START_MS = 1_767_225_600_000
 TALK = [("user", "How do I store a discount?"), ("assistant", "In whole cents.")]
 
@@ -82,3 +84,28 @@ def write_chat(home, app, turns, cwd, session="chat", first=0):
 def said(memory, space="repo/shop", **filters):
     turns = memory.latest(space, kind="turn", count=10_000, **filters)
     return [(turn["role"], turn["text"]) for turn in reversed(turns)]
+
+
+def ran(command, output="", code=0):
+    """A step for `claude_code_work`."""
+    return "Bash", {"command": command}, f"Exit code {code}\n{output}" if code else output, bool(code)
+
+
+def edited(path):
+    return "Edit", {"file_path": str(path)}, "The file has been updated.", False
+
+
+def claude_code_work(steps, cwd, session="chat", first=0):
+    """Each step is a turn, or a tool's name, input and result, and whether that is an error."""
+    lines = []
+    for number, step in enumerate(steps, first):
+        if len(step) == 2:
+            lines += claude_code([step], cwd, session, number)
+            continue
+        name, given, result, is_error = step
+        call_id = f"toolu_{session}_{number}"
+        call = {"type": "tool_use", "id": call_id, "name": name, "input": given}
+        answer = {"type": "tool_result", "tool_use_id": call_id, "content": result, "is_error": is_error}
+        lines += claude_code([("assistant", [call])], cwd, session, number)
+        lines += claude_code([("user", [answer])], cwd, session, number)
+    return lines

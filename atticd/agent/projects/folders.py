@@ -15,6 +15,7 @@ from atticd.agent.projects.repository import Repository
 from atticd.agent.scan.survey import MANIFESTS
 from atticd.client import Memory
 from atticd.engine.base.errors import DiskFull, ReadOnly
+from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.base.names import digest
 from atticd.engine.base.spaces import FOLDER
 
@@ -25,7 +26,7 @@ _COLLECTIONS = {
     "sites", "source", "sources", "src", "temp", "tmp", "work", "workspace", "workspaces",
 }  # fmt: skip
 _PROJECT_FILES = MANIFESTS | {".hg", ".svn", ".jj"}
-_CHAT_KINDS = {"turn", "summary"}  # any chat leaves these, whatever its folder is
+_CHAT_KINDS = {*CAPTURED, "summary"}  # any chat leaves these, whatever its folder is
 
 _JOINED = (
     "This folder uses the memory of a folder above it, which may hold several projects. "

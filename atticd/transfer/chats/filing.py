@@ -35,6 +35,7 @@ class Filing:
         self._dry_run = job.dry_run
         self._unwritten: dict[str, tuple[str, str]] = {}  # the ties of a dry run
         self.spaces = lru_cache(limits.IMPORT_FOLDERS_CACHED_MAX)(self._spaces)
+        self.top = lru_cache(limits.IMPORT_FOLDERS_CACHED_MAX)(self._top)
         self.outside_git: set[str] = set()  # the spaces of the folders that were in no repository
         self._running_folder = running_in
         self._running_in = self._repository(running_in)
@@ -60,6 +61,20 @@ class Filing:
         if now and not (began and now.root.is_relative_to(began.root)):
             return first, self._of_repository(now)
         return first, first
+
+    def _top(self, where: Whereabouts) -> str | None:
+        """The top folder of the turn's project. If that is gone, the folder where the chat began stands for it."""
+        began, now = self._repository(where.start), self._repository(where.folder)
+        if began and now and now.root.is_relative_to(began.root) and now.git != began.git:
+            return str(
+                began.root
+            )  # a nested repository is part of the project, while a worktree has its own top
+        if found := now or began:
+            return str(found.root)
+        if where.start and os.path.isabs(where.start) and _is_fit(where.start):
+            plain = folders.resolve(self._memory, where.start, dry_run=True)
+            return str(plain.root) if plain else where.start
+        return where.start
 
     def _note_outside_git(self, space: str) -> None:
         """Notes that the space's folder was in no repository, unless the space is a known repository's."""

@@ -9,8 +9,9 @@ from typing import Any, ClassVar, NamedTuple
 from atticd.agent.app_folders import CLAUDE, CODEX, COPILOT, GEMINI
 from atticd.agent.text_files import read_text
 from atticd.engine.base.errors import Refused
+from atticd.transfer.chats import tools
 from atticd.transfer.chats.filing import Whereabouts
-from atticd.transfer.reading import Json
+from atticd.transfer.reading import Json, as_object, as_word
 
 USER, ASSISTANT = "user", "assistant"
 
@@ -26,6 +27,7 @@ class Transcript(ABC):
     """Reads one file's lines in order, and keeps track of their chat."""
 
     app: ClassVar[str]
+    calls: ClassVar[type[tools.ToolCalls]]
     history: ClassVar[tuple[str, ...]] = ()  # the folder where the app keeps them, then patterns
     rewrites: ClassVar[bool] = False  # a later line may replace a message
 
@@ -43,16 +45,17 @@ class Transcript(ABC):
     def read(self, line: Json) -> Said | None: ...
 
     def move_to(self, folder: Any) -> None:
-        self.where = self.where._replace(folder=_word(folder) or self.where.folder)
+        self.where = self.where._replace(folder=as_word(folder) or self.where.folder)
 
     def _begin(self, session: Any, folder: Any, branch: Any = None, remote: Any = None) -> None:
-        self.session = _word(session) or self.session
-        folder = _word(folder) or self.where.start
-        self.where = Whereabouts(folder, folder, _word(branch), _word(remote))
+        self.session = as_word(session) or self.session
+        folder = as_word(folder) or self.where.start
+        self.where = Whereabouts(folder, folder, as_word(branch), as_word(remote))
 
 
 class ClaudeCode(Transcript):
     app = "claude-code"
+    calls = tools.ClaudeCodeCalls
     history = (f"{CLAUDE}/projects", "*/*.jsonl")
 
     _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
@@ -84,8 +87,8 @@ class ClaudeCode(Transcript):
         if not self._begun or line.get("sessionId", self.session) != self.session:
             self._begin(line.get("sessionId"), line.get("cwd"))
             self._begun = True
-        branch = None if line.get("gitBranch") == "HEAD" else _word(line.get("gitBranch"))
-        self.where = Whereabouts(self.where.start, _word(line.get("cwd")) or self.where.folder, branch)
+        branch = None if line.get("gitBranch") == "HEAD" else as_word(line.get("gitBranch"))
+        self.where = Whereabouts(self.where.start, as_word(line.get("cwd")) or self.where.folder, branch)
         texts = [
             text for text in _texts(content) if role != USER or not text.lstrip().startswith(self._APPS_OWN)
         ]
@@ -94,6 +97,7 @@ class ClaudeCode(Transcript):
 
 class Codex(Transcript):
     app = "codex"
+    calls = tools.CodexCalls
     history = (CODEX, "sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl")
 
     _ROLES: ClassVar = {
@@ -112,10 +116,10 @@ class Codex(Transcript):
     def read(self, line: Json) -> Said | None:
         match line.get("type"), line.get("payload"):
             case "session_meta", dict(meta) if not self._is_fork:  # a fork repeats its parent's
-                git = _object(meta.get("git"))
+                git = as_object(meta.get("git"))
                 self._begin(meta.get("id"), meta.get("cwd"), git.get("branch"), git.get("repository_url"))
                 self._is_fork = bool(meta.get("forked_from_id"))
-                self._is_subagent = "subagent" in _object(meta.get("source"))
+                self._is_subagent = "subagent" in as_object(meta.get("source"))
             case "turn_context", {"cwd": folder}:
                 self.move_to(folder)
             case "event_msg", {"type": "item_completed", "item": {"type": str(kind)}}:
@@ -138,6 +142,7 @@ class Codex(Transcript):
 
 class Gemini(Transcript):
     app = "gemini"
+    calls = tools.GeminiCalls
     history = (f"{GEMINI}/tmp", "*/chats/session-*.jsonl", "*/chats/session-*.json")
     rewrites = True
 
@@ -166,6 +171,7 @@ class Gemini(Transcript):
 
 class Copilot(Transcript):
     app = "copilot"
+    calls = tools.CopilotCalls
     history = (f"{COPILOT}/session-state", "*/events.jsonl", "*.jsonl")
 
     @staticmethod
@@ -175,7 +181,7 @@ class Copilot(Transcript):
     def read(self, line: Json) -> Said | None:
         match line.get("type"), line.get("data"):
             case "session.start", dict(data):
-                context = _object(data.get("context"))
+                context = as_object(data.get("context"))
                 self._begin(
                     data.get("sessionId"), context.get("gitRoot") or context.get("cwd"), context.get("branch")
                 )
@@ -185,7 +191,7 @@ class Copilot(Transcript):
             ):
                 self.move_to(folder)
             case ("user.message" | "assistant.message") as kind, given:
-                data = _object(given)
+                data = as_object(given)
                 by_a_subagent = line.get("agentId") or data.get("parentToolCallId")
                 if not by_a_subagent and data.get("source") in (None, "user"):
                     text = "\n\n".join(_texts(data.get("content")))
@@ -197,13 +203,14 @@ class Cursor(Transcript):
     """Its lines have no id, time or folder, so only capture can file them well."""
 
     app = "cursor"
+    calls = tools.CursorCalls
 
     _QUERY = re.compile("</?user_query>")
     _modified_ms = 0
 
     @staticmethod
     def recognises(line: Json) -> bool:
-        return "type" not in line and "role" in line and "content" in _object(line.get("message"))
+        return "type" not in line and "role" in line and "content" in as_object(line.get("message"))
 
     def read(self, line: Json) -> Said | None:
         if not self.recognises(line) or line["role"] not in (USER, ASSISTANT):
@@ -227,16 +234,8 @@ def _texts(content: Any) -> list[str]:
         raise Refused("the message has no content")
     return [
         part["text"]
-        for part in map(_object, content)
+        for part in map(as_object, content)
         if isinstance(part.get("text"), str)
         and part.get("type") in (None, "text", "Text")
         and not part.get("thought")
     ]
-
-
-def _object(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def _word(value: Any) -> str | None:
-    return value if isinstance(value, str) and value else None

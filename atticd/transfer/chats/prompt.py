@@ -6,6 +6,7 @@ from typing import Any
 
 from atticd.client import Memory, Record
 from atticd.engine.base import limits as base_limits
+from atticd.engine.base.kinds import FIX
 from atticd.engine.base.quoting import label, quote, size
 from atticd.engine.base.times import format_time
 from atticd.transfer import limits
@@ -56,7 +57,8 @@ def export_prompt(memory: Memory, space: str, count: int, budget: int) -> str | 
 def _best_first(memory: Memory, space: str, session: str, count: int) -> list[tuple[int, Record]]:
     """Summaries, then what was saved, then turns, each newest first. With its place in the printed chat."""
     kinds = sorted(
-        memory.space_stats(space)["kinds"], key=lambda kind: (kind == "turn", kind != "summary", kind)
+        memory.space_stats(space)["kinds"].keys() - {FIX},
+        key=lambda kind: (kind == "turn", kind != "summary", kind),
     )
     count = min(count, base_limits.RECORDS_PER_REPLY_MAX)
     notes = [

@@ -3,8 +3,9 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import BinaryIO
 
@@ -13,17 +14,21 @@ import xxhash
 from atticd.agent.text_files import BadLine, read_text
 from atticd.client.records import NewNote
 from atticd.engine.base.errors import Refused
+from atticd.engine.base.kinds import FIX
 from atticd.engine.base.sizes import KIB
 from atticd.engine.base.times import to_ms
 from atticd.transfer import limits
+from atticd.transfer.chats.activity import Activity
 from atticd.transfer.chats.bookmarks import Bookmark
 from atticd.transfer.chats.consent import Consent
 from atticd.transfer.chats.filing import Filing
-from atticd.transfer.chats.formats import BY_LINE, Said, Transcript
+from atticd.transfer.chats.formats import ASSISTANT, BY_LINE, Said, Transcript
 from atticd.transfer.chats.injected import spoken
 from atticd.transfer.chats.turns import Turn, TurnWriter
+from atticd.transfer.fixes import notes as fix_notes
+from atticd.transfer.fixes.notes import FixNote
 from atticd.transfer.job import Job, Source
-from atticd.transfer.reading import Line, Position, json_lines
+from atticd.transfer.reading import Json, Line, Position, json_lines
 
 _HELD_TURNS = 20  # from an app that rewrites messages, so that only the last wording is stored
 _UUID_CHARACTERS_MIN = 32
@@ -73,6 +78,10 @@ class _Pass:
         self._space: str | None = None
         self._withheld = False
         self._unreadable_before = self._job.report.unreadable
+        self._calls = transcript.calls()
+        self._activity = Activity()
+        self._last: NewNote | None = None  # the latest turn, unless that was withheld
+        self._fixes: list[FixNote] = []
 
     def read_lines(self, file: BinaryIO) -> None:
         purpose = "captured" if self._importer.capturing else "imported"
@@ -81,6 +90,7 @@ class _Pass:
             bookmark.load()
         if bookmark.position.offset:
             self._read_heading(json_lines(file, Position()))
+            self._catch_up(bookmark.lines_before())
             self._transcript.move_to(bookmark.folder)
         self._turns = bookmark.turns
         self._job.report.known += bookmark.turns
@@ -116,10 +126,10 @@ class _Pass:
                 report.waiting += 1
             return
         try:
-            said = self._transcript.read(line.value)
-            note = self._note(said, line.number) if said else None
+            note = self._turn(line.value, line.number)
         except Refused as cause:
             return report.problem(self._source, line.number, cause)
+        self._fixes += self._fixes_in(line.value, line.number)
         if note:
             earlier = self._pending.get(note["source"])
             first, start = (earlier[0].line, earlier[1]) if earlier else (line.number, line.start)
@@ -130,6 +140,9 @@ class _Pass:
         count = len(self._pending) - min(hold, len(self._pending) // 2)
         turns = [self._pending.pop(name)[0] for name in list(self._pending)[:count]]
         self._importer.writer.store(self._source, turns, self._transcript.rewrites)
+        if fixes := self._fixes:
+            self._fixes = []
+            self._importer.writer.once_stored(partial(fix_notes.store, self._job, self._source, fixes))
         self._turns += count
         self._characters = 0
 
@@ -142,19 +155,78 @@ class _Pass:
             except Refused:
                 continue
 
-    def _note(self, said: Said, line: int) -> NewNote | None:
-        if not (text := spoken(said.text)):
+    def _catch_up(self, lines: Iterator[Line]) -> None:
+        """Reads lines that are stored already, for the edits and failures that they leave open."""
+        withheld = self._job.report.withheld
+        for line in lines:
+            if isinstance(line.value, dict):
+                with suppress(Refused):
+                    self._turn(line.value, line.number)
+                    self._fixes_in(line.value, line.number)
+        self._job.report.withheld, self._withheld = withheld, False
+
+    def _turn(self, value: Json, line: int) -> NewNote | None:
+        """An assistant's turn gets the files that were edited since its last one."""
+        said = self._transcript.read(value)
+        if not (said and (note := self._note(said, line))):
             return None
-        importer, transcript = self._importer, self._transcript
-        at = to_ms(said.time, UTC)
-        first, space = (self._job.space,) * 2 if self._job.space else importer.filing.spaces(transcript.where)
+        if self._last and self._last["space"] != note["space"]:
+            self._activity = Activity()
+        if self._last and self._last["source"] == note["source"]:  # the app wrote it again
+            note["files"] = self._last.get("files", ())
+        elif said.role == ASSISTANT:
+            note["files"] = self._activity.take_edited()
+        self._last = note
+        return note
+
+    def _fixes_in(self, value: Json, line: int) -> list[FixNote]:
+        found = []
+        for action in self._calls.read(value):
+            if (last := self._last) is None:
+                continue
+            at = last["at"] or 0
+            with suppress(Refused):
+                at = to_ms(action.time, UTC)
+            if self._allowed_space(at) != last["space"]:
+                self._activity = Activity()
+                continue
+            where = self._transcript.where
+            for fix in self._activity.take(
+                action, where.folder, self._importer.filing.top(where), last["source"]
+            ):
+                note: NewNote = {
+                    "space": last["space"],
+                    "text": fix_notes.text_of(fix),
+                    "kind": FIX,
+                    "session": last["session"],
+                    "agent": last["agent"],
+                    "at": at,
+                    "meta": fix_notes.meta_of(fix),
+                    "source": self._source_of(action.id, str(at), fix.error.signature),
+                }
+                found.append(FixNote(note, fix.failed.turn, line))
+        return found
+
+    def _allowed_space(self, at: int) -> str | None:
+        """The space that the chat is in, or None if what happened at that time must not be stored."""
+        importer, where = self._importer, self._transcript.where
+        first, space = (self._job.space,) * 2 if self._job.space else importer.filing.spaces(where)
         self._space = first
         if importer.capturing or not self._source.named:
             spaces = {first, space, importer.filing.running or space}
             if not all(importer.consent(each).allows(at, importer.capturing) for each in spaces):
-                self._job.report.withheld += 1
-                self._withheld = True
                 return None
+        return space
+
+    def _note(self, said: Said, line: int) -> NewNote | None:
+        if not (text := spoken(said.text)):
+            return None
+        transcript, at = self._transcript, to_ms(said.time, UTC)
+        if (space := self._allowed_space(at)) is None:
+            self._job.report.withheld += 1
+            self._withheld = True
+            self._last, self._activity = None, Activity()
+            return None
         branch = transcript.where.branch
         return {
             "space": space,
@@ -173,12 +245,13 @@ class _Pass:
         transcript = self._transcript
         name = line if said.id is BY_LINE else said.id or f"{said.role}@{at}"
         is_universal = isinstance(said.id, str) and len(said.id) >= _UUID_CHARACTERS_MIN
-        parts = (
-            "" if is_universal else transcript.session,
-            str(name),
-            "" if transcript.rewrites else said.text,
+        return self._source_of(
+            "" if is_universal else transcript.session, str(name), "" if transcript.rewrites else said.text
         )
-        return f"{transcript.app}:{xxhash.xxh3_128_hexdigest(chr(0).join(parts).encode(errors='replace'))}"
+
+    def _source_of(self, *parts: str) -> str:
+        digest = xxhash.xxh3_128_hexdigest(chr(0).join(parts).encode(errors="replace"))
+        return f"{self._transcript.app}:{digest}"
 
     def _mark(self, bookmark: Bookmark, position: Position) -> None:
         """Moves the bookmark. An import leaves it before what was skipped, so the next one tries that again."""

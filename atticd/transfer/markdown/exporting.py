@@ -15,6 +15,7 @@ from atticd.engine.base import limits as base_limits
 from atticd.engine.base import locks
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.files import replace_file
+from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.base.times import iso
 from atticd.transfer import limits
 from atticd.transfer.authors import Authors
@@ -144,7 +145,7 @@ def exported_records(memory: Memory, space: str) -> Iterator[Record]:
     yield from (_with_ancestors(memory, rule) for rule in memory.fact_list(space) if rule["space"] == space)
     if not any(each["name"] == space and each["notes"] for each in memory.spaces()):
         return
-    for kind in memory.space_stats(space)["kinds"].keys() - {"turn"}:
+    for kind in memory.space_stats(space)["kinds"].keys() - {*CAPTURED}:
         before = None
         while page := memory.latest(space, kind=kind, before=before, count=base_limits.LIST_ITEMS_MAX):
             yield from page

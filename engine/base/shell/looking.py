@@ -26,10 +26,10 @@ _LOOKING_AT_PACKAGES = ("list", "ls", "show", "freeze", "info", "view", "why", "
 def only_looks(line: str) -> bool:
     """Whether the line does no more than `ls`, `cat`, `grep` or `git status` do. In doubt it is False."""
     reading = read_line(line)
-    return reading.is_whole and not reading.writes_unknown and all(map(_looks, reading.commands))
+    return reading.is_whole and not reading.writes_unknown and all(map(looks, reading.commands))
 
 
-def _looks(command: Command) -> bool:
+def looks(command: Command) -> bool:
     words, program = command.words, command.program
     if command.writes or (program == "find" and "-delete" in words):
         return False

@@ -3,12 +3,13 @@
 from typing import Any
 
 from atticd.engine.base import limits
+from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.search.likeness.near_duplicates import CLOSE_COSINE, Statement
-from atticd.engine.search.query import TURN, Query
+from atticd.engine.search.query import Query
 from atticd.engine.search.searcher import Searcher
 
 _SPARE_HITS = 20  # the close ones need not be the best by words
-_CHAT_KINDS = (TURN, "summary")  # they tell what happened, and so are replaced only by their own kind
+_CHAT_KINDS = (*CAPTURED, "summary")  # they tell what happened, and so are replaced only by their own kind
 
 
 def related(

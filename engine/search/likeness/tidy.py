@@ -15,11 +15,11 @@ from msgspec import Struct, ValidationError, convert, to_builtins
 
 from atticd.engine import limits
 from atticd.engine.base import names
+from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.base.search_settings import NoModel
 from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.memory.records import Note
 from atticd.engine.search.likeness.groups import groups
-from atticd.engine.search.query import TURN
 from atticd.engine.search.searcher import Searcher
 
 _MARK = "tidied"
@@ -42,7 +42,7 @@ class Planner:
         self._now = names.now_ms()
         timelines = memory.timelines(space)
         self._entries = [
-            entry for entry in reversed(timelines.all if timelines else []) if entry.kind != TURN
+            entry for entry in reversed(timelines.all if timelines else []) if entry.kind not in CAPTURED
         ]
 
     def plan(self, days: int, importance: int) -> dict[str, Any]:

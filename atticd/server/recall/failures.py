@@ -1,0 +1,144 @@
+"""What is known about an error: the notes that quote it, and what ended it before."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import ValidationError, convert, json
+
+from atticd.engine.base.failures import Error, errors_in, is_telling, reads_as_failed, words_of
+from atticd.engine.base.fixes import DETAILS, FixDetails, words_in
+from atticd.engine.base.kinds import CAPTURED, FIX
+from atticd.engine.base.safe_text import counted
+from atticd.engine.base.spaces import USER
+from atticd.engine.base.work import Work, work_in
+from atticd.engine.search.query import Query
+from atticd.server import limits
+from atticd.server.block.lines import Item
+
+if TYPE_CHECKING:
+    from atticd.server.server import Server
+
+_QUOTED = re.compile(r"`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”")
+_ERROR_CODE = re.compile(r"\b(?:[A-Z]{1,4}\d{3,5}|ERR_[A-Z_]+|E(?!RROR|XPECT|XCEPT)[A-Z]{5,})\b")
+_SHOWS_LOGS = frozenset(("log", "logs", "journalctl", "dmesg", "gh"))
+
+
+class _Fix(NamedTuple):
+    item: Item
+    details: FixDetails
+
+
+async def items_for(server: "Server", space: str, command: str, output: str, failed: bool) -> list[Item]:
+    """Without `failed`, the output tells whether the command did."""
+    if not (failed or reads_as_failed(output)):
+        return []
+    works = work_in(command)
+    if not failed and all(_SHOWS_LOGS.intersection((work.program, *work.operands[:2])) for work in works):
+        return []
+    if not (errors := errors_in(output)):
+        return []
+    notes = await _notes_that_quote(server, space, errors)
+    return notes + (await _best_fix(server, space, errors, command, works) if works else [])
+
+
+async def _notes_that_quote(server: "Server", space: str, errors: Sequence[Error]) -> list[Item]:
+    spaces = tuple(dict.fromkeys((space, USER)))
+    timelines = filter(None, map(server.store.memory.timelines, spaces))
+    kinds = {kind for each in timelines for kind in each.by_kind} - {*CAPTURED, "summary"}
+    errors = [error for error in errors if not error.is_generic]
+    if not (kinds and errors):
+        return []
+    text = " ".join(error.signature for error in errors)
+    query = Query(
+        text, spaces, limits.ERROR_NOTES_READ_MAX, mode="words", kinds=(*kinds,), states=("open", "done")
+    )
+    found = await _search(server, query)
+    return [note for note in found if _quotes(note.get("passage", note["text"]), errors)][
+        : limits.ERROR_NOTES_MAX
+    ]
+
+
+def _quotes(text: str, errors: Sequence[Error]) -> bool:
+    """Whether the text has an error's words in their order, a telling part of them in quotes, or its code."""
+    words = f" {' '.join(words_of(text))} "
+    parts = [words_of("".join(groups)) for groups in _QUOTED.findall(text)]
+    for error in errors:
+        signature, line = error.signature.split(), f" {' '.join(words_of(error.line))} "
+        if f" {' '.join(signature[: limits.QUOTED_WORDS_ENOUGH])} " in words:
+            return True
+        for part in parts:
+            if (
+                len(part) >= limits.QUOTED_WORDS_MIN
+                and any(map(is_telling, part))
+                and f" {' '.join(part)} " in line
+            ):
+                return True
+        if set(_ERROR_CODE.findall(error.line)) & set(_ERROR_CODE.findall(text)):
+            return True
+    return False
+
+
+async def _best_fix(
+    server: "Server", space: str, errors: Sequence[Error], command: str, works: Sequence[Work]
+) -> list[Item]:
+    timelines = server.store.memory.timelines(space)
+    if not (timelines and FIX in timelines.by_kind):
+        return []
+    for error in errors:
+        where = ((f"{DETAILS}.error", error.signature),)
+        query = Query(
+            "",
+            (space,),
+            limits.ERROR_FIXES_READ_MAX,
+            order="newest",
+            kinds=(FIX,),
+            states=("open",),
+            where=where,
+        )
+        if fixes := [*_fixes(await _search(server, query))]:
+            return _chosen(fixes, [fix for fix in fixes if _applies(fix.details, error, command, works)])
+    return []
+
+
+def _applies(fix: FixDetails, error: Error, command: str, works: Sequence[Work]) -> bool:
+    words = words_in(command)
+    if fix.swapped:
+        return any(work.spelt == fix.program for work in works)
+    if (
+        not fix.steps
+        and (fix.dropped or fix.added)
+        and words >= {*fix.added}
+        and words.isdisjoint(fix.dropped)
+    ):
+        return False  # the command is already the one that passed
+    return not error.is_generic or any([work.program, *work.operands] == fix.work for work in works)
+
+
+def _chosen(known: Sequence[_Fix], fitting: Sequence[_Fix]) -> list[Item]:
+    """The remedy that has held most often, as the chat with the fewest other steps had it. Newest first."""
+    in_vain = Counter(remedy for fix in known for remedy in fix.details.in_vain)
+    held: defaultdict[str, list[_Fix]] = defaultdict(list)
+    for fix in fitting:
+        held[fix.details.remedy].append(fix)
+    if not held:
+        return []
+    remedy = max(held, key=lambda remedy: len(held[remedy]) - in_vain[remedy])
+    item = min(
+        held[remedy], key=lambda fix: fix.details.steps + len(fix.details.dropped + fix.details.added)
+    ).item
+    record = f"That ended this error {counted(len(held[remedy]), 'time')}"
+    record += f", and failed to {counted(in_vain[remedy], 'time')}." if in_vain[remedy] else "."
+    return [{**item, "text": f"{item['text']} {record}"}]
+
+
+def _fixes(notes: Sequence[Item]) -> Iterator[_Fix]:
+    for note in notes:
+        with suppress(KeyError, ValidationError):  # anyone can write a note of any kind
+            yield _Fix(note, convert(note["meta"][DETAILS], FixDetails))
+
+
+async def _search(server: "Server", query: Query) -> list[Item]:
+    return [json.decode(record) for record in (await server.queries.find(query, touch=False)).records]

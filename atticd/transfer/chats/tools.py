@@ -1,0 +1,204 @@
+"""Each app's transcript: which lines hold the commands that the assistant ran, and the files that it edited."""
+
+import json
+import re
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from atticd.transfer import limits
+from atticd.transfer.reading import Json, as_object, as_word
+
+_SHELL_TOOLS = ("Bash", "bash", "exec_command", "shell", "shell_command", "run_shell_command")
+_EDIT_TOOLS = (
+    *("Edit", "MultiEdit", "NotebookEdit", "Write"),  # Claude Code
+    *("replace", "write_file"),  # Gemini CLI
+    *("create", "edit"),  # Copilot CLI
+    *("StrReplace", "Delete"),  # Cursor
+)
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+
+
+class Action(NamedTuple):
+    """A command that ran, or an edit that was made. One that was refused, by a hook or the person, is none."""
+
+    id: str
+    command: str = ""
+    edited: tuple[str, ...] = ()
+    folder: str | None = None  # if the call names its own
+    output: str = ""
+    failed: bool | None = None  # None if it was left running
+    time: object = None
+
+
+class ToolCalls(ABC):
+    """Reads one file's lines in order, and pairs each call with its result."""
+
+    def __init__(self) -> None:
+        self._calls: dict[str, Action | None] = {}  # the latest, by id; None once it has ended
+
+    @abstractmethod
+    def read(self, line: Json) -> Iterator[Action]: ...
+
+    def _begin(self, call_id: Any, action: Action | None) -> None:
+        if action and isinstance(call_id, str) and call_id not in self._calls:
+            self._calls[call_id] = action._replace(id=call_id)
+            if len(self._calls) > limits.TOOL_CALLS_REMEMBERED_MAX:
+                del self._calls[next(iter(self._calls))]
+
+    def _is_open(self, call_id: Any) -> bool:
+        return isinstance(call_id, str) and self._calls.get(call_id) is not None
+
+    def _end(self, call_id: Any, line: Json, failed: bool | None, output: str = "") -> Iterator[Action]:
+        """Gives each call once, though an app may write its result several times."""
+        if self._is_open(call_id) and (action := self._calls[call_id]):
+            self._calls[call_id] = None
+            if action.command or not failed:
+                yield action._replace(output=output, failed=failed, time=line.get("timestamp"))
+
+
+class ClaudeCodeCalls(ToolCalls):
+    _EXIT_CODE = re.compile(r"Exit code \d+\n?")
+
+    def read(self, line: Json) -> Iterator[Action]:
+        if line.get("isSidechain"):
+            return
+        for block in _objects(as_object(line.get("message")).get("content")):
+            if block.get("type") == "tool_use":
+                self._begin(block.get("id"), _action(block.get("name"), block.get("input"), line.get("cwd")))
+            elif self._is_open(call_id := block.get("tool_use_id")):
+                output = _text(block.get("content"))
+                if not block.get("is_error"):
+                    is_running = as_object(line.get("toolUseResult")).get("backgroundTaskId")
+                    yield from self._end(call_id, line, None if is_running else False, output)
+                elif exited := self._EXIT_CODE.match(output):
+                    yield from self._end(call_id, line, True, output[exited.end() :])
+
+
+class CodexCalls(ToolCalls):
+    """Newer releases write an item for each action. Older ones have only what the model sent and was sent."""
+
+    _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)$", re.MULTILINE)
+
+    def read(self, line: Json) -> Iterator[Action]:
+        payload: Any = line.get("payload")
+        match payload:
+            case {"type": "item_completed", "item": dict(item)}:
+                if (status := item.get("status")) in ("completed", "failed") and (
+                    action := self._of_item(item)
+                ):
+                    if self._is_open(item.get("id")):
+                        del self._calls[item["id"]]
+                    self._begin(item.get("id"), action)
+                    failed = status == "failed" or bool(item.get("exit_code"))
+                    yield from self._end(item.get("id"), line, failed, _text(item.get("aggregated_output")))
+            case {"type": "function_call" | "custom_tool_call", "call_id": call_id, "name": name}:
+                self._begin(
+                    call_id, _action(name, payload.get("input") or _decoded(payload.get("arguments")))
+                )
+            case {"call_id": call_id, "output": output} if self._is_open(call_id):
+                match _decoded(output := _text(output)):
+                    case {"output": str(output), "metadata": {"exit_code": code}}:
+                        yield from self._end(call_id, line, bool(code), output)
+                    case _:
+                        heading, _, output = output.partition("\nOutput:\n")
+                        if exited := self._EXIT_CODE.search(heading):
+                            yield from self._end(call_id, line, exited[1] != "0", output)
+
+    @staticmethod
+    def _of_item(item: Json) -> Action | None:
+        if item.get("type") == "FileChange":
+            return Action("", edited=tuple(as_object(item.get("changes"))))
+        if item.get("type") != "CommandExecution" or item.get("source") == "user_shell":
+            return None
+        folder = as_word(item.get("cwd")) or ""
+        folder = unquote(folder.removeprefix("file://")) if folder.startswith("file://") else folder
+        return _action("shell", item, folder)
+
+
+class GeminiCalls(ToolCalls):
+    # The tool's own lines follow the output. It leaves the exit code out if that is 0.
+    _RAN = re.compile(r"^(?:Process Group PGID|Exit Code): ", re.MULTILINE)
+    _FAILED = re.compile(r"^(?:Exit Code: -?[1-9]\d*|Signal: (?!\(none\)).+)$", re.MULTILINE)
+    _WRAPPING = re.compile(r"</?untrusted_context>|^Output: |^Process Group PGID: .*", re.MULTILINE)
+
+    def read(self, line: Json) -> Iterator[Action]:
+        for call in _objects(line.get("toolCalls")):
+            self._begin(call_id := call.get("id"), action := _action(call.get("name"), call.get("args")))
+            if not (action and self._is_open(call_id)):
+                continue
+            responses = (as_object(part.get("functionResponse")) for part in _objects(call.get("result")))
+            results = (as_object(each.get("response")) for each in responses)
+            output = "\n".join(_text(each.get("output") or each.get("error")) for each in results)
+            if action.command and self._RAN.search(output):
+                output, failures = self._FAILED.subn("", output)
+                yield from self._end(call_id, line, failures > 0, self._WRAPPING.sub("", output))
+            elif call.get("status") == "success":
+                yield from self._end(call_id, line, None)
+
+
+class CopilotCalls(ToolCalls):
+    _EXIT_CODE = re.compile(r"^<[^<>\n]*with exit code (-?\d+)>$", re.MULTILINE)
+
+    def read(self, line: Json) -> Iterator[Action]:
+        data = as_object(line.get("data"))
+        call_id = data.get("toolCallId")
+        if line.get("agentId") or data.get("parentToolCallId"):
+            return
+        if line.get("type") == "tool.execution_start":
+            self._begin(call_id, _action(data.get("toolName"), data.get("arguments")))
+        elif line.get("type") == "tool.execution_complete" and data.get("success") and self._is_open(call_id):
+            output = _text(as_object(data.get("result")).get("content"))
+            codes = self._EXIT_CODE.findall(output)
+            failed = codes[-1] != "0" if codes else None
+            yield from self._end(call_id, line, failed, self._EXIT_CODE.sub("", output))
+
+
+class CursorCalls(ToolCalls):
+    """Its lines hold no results, so only the edits that were asked for are known."""
+
+    def read(self, line: Json) -> Iterator[Action]:
+        for block in _objects(as_object(line.get("message")).get("content")):
+            if (action := _action(block.get("name"), block.get("input"))) and action.edited:
+                yield action
+
+
+def _action(tool: Any, arguments: Any, folder: Any = None) -> Action | None:
+    given = as_object(arguments)
+    folder = as_word(given.get("workdir") or given.get("dir_path") or folder)
+    command = _command(given.get("command") or given.get("cmd")) if tool in _SHELL_TOOLS else ""
+    if tool == "apply_patch" or command.startswith("apply_patch"):
+        patch = command or _text(given.get("input") or arguments)
+        return Action("", edited=tuple(_PATCHED_FILE.findall(patch)), folder=folder)
+    if command:
+        return Action("", command, folder=folder)
+    path = as_word(given.get("file_path") or given.get("path") or given.get("notebook_path"))
+    return Action("", edited=(path,), folder=folder) if path and tool in _EDIT_TOOLS else None
+
+
+def _command(given: Any) -> str:
+    match given:
+        case [str(), "-c" | "-lc", str(line)] | str(line):
+            return line
+        case [*words] if all(isinstance(word, str) for word in words):
+            return " ".join(words) if words[:1] == ["apply_patch"] else shlex.join(words)
+    return ""
+
+
+def _objects(parts: Any) -> Iterator[Json]:
+    return (part for part in parts if isinstance(part, dict)) if isinstance(parts, list) else iter(())
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in _objects(content) if isinstance(part.get("text"), str))
+
+
+def _decoded(text: Any) -> Any:
+    with suppress(TypeError, ValueError, RecursionError):
+        return json.loads(text)
+    return None

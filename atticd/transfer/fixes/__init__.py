@@ -1,0 +1,1 @@
+"""Learning from a chat's commands what ended an error."""
