@@ -11,7 +11,9 @@ from atticd.engine.base import limits
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-_NOT_ASCII = re.compile(r"[^\x01-\x7f]")
+# What the grammar is given as a plain letter. With one byte for each character, its offsets fit the text.
+# It would take a backslash at the start of a line for a continuation of the line before.
+_AS_LETTERS = re.compile(r"[^\x01-\x7f]|(?<=\n)\\(?=\w)")
 _CHUNK_BYTES = 1024
 _STEPS_PER_REPORT = 100
 
@@ -49,8 +51,7 @@ def parse(line: str, budget: Budget) -> "Node":
 
     if len(line) > limits.SHELL_LINE_CHARACTERS_MAX:
         raise TooMuch
-    # The shell gives no meaning to other characters, and with one byte for each the offsets fit the text.
-    source = _NOT_ASCII.sub("x", line).encode()
+    source = _AS_LETTERS.sub("x", line).encode()
 
     def read(offset: int, _point: object) -> bytes:
         return b"" if budget.is_spent else source[offset : offset + _CHUNK_BYTES]

@@ -12,7 +12,8 @@ from atticd.engine.base import limits
 from atticd.engine.base.shell import files, words, wrappers
 from atticd.engine.base.shell.command import Command, Unknown, located
 from atticd.engine.base.shell.options import split
-from atticd.engine.base.shell.parser import Budget, TooMuch, load_grammar, parse
+from atticd.engine.base.shell.parser import Budget, TooMuch, load_grammar
+from atticd.engine.base.shell.repairs import parse_repaired
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -82,7 +83,7 @@ class _Walk:
         self._depth = 0
 
     def script(self, shell: _Shell) -> None:
-        root = parse(shell.line, self._budget)
+        shell.line, root = parse_repaired(shell.line, self._budget)
         if root.has_error:
             self.reading.is_whole = False
         if not root.is_error:
