@@ -1,5 +1,6 @@
 """How a note or a rule is saved from a place. The command line and the MCP tools both come here."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -197,6 +198,9 @@ def _warnings(place: Place, new: Record, old: Record | None) -> Iterator[str]:
             f"The rule was limited to {', '.join(old['paths'])[:300]}, and now holds for every file. "
             "To keep the limit, set it again with those paths."
         )
+    root, paths = place.root, new.get("paths")
+    if root and paths and "deny" in new and all(os.path.isfile(root / path.lstrip("/")) for path in paths):
+        yield "A command is denied only in a folder that the rule's paths match, and these name only files."
     if old and (lifted := denials.lifted(old, new)):
         yield f"The rule no longer denies {lifted[:300]}."
 

@@ -85,7 +85,7 @@ CASES = {
     "kubectl delete -n prod": (["kubectl -n prod delete pod x"], ["kubectl -n test delete pod x"]),
     "deploy --env=prod": (["./deploy app --env prod"], ["deploy --env=test"]),
     "npm run deploy:*": (["npm run deploy:prod"], ["npm run deploy"]),
-    "pip* install": (["pip3 install x", "pip install x"], ["uv pip install x"]),
+    "pip* install": (["pip3 install x", "pip install x"], ["uv pip install x", "python -m pip install x"]),
     "sudo": (["sudo ls", "sudo sh -c ls", "env sudo ls"], ["echo sudo"]),
     "sudo rm": (["sudo -u me rm x"], ["sudo ls", "rm x"]),
     "./deploy.sh": (["bash scripts/deploy.sh", "./deploy.sh"], ["cat deploy.sh", "bash -n deploy.sh"]),

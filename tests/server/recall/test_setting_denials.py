@@ -84,6 +84,8 @@ def test_the_command_line_sets_shows_and_lifts_them(cli, shop, monkeypatch):
     assert denied(cli(*set_, "--no-deny", "--deny", "jest", "--json")) == {"deny": ["jest"]}
     assert denied(cli(*set_, "--no-deny", "--json")) == {}
     assert "several commands" in cli(*set_, "--deny", "a | b", code=1).err
+    (shop / "web/package.json").touch()
+    assert "name only files" in cli(*set_, "--deny", "jest", "--path", "package.json").err
 
 
 def test_a_proposal_for_the_text_keeps_the_denials_that_hold_when_it_is_accepted(memory):
