@@ -22,6 +22,13 @@ _SENTENCE = re.compile(r"\b[A-Z][a-z]+(?: [\w'(),/-]+){4,24}[.?](?= |$)")
 _COMMENT_MARK = re.compile(r"\s*\n[\s#*/]*")
 
 
+def outside_data(name: str) -> Path:
+    path = Path(os.environ.get("ATTICD_DATA") or Path(__file__).parents[2] / "shared" / "data", name)
+    if not path.exists():
+        raise SystemExit(f"{name} is not in the folder that ATTICD_DATA names")
+    return path
+
+
 def folders() -> list[str]:
     if named := os.environ.get("ATTICD_CORPUS"):
         return named.split(os.pathsep)

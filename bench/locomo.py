@@ -4,7 +4,6 @@ Each conversation is a space and each turn a note. The ranking was tuned on the 
 """
 
 import json
-import os
 import re
 import statistics
 import tempfile
@@ -32,10 +31,7 @@ class Question(NamedTuple):
 @contextmanager
 def loaded() -> Iterator[tuple[Path, list[Question]]]:
     """An indexed scratch store of the conversations, and the questions."""
-    data = Path(os.environ.get("ATTICD_DATA") or Path(__file__).parents[2] / "shared" / "data")
-    if not (data / "locomo10.json").exists():
-        raise SystemExit("locomo10.json is not in the folder that ATTICD_DATA names")
-    samples = json.loads((data / "locomo10.json").read_text("utf-8-sig"))
+    samples = json.loads(corpus.outside_data("locomo10.json").read_text("utf-8-sig"))
     turns = {
         (f"chat-{number}", turn["dia_id"]): search_rig.note(
             f"{turn['speaker']}: {turn['text']}", "turn", name

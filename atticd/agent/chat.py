@@ -11,7 +11,7 @@ from atticd.agent.place import Place, locate
 from atticd.agent.projects import folders, registry, repository
 from atticd.agent.rules_files import Asker
 from atticd.client import Memory
-from atticd.client.records import Block
+from atticd.client.records import Addition, Block, Record
 from atticd.engine.base import limits
 from atticd.engine.base.errors import Refused
 
@@ -23,10 +23,51 @@ def start_block(
     *,
     about: str | None = None,
     app: str | None = None,
+    recalls: bool = False,
+    anew: bool = False,
 ) -> str:
-    """Finds the folder's space, refreshes its stack, and returns the block that the chat starts with."""
-    asker = Asker(app, Path(cwd)) if app else None
-    return start(client, locate(client, cwd), session, about=about, asker=asker)["text"]
+    """Finds the folder's space, refreshes its stack, and returns the block that the chat starts with.
+
+    `recalls` says that the app tells of each file that is touched, so that rules with paths can wait for that.
+    `anew` says that the chat was compacted, and so may be told things again.
+    """
+    place, asker = locate(client, cwd), Asker(app, Path(cwd)) if app else None
+    block = start(client, place, session, about=about, asker=asker, recalls=recalls)
+    if session:
+        record_block(client, session, place, block, app=app, anew=anew, folder=cwd if recalls else None)
+    return block["text"]
+
+
+def record_block(
+    client: Memory,
+    chat: str,
+    place: Place,
+    block: Block,
+    *,
+    app: str | None,
+    anew: bool,
+    folder: str | os.PathLike[str] | None = None,
+) -> None:
+    """Notes what the chat now has, so that recall does not repeat it. `folder` readies the server for its hooks."""
+    where = {}
+    if folder:
+        root = place.root and str(place.root)
+        where = {"folder": os.path.realpath(folder), "root": root, "branch": place.branch}
+    ids = [record["id"] for record in block["shown"] if record.get("key") not in block["cut_rules"]]
+    with suppress(Refused):  # an odd id must not keep the rules from the chat
+        client.recall_told(
+            chat, place.space, ids, loaded=block.get("loaded", ()), app=app, anew=anew, **where
+        )
+
+
+def what_is_new(client: Memory, chat: str, place: Place, about: str, app: str | None) -> Addition | None:
+    """What bears on the task, and the chat has not had. None if it has had no block here."""
+    if (added := client.recall_new(chat, place.space, about, branch=place.branch)) is None:
+        return None
+    if flags := _file_flags(place, added["shown"]):
+        added = client.recall_new(chat, place.space, about, branch=place.branch, flags=flags) or added
+    client.recall_told(chat, place.space, [record["id"] for record in added["shown"]], app=app, asked=True)
+    return added
 
 
 def start(
@@ -37,6 +78,7 @@ def start(
     about: str | None = None,
     budget: int | None = None,
     asker: Asker | None = None,
+    recalls: bool = False,
 ) -> Block:
     if place.root:
         # A full disk cannot store these, but must not keep the rules from the chat.
@@ -44,7 +86,9 @@ def start(
             scan.refresh(client, place.space, place.root)
             if client.setting_get(place.space, registry.LAST_FOLDER) != (folder := place.root.as_uri()):
                 client.setting_set(place.space, registry.LAST_FOLDER, folder)
-    return _flagged_block(client, place, asker=asker, write=True, session=session, about=about, budget=budget)
+    return _flagged_block(
+        client, place, asker=asker, write=True, session=session, about=about, budget=budget, recalls=recalls
+    )
 
 
 def preview(client: Memory, place: Place) -> Block:
@@ -88,12 +132,18 @@ def _flagged_block(
 
         flags, options["loaded"] = check_files(client, place, spaces, asker, write=write)
         block = render(flags)
-    files.flag(place, block["shown"])
-    changed = [(record["id"], warning) for record in block["shown"] if (warning := files.warning(record))]
+    changed = _file_flags(place, block["shown"])
     block = render(flags + changed) if changed else block
+    if loaded := options.get("loaded"):
+        block["loaded"] = loaded
     if notice:
         opening, _, rest = block["text"].partition(">")
         block["text"] = f"{opening}>{notice}{rest.lstrip()}"
         block["bytes"] = len(block["text"].encode())
         block["budget"] += len(notice.encode())
     return block
+
+
+def _file_flags(place: Place, records: list[Record]) -> list[tuple[str, str]]:
+    files.flag(place, records)
+    return [(record["id"], warning) for record in records if (warning := files.warning(record))]

@@ -162,3 +162,34 @@ class Block(TypedDict):
     cut_rules: list[str]  # the keys of those that are shown only in part
     waiting: int  # changes in review
     importing_spaces: list[str]  # those of its spaces that have rules from rules files
+    loaded: NotRequired[list[str]]  # the ids of rules that the app reads itself; `atticd.agent.chat` adds it
+
+
+class Addition(TypedDict):
+    """What a chat that has had its block is given when it asks again."""
+
+    text: str
+    shown: list[Record]  # without their text
+
+
+class ToldItem(TypedDict):
+    id: str
+    key: NotRequired[str]
+    kind: NotRequired[str]
+    rev: NotRequired[int]
+    text: NotRequired[str]  # the start of the revision that was told
+    forgotten: NotRequired[bool]
+
+
+class Told(TypedDict):
+    at: int
+    why: str
+    space: str
+    app: NotRequired[str]
+    subagent: NotRequired[str]
+    items: list[ToldItem]
+
+
+class ToldChat(TypedDict):
+    chat: str
+    events: list[Told]  # oldest first

@@ -81,6 +81,30 @@ BLOCK_READ_CHARACTERS_MAX = 16 * MIB
 DENIAL_TEXT_BYTES_MAX = 2_000  # of the rule, in a refusal
 DENIAL_PATH_CHARACTERS_MAX = 4 * KIB  # no system opens a longer one
 
+# Recall
+RECALL_ITEMS_MAX = 3  # at one moment
+RECALL_BYTES_MAX = 1_500
+RECALL_TEXT_BYTES_MIN = 200  # of a note; with less room, fewer are told
+RECALL_TITLE_CHARACTERS_MAX = 120  # of a long note's first line, before a later passage
+RECALL_GLOBS_CHARACTERS_MAX = 300  # of one rule
+ASKED_BYTES_MAX = 6_000  # of what is new, when an agent asks
+RECALL_CANDIDATES_MAX = 20  # of the notes on some files
+RECALL_FILES_MAX = 64  # of one tool call or prompt
+RECALL_REPLY_MS = 5  # for an answer to reach the hook
+RECALL_AFTER_SEARCH_MS = 30  # the same, with its wording
+PROMPT_END_CHARACTERS = 600  # a longer prompt is searched by so much of each end
+UNSAVED_ACTIONS = 20  # edits and commands, before a reminder to save
+CHAT_ACTIVE_SECONDS = 60 * 60  # after its last moment, the model stays loaded so long
+CHAT_PROJECT_SECONDS = 5 * 60  # then a hook finds its folder's project again
+CHAT_FOLDERS_MAX = 100
+CHAT_FILES_MAX = 10_000
+CHATS_IN_MIND_MAX = 200  # the others are read from the ledger when they go on
+LEDGER_DAYS = 30
+LEDGER_SWEEP_SECONDS = 24 * 60 * 60
+LEDGER_READ_BYTES_MAX = 1 * MIB  # of the end of one chat's file
+RECALL_LOG_COUNT_DEFAULT = 3
+RECALL_LOG_TEXT_CHARACTERS_MAX = 200
+
 # The studio
 FOLDED_CHAT_TURNS_MAX = 2  # after the opening one
 FOLDED_CHAT_NOTES_MAX = 5

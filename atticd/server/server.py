@@ -23,6 +23,7 @@ from atticd.server.connections.polling import Poller
 from atticd.server.connections.tls_listener import TlsListener
 from atticd.server.dispatch import commands
 from atticd.server.dispatch.slowlog import SlowLog
+from atticd.server.recall.active import ActiveChats
 from atticd.server.service import Service
 from atticd.server.settings import Settings
 from atticd.server.sweeper import Sweeper
@@ -51,6 +52,7 @@ class Server:
         self.committer = Committer(store.log, self.poller, self.fail, self._committed)
         indexing = Indexing(store)
         self.queries = Queries(store.disk.folder, indexing)
+        self.chats = ActiveChats(store.disk.folder, store.memory)
         self.compactor = Compactor(store, self.committer, self.slowlog, self.accept, (indexing, self.queries))
         self.team = TeamSync(store.disk.folder, settings.team_sync)
         sweeper = Sweeper(store.keyspace, self.committer)

@@ -10,6 +10,7 @@ SOCKET = "atticd.sock"
 PASSWORD = "password"
 SERVER_LOG = "server.log"
 HOOK_LOG = "hook.log"
+RECALLED = "recalled"  # a folder: which records each chat was told
 TEAM_HUB = "team-hub.json"  # it exists once a hub is joined
 TEAM_HEALTH = "team-health.json"
 LOGS = (SERVER_LOG, f"{SERVER_LOG}.1", HOOK_LOG, f"{HOOK_LOG}.1")

@@ -10,6 +10,7 @@ from msgspec import Struct
 from sortedcontainers import SortedList
 
 from atticd.engine.base import names
+from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.memory import columns
 from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState, Timelines
 from atticd.engine.memory.id_starts import IdStarts
@@ -127,6 +128,7 @@ class Catalog:
             names.text_hash(note.text),
             theirs=note.author is not None,
             agent=None if note.agent is None else intern(note.agent),
+            files=[*map(intern, note.files)] if note.files and note.kind not in CAPTURED else None,
         )
         if entry is None:
             self.id_starts.add(new.id)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from heapq import merge
 from itertools import groupby
 from operator import attrgetter
@@ -25,6 +25,7 @@ class NoteEntry(Struct, array_like=True, gc=False, eq=False):
     older: list[int] | None = None  # the LSNs of its other revisions; the first to arrive leads
     theirs: bool = False  # a teammate started it
     agent: str | None = None
+    files: Sequence[str] | None = None  # of a note that someone chose to save
 
     @property
     def lsns(self) -> list[int]:
@@ -42,10 +43,27 @@ Group = tuple[str, str, int, str | None]
 _group: Callable[[NoteEntry], Group] = attrgetter("kind", "state", "importance", "agent")
 
 
+def _file_names(entry: NoteEntry) -> set[str]:
+    return {name.removeprefix("./").rstrip("/") for name in entry.files or () if entry.state == "open"}
+
+
 def _older(timeline: Timeline, before: NoteEntry | None) -> Iterator[NoteEntry]:
     """Newest first."""
     end = len(timeline) if before is None else bisect_left(timeline, place(before), key=place)
     return map(timeline.__getitem__, range(end - 1, -1, -1))
+
+
+class Ties(Struct, array_like=True, gc=False):
+    """What makes a rule matter at some moments more than at others."""
+
+    paths: list[str]
+    files: list[str]
+    denies: bool
+
+    @staticmethod
+    def of(fact: Fact) -> "Ties | None":
+        denies = bool(fact.deny or fact.deny_edit)
+        return Ties(fact.paths, fact.files, denies) if fact.paths or fact.files or denies else None
 
 
 class FactEntry(Struct, array_like=True, gc=False, eq=False):
@@ -58,6 +76,7 @@ class FactEntry(Struct, array_like=True, gc=False, eq=False):
     awaited: list[str] = []  # replaced versions that have not arrived
     replaced: list[str] = []  # beside `versions`: those that each replaces, joined by spaces
     authors: dict[str, str] | None = None  # by version, for teammates' revisions
+    ties: Ties | None = None  # of the current revision
 
     @property
     def lsn(self) -> int:
@@ -84,7 +103,7 @@ class FactEntry(Struct, array_like=True, gc=False, eq=False):
             self._link(index, lsn, fact.version, fact.replaces, fact.author)
         self.rev = max(self.rev, fact.rev)
         if index == len(self.versions) - 1:
-            self.id, self.live = fact.id, fact.text is not None
+            self.id, self.live, self.ties = fact.id, fact.text is not None, Ties.of(fact)
         return old_lsn
 
     def erase(self, erased: ErasedFact) -> list[int]:
@@ -151,7 +170,7 @@ class SpaceState(Struct, array_like=True, eq=False):
 class Timelines:
     """One space's notes, oldest first: all of them, and those of each kind and session."""
 
-    __slots__ = ("_by_hash", "_groups", "all", "by_kind", "by_session")
+    __slots__ = ("_by_file", "_by_hash", "_groups", "all", "by_kind", "by_session")
 
     def __init__(self) -> None:
         self.all: Timeline = []
@@ -159,6 +178,7 @@ class Timelines:
         self.by_session: dict[str, Timeline] = {}
         self._by_hash: dict[int, list[NoteEntry] | NoteEntry] | None = None  # built when first asked for
         self._groups: dict[Group, Timeline] | None = None  # likewise
+        self._by_file: dict[str, set[NoteEntry]] | None = None  # likewise
 
     def add(self, entry: NoteEntry) -> None:
         newest = not self.all or self.all[-1].at < entry.at or place(self.all[-1]) < place(entry)
@@ -176,7 +196,7 @@ class Timelines:
             for value, run in groupby(entries, attrgetter(field)):
                 if value is not None:
                     timelines.setdefault(value, []).extend(run)
-        self._by_hash = self._groups = None
+        self._by_hash = self._groups = self._by_file = None
 
     def remove(self, entries: list[NoteEntry]) -> None:
         if len(entries) > len(self.all) // 100 + 10:  # one pass then beats one search for each
@@ -198,7 +218,7 @@ class Timelines:
         """Gives the entry what a revision changes without moving it."""
         self._unindex(entry)
         entry.text_hash, entry.state, entry.importance = new.text_hash, new.state, new.importance
-        entry.theirs, entry.agent = new.theirs, new.agent
+        entry.theirs, entry.agent, entry.files = new.theirs, new.agent, new.files
         self._index(entry)
 
     def groups(self) -> dict[Group, Timeline]:
@@ -209,6 +229,14 @@ class Timelines:
                 groups[entry.kind, entry.state, entry.importance, entry.agent].append(entry)
             self._groups = dict(groups)
         return self._groups
+
+    def by_file(self) -> dict[str, set[NoteEntry]]:
+        """The open notes that name each file, folder or glob."""
+        if self._by_file is None:
+            self._by_file = {}
+            for entry in filter(attrgetter("files"), self.all):
+                self._file(self._by_file, entry)
+        return self._by_file
 
     def matching(
         self, wanted: Callable[[str, str, str | None], bool], before: NoteEntry | None
@@ -251,6 +279,8 @@ class Timelines:
         """Adds the entry to those of the lazy indexes that have been built."""
         if self._by_hash is not None:
             self._hash(self._by_hash, entry)
+        if self._by_file is not None:
+            self._file(self._by_file, entry)
         if self._groups is not None:
             group = self._groups.setdefault(_group(entry), [])
             if not group or place(group[-1]) < place(entry):
@@ -267,7 +297,17 @@ class Timelines:
         elif found is not entry:
             by_hash[entry.text_hash] = [found, entry]
 
+    @staticmethod
+    def _file(by_file: dict[str, set[NoteEntry]], entry: NoteEntry) -> None:
+        for name in _file_names(entry):
+            by_file.setdefault(name, set()).add(entry)
+
     def _unindex(self, entry: NoteEntry) -> None:
+        if self._by_file is not None:
+            for name in _file_names(entry):
+                self._by_file[name].remove(entry)
+                if not self._by_file[name]:
+                    del self._by_file[name]
         if self._groups is not None:
             group = self._groups[_group(entry)]
             del group[bisect_left(group, place(entry), key=place)]

@@ -37,6 +37,7 @@ class Query(Struct, frozen=True):
     explain: bool = False
     highlight: bool = False
     patient: bool = True  # False goes by words alone if the model is slow to load
+    clear: bool = False  # only hits that beyond doubt bear on the text, and no wait for the model
 
 
 def label(field: str, value: str) -> int:

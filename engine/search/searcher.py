@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -13,7 +14,7 @@ from atticd.engine.base import names
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.search_settings import INDEX_FOLDER, NoModel, SearchSettings
 from atticd.engine.follower import Follower
-from atticd.engine.search import ranking
+from atticd.engine.search import certainty, ranking
 from atticd.engine.search.indexing import hints
 from atticd.engine.search.indexing.cache_folder import CacheFolder
 from atticd.engine.search.likeness.near_duplicates import Statement
@@ -61,6 +62,12 @@ class Searcher:
         if rest:
             analyser.forget_known()
 
+    def warm_up(self) -> None:
+        """Opens the index and starts loading the model, for a search that will not wait for them."""
+        self.words.refresh()
+        with suppress(NoModel):
+            self.meaning.model(0)
+
     def search(self, query: Query, deadline: float | None = None) -> list[dict[str, Any]]:
         """Records with their `score`. `deadline`, by `time.monotonic`, bounds a scan of what is not indexed."""
         deadline = deadline or time.monotonic() + limits.SEARCH_SECONDS_MAX
@@ -106,6 +113,8 @@ class _Search:
         query = self._query
         end = query.offset + query.count
         hits = self._newest(end) if query.order == "newest" else self._best()
+        if query.clear:
+            hits = self._clear(list(islice(hits, certainty.PLACES)))
         page, size = [], 0
         for hit in islice(hits, query.offset, end):
             page.append(self._shown(hit))
@@ -122,10 +131,20 @@ class _Search:
         if query.mode == "words" or query.order == "newest":
             return None
         try:
-            model = meaning.model(None if query.patient else limits.MODEL_WAIT_SECONDS_MAX)
+            seconds = 0 if query.clear else None if query.patient else limits.MODEL_WAIT_SECONDS_MAX
+            model = meaning.model(seconds)
             return meaning.match(query.text, self._wanted) if model.reads(query.text) else None
         except NoModel:
             return None
+
+    def _clear(self, hits: list[Hit]) -> Iterator[Hit]:
+        if not (hits and (by_words := self._by_words)):
+            return iter(())
+        passages = self._by_meaning.compared(turns=False) if self._by_meaning else 0
+        worth = by_words.full_score / by_words.unique_word_score
+        judge = certainty.Certainty(len(self._words), worth, passages)
+        coverage = by_words.coverage([hit.entry.lsn for hit in hits])
+        return (hit for hit in hits if judge.is_clear(hit.cosine, coverage.get(hit.entry.lsn, 0)))
 
     def _newest(self, count: int) -> Iterator[Hit]:
         entries = self._live.entries

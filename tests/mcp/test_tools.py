@@ -237,3 +237,25 @@ async def test_the_start_of_an_id_is_enough(connect):
         assert (await agent("memory_update", id=new["id"][:9], state="done"))["id"] == new["id"]
         for record in (rule, old):
             assert (await agent("memory_get", id=record["id"][:8].upper()))["id"] == record["id"]
+
+
+async def test_session_start_about_sends_only_what_is_new(connect, memory, shop):
+    memory.fact_set("repo/shop/tests", "Run make test.")
+    memory.note_add("repo/shop", "Refunds go through Stripe", kind="decision")
+    (shop / "refund.py").write_text("one")
+    async with connect(app="claude-desktop") as agent, connect() as other:
+        started = await agent("session_start", cwd=str(shop))
+        await other("memory_save", text="Refunds fail after ninety days", files=["refund.py"])
+        (shop / "refund.py").write_text("two")
+        memory.fact_set("user/tone", "Be brief.")
+
+        async def told(**arguments):
+            text = (await agent("session_start", about="refunds", **arguments))["context"]
+            return [
+                each for each in ("make test", "Stripe", "ninety", "changed since", "brief") if each in text
+            ]
+
+        assert await told(session=started["session"]) == ["ninety", "changed since", "brief"]
+        assert await told(session=started["session"]) == []
+        # This app's next chat comes through the same adapter, and has had nothing.
+        assert len(await told()) == 5

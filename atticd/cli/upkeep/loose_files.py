@@ -22,7 +22,7 @@ from atticd.setup import files
 from atticd.setup.document import Document
 
 _RECEIPT = "receipt"
-_CACHES = (files.FOLDER, running_chat.FOLDER, "hook.recent")
+_CACHES = (files.FOLDER, running_chat.FOLDER, home.RECALLED, "hook.recent")
 
 
 def holding(store: Path, needle: Needle) -> list[Path]:

@@ -11,6 +11,7 @@ from atticd.agent import chat, saving, scan
 from atticd.agent.place import Place, locate
 from atticd.agent.rules_files import Asker
 from atticd.apps.catalog import APPS
+from atticd.client.records import Addition, Block
 from atticd.engine.base.errors import Refused
 from atticd.mcp.results import Scanned, Started, Stored
 from atticd.mcp.tools.caller import APP_CHAT, CALL, NAME_PROJECT, Caller, new_session
@@ -31,7 +32,7 @@ class ChatTools(Caller):
             self.projects.drift(None)
         place, folder = self._opened(cwd, session)
         if CALL.get().elsewhere and (self.projects.of_app or not folder or about):
-            return self._started(place, about)  # a look at another project, from this chat
+            return self._gave(place, self._block(place, about))  # a look at another project, from this chat
         if session:
             self._joined[APP_CHAT.get()] = session
         elif not about:  # some apps keep one adapter for all their chats; with `about`, one is only recalling
@@ -39,7 +40,14 @@ class ChatTools(Caller):
             self._own_session = new_session()
         if folder and place.root:
             self.projects.name(APP_CHAT.get(), folder, self._session)
-        return self._started(place, about)
+        # A new chat may come through the same adapter, and must not go without the rules.
+        goes_on = APP_CHAT.get() or session == self._own_session or not (cwd or session or self.app in APPS)
+        chat_id = APP_CHAT.get() or self._session
+        if about and goes_on and (added := chat.what_is_new(self.memory, chat_id, place, about, self.app)):
+            return self._gave(place, added)
+        block = self._block(place, about)
+        chat.record_block(self.memory, chat_id, place, block, app=self.app, anew=True)
+        return self._gave(place, block)
 
     def _opened(self, cwd: str, session: str) -> tuple[Place, Path | None]:
         """The place that session_start is about, and the folder that is the chat's from now on."""
@@ -76,9 +84,11 @@ class ChatTools(Caller):
             "Nothing else saves there"
         )
 
-    def _started(self, place: Place, about: str) -> CallToolResult:
+    def _block(self, place: Place, about: str) -> Block:
         asker = Asker(self.app, self.projects.of_app) if self.app and self.projects.of_app else None
-        block = chat.start(self.memory, place, self._session, about=about or None, asker=asker)
+        return chat.start(self.memory, place, self._session, about=about or None, asker=asker)
+
+    def _gave(self, place: Place, block: Block | Addition) -> CallToolResult:
         self._rules.saw(block["shown"])
         if place.is_nowhere:
             CALL.get().warnings.append(f"No project is known, so only `user` is loaded. {NAME_PROJECT}.")

@@ -20,6 +20,11 @@ class _Change(NamedTuple):
     is_removal: bool = False
 
 
+class Refusal(NamedTuple):
+    rule: Fact
+    reason: str
+
+
 def broken_rule(
     rules: Iterable[Fact],
     line: str | None,
@@ -27,18 +32,19 @@ def broken_rule(
     folder: str,
     root: str | None,
     key_of: Callable[[Fact], str] = lambda rule: rule.name.lstrip("/"),
-) -> str | None:
-    """The reason to refuse the shell line or the edits, if a rule denies any of it. All paths are absolute."""
+) -> Refusal | None:
+    """The first rule that denies any of the shell line or the edits. All paths are absolute."""
     commands = shell.commands(line) if line else []
     with suppress(TooMuch):
         judge = _Judge(commands, edits, folder, root or folder)
         for rule in rules:
             if breach := judge.denied_command(rule) or judge.denied_change(rule):
-                return (
+                return Refusal(
+                    rule,
                     f"Refused by the person's rule {label(key_of(rule), 3 * LABEL_BYTES_MAX)} in atticd, "
                     f"which {breach}. The rule: {quote(rule.text or '', limits.DENIAL_TEXT_BYTES_MAX)}\n"
                     "Follow the rule, and do not get the same done in another way. "
-                    "If it stands in the way of what the person asked for, tell them."
+                    "If it stands in the way of what the person asked for, tell them.",
                 )
     return None
 

@@ -133,6 +133,7 @@ class WordMatch:
                 holders[term] += 1
         self.weights = {term: word_index.rarity(count, total) for term, count in holders.items()}
         self.full_score = sum(self.weights[part] for part in {part for word in needed for part in word.parts})
+        self.unique_word_score = word_index.rarity(1, max(total, 1))
 
     def best(self, wanted: Filter, count: int) -> Scores:
         """The `count` best by BM25 of those with any word."""

@@ -10,9 +10,10 @@ from atticd.server.recall.denials import broken_rule
 
 def reason(line=None, edits=(), folder="/shop", root="/shop", text="Use make test.", **terms):
     rule = Fact("1" * 20, "2" * 20, 1, "", 0, "/tests", text, **terms)
-    return broken_rule(
+    refusal = broken_rule(
         [rule], line, edits, str(folder), root and str(root), lambda rule: f"repo/shop{rule.name}"
     )
+    return refusal and refusal.reason
 
 
 # For each denied command, the lines that are refused and those that are not.

@@ -158,6 +158,23 @@ def test_an_idle_server_gives_back_the_model_and_then_sleeps(serve):
     assert memory.search(ASKED)
 
 
+def test_the_model_stays_loaded_while_a_chat_is_active(serve):
+    waits = {"MODEL_IDLE_SECONDS": 0.1, "SEARCHER_IDLE_SECONDS": 0.2, "CHAT_ACTIVE_SECONDS": 3}
+    _, memory = serve(real_model_folder(), **waits)
+    memory.note_add(SPACE, "Uploading a photo over 10 MB returns 413 from nginx")
+    caught_up(memory)
+
+    def is_recalled(chat):
+        prompt = "large pictures fail to upload"  # its words alone are too few
+        return b"413" in memory.execute("RECALL", "MOMENT", chat, "/", "SPACE", SPACE, "PROMPT", prompt)
+
+    wait_until(lambda: is_recalled("first"), 90)
+    searcher = child(memory, "searcher")
+    time.sleep(1)
+    assert is_recalled("second")
+    wait_until(lambda: ended(searcher))
+
+
 @pytest.fixture
 def empty_hub_cache(tmp_path, monkeypatch):
     if reason := missing_runtime():  # then no download is tried

@@ -52,6 +52,10 @@ class Refresh(Struct, tag=True):
     rest: bool = False
 
 
+class WarmUp(Struct, tag=True):
+    pass
+
+
 class Step(Struct, tag=True):
     pass
 
@@ -60,7 +64,7 @@ class Erase(Struct, tag=True):
     pass
 
 
-Request = Find | Relate | Complete | PlanTidying | PlanUndoing | LoadUses | Refresh | Step | Erase
+Request = Find | Relate | Complete | PlanTidying | PlanUndoing | LoadUses | Refresh | WarmUp | Step | Erase
 
 
 class Reply(Struct, Generic[T]):

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Coroutine
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -32,7 +33,7 @@ class Queries(Service):
         self._indexing = indexing
         self._process = SearchProcess(folder)
         self._uses = Uses(folder / INDEX_FOLDER)
-        self._active_at = 0.0
+        self._active_at = self._warm_until = 0.0
         self._tasks: set[asyncio.Task[None]] = set()
         self._resting: asyncio.Task[None] | None = None
 
@@ -43,8 +44,14 @@ class Queries(Service):
         await self._uses.save()
 
     def compacted(self) -> None:
-        self._tasks.add(task := asyncio.get_running_loop().create_task(self._tell(messages.Refresh())))
-        task.add_done_callback(self._tasks.discard)
+        self._in_background(self._tell(messages.Refresh()))
+
+    def keep_warm(self) -> None:
+        """Loads the model if it is not there, and keeps it: a chat's prompts come minutes apart, and cannot wait."""
+        now = time.monotonic()
+        if now >= self._warm_until:
+            self._in_background(self._warm_up())
+        self._warm_until = now + limits.CHAT_ACTIVE_SECONDS
 
     async def erased(self, lsn: int) -> None:
         await self._tell(messages.Refresh())
@@ -104,6 +111,14 @@ class Queries(Service):
             with suppress(Refused):  # the next query meets the same trouble, and reports it
                 await self._process.ask(request, bool, limits.SEARCHER_SILENCE_SECONDS_MAX)
 
+    async def _warm_up(self) -> None:
+        with suppress(Refused):  # likewise
+            await self._ask(messages.WarmUp(), bool)
+
+    def _in_background(self, work: Coroutine[None, None, None]) -> None:
+        self._tasks.add(task := asyncio.get_running_loop().create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
     async def _share_uses(self) -> None:
         if await self._uses.save():
             await self._tell(messages.LoadUses())
@@ -113,12 +128,16 @@ class Queries(Service):
         if self._resting is None:
             self._resting = asyncio.get_running_loop().create_task(self._rest())
 
+    @property
+    def _needed_until(self) -> float:
+        return max(self._active_at, self._warm_until)
+
     async def _rest(self) -> None:
         """Has an idle process give back the model's memory, and much later ends it."""
         rested_at = None
-        while (idle := time.monotonic() - self._active_at) < limits.SEARCHER_IDLE_SECONDS:
-            if idle >= limits.MODEL_IDLE_SECONDS and rested_at != self._active_at:
-                rested_at = self._active_at
+        while (idle := time.monotonic() - self._needed_until) < limits.SEARCHER_IDLE_SECONDS:
+            if idle >= limits.MODEL_IDLE_SECONDS and rested_at != self._needed_until:
+                rested_at = self._needed_until
                 await self._tell(messages.Refresh(rest=True))
             await asyncio.sleep(limits.MODEL_IDLE_SECONDS - idle % limits.MODEL_IDLE_SECONDS)
             await self._share_uses()

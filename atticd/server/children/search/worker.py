@@ -92,6 +92,9 @@ class Worker:
                 if rest:
                     heap.give_back()
                 return True
+            case messages.WarmUp():
+                self._searcher.warm_up()
+                return True
             case messages.Step():
                 return self._indexer.step()
             case messages.Erase():

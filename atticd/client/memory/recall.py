@@ -1,0 +1,37 @@
+"""What chats have been told."""
+
+import json
+from collections.abc import Iterable
+
+from atticd.client.commands import options, pairs
+from atticd.client.memory.transport import Transport
+from atticd.client.records import Addition, ToldChat
+
+
+class Recall(Transport):
+    def recalled(
+        self, *, chat: str | None = None, space: str | None = None, count: int | None = None
+    ) -> list[ToldChat]:
+        """What the latest chats were told, when and why. `chat` is one chat's id, or its start."""
+        chosen = options(chat=chat, count=count, spaces=[space] if space else ())
+        return [json.loads(each) for each in self._read("RECALL", "LOG", *chosen)]
+
+    def recall_new(
+        self,
+        chat: str,
+        space: str,
+        about: str,
+        *,
+        branch: str | None = None,
+        flags: Iterable[tuple[str, str]] = (),
+    ) -> Addition | None:
+        """What bears on the task and is new to the chat. None if the chat has had no block of this space."""
+        reply = self._read("RECALL", "NEW", chat, space, about, *pairs("FLAG", flags), branch=branch)
+        added: Addition | None = json.loads(reply or "null")
+        return added
+
+    def recall_told(
+        self, chat: str, space: str, ids: Iterable[str], *, loaded: Iterable[str] = (), **details: object
+    ) -> None:
+        """Notes that the chat has had these. The `details` are the other options of `RECALL TOLD`."""
+        self._read("RECALL", "TOLD", chat, space, ",".join(ids), loaded=",".join(loaded) or None, **details)

@@ -1,0 +1,175 @@
+"""Recall: what a chat is told while it goes on."""
+
+import asyncio
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from atticd.engine.base.errors import NotFound, Refused
+from atticd.engine.base.name_checks import check_name
+from atticd.engine.memory import views
+from atticd.engine.memory.reader import MemoryReader
+from atticd.protocol.values import OK, Encoded
+from atticd.server import limits
+from atticd.server.dispatch.session import Session
+from atticd.server.dispatch.table import memory_command
+from atticd.server.memory_commands.facts import checked_count
+from atticd.server.recall import chats, message, prompts
+from atticd.server.recall.chats import Chat, Project
+from atticd.server.recall.ledger import Ledger, Telling
+from atticd.server.recall.moments import Event, Moment
+
+_ONLY_NEW = (
+    "Only what is new to this chat is given. If no atticd-memory block with the rules is in the chat, "
+    "call session_start without about."
+)
+
+
+@memory_command(
+    "RECALL MOMENT",
+    "readonly no_multi",
+    "chat folder [SPACE space] [ROOT path] [BRANCH name] [AGENT id] [APP name] [UNTIL ms] [PROMPT text] "
+    "[COMMAND line] [READ path]... [EDIT path]... [SUBAGENT] [AFTER] [OUTPUT text] [FAILED] [DENYONLY]",
+    "Answers one moment of a chat, as JSON: `text` for the model, `deny` with the reason to refuse the tool, or "
+    "neither. Null asks for the folder's SPACE, ROOT and BRANCH, which are then kept for a while. Paths are "
+    "absolute. AGENT names a subagent, and SUBAGENT says that it starts. AFTER says that the tool has run, and "
+    "DENYONLY that the app drops any text. Nothing counts as told after UNTIL. No prompt or command is stored.",
+)
+async def recall_moment(
+    asker: Session,
+    chat_id: str,
+    folder: str,
+    space: str | None = None,
+    root: str | None = None,
+    branch: str | None = None,
+    **event: Any,
+) -> bytes | None:
+    chat = _chat(asker, chat_id, space, event.get("app"), event.get("agent"))
+    if space is not None:
+        chat.locate(folder, Project(space, root, branch))
+    if (project := chat.project(folder)) is None:
+        return None
+    asker.server.queries.keep_warm()
+    return views.encode(await Moment(asker.server, chat, project, Event(folder, **event)).answer())
+
+
+@memory_command(
+    "RECALL TOLD",
+    "readonly no_multi",
+    "chat space ids [LOADED ids] [APP name] [ANEW] [ASKED] [FOLDER path] [ROOT path] [BRANCH name]",
+    "Notes that the chat was given a block, whose ids are joined by commas. LOADED has the rules that its app "
+    "reads by itself. ANEW says that it has lost what it was told before, and ASKED that these came from "
+    "RECALL NEW. FOLDER says that its moments will follow.",
+)
+def recall_told(
+    asker: Session,
+    chat_id: str,
+    space: str,
+    ids: str,
+    loaded: str = "",
+    app: str | None = None,
+    anew: bool = False,
+    asked: bool = False,
+    folder: str | None = None,
+    root: str | None = None,
+    branch: str | None = None,
+) -> Encoded:
+    chat = _chat(asker, chat_id, space, app)
+    why = chats.ASKED if asked else chats.RESTART if anew and chat.listeners[None].block else chats.START
+    if ids or not asked:
+        chat.record(why, space, ids.split(","), app)
+    if loaded:
+        chat.record(chats.LOADED, space, loaded.split(","), app)
+    if folder is not None:
+        chat.locate(folder, Project(space, root, branch))
+        asker.server.queries.keep_warm()
+    return OK
+
+
+@memory_command(
+    "RECALL NEW",
+    "readonly no_multi",
+    "chat space text [BRANCH name] [FLAG id warning]...",
+    "Gives what bears on the text and is new to the chat, with the rules set since its block, as JSON with "
+    "`text` and `shown`. Null if the chat has had no block of this space.",
+)
+async def recall_new(
+    asker: Session,
+    chat_id: str,
+    space: str,
+    task: str,
+    branch: str | None = None,
+    flag: Sequence[tuple[str, str]] = (),
+) -> bytes | None:
+    chat, memory = _chat(asker, chat_id, space), asker.memory
+    block = chat.listeners[None].block
+    if not block or block.space != space:
+        return None
+    hits = prompts.as_now(memory, await prompts.matches(asker.server.queries, memory, space, task))
+    news = islice(chat.news(None, [*chats.rules_since(memory, block), *hits]), limits.BLOCK_ABOUT_HITS_MAX)
+    text, shown = message.compose(
+        memory, branch, [*news], "on this task", limits.ASKED_BYTES_MAX, [_ONLY_NEW], dict(flag)
+    )
+    records = [
+        {name: value for name, value in item.items() if name not in ("text", "passage")} for item in shown
+    ]
+    return views.encode({"text": text, "shown": records})
+
+
+@memory_command(
+    "RECALL LOG",
+    "readonly no_multi",
+    "[CHAT id] [IN space] [COUNT n]",
+    f"Gives what the latest chats were told, each as JSON; {limits.RECALL_LOG_COUNT_DEFAULT} by default. "
+    "CHAT takes a chat's id, or its start.",
+)
+async def recall_log(
+    asker: Session,
+    chat: str | None = None,
+    in_: str | None = None,
+    count: int = limits.RECALL_LOG_COUNT_DEFAULT,
+) -> list[bytes]:
+    found = await asyncio.to_thread(_logged_chats, asker.server.chats.ledger, chat, in_, checked_count(count))
+    logs = []
+    for tellings in found:
+        events = []
+        for telling in tellings:
+            events.append(_described(asker.memory, telling))
+            await asyncio.sleep(0)  # a long chat names many records
+        logs.append(views.encode({"chat": tellings[0].chat, "events": events}))
+    return logs
+
+
+def _chat(asker: Session, chat_id: str, *other_names: str | None) -> Chat:
+    check_name("the chat's id", chat_id)
+    for name in filter(None, other_names):
+        check_name("the space, app or agent", name)
+    return asker.server.chats.get(chat_id)
+
+
+def _logged_chats(ledger: Ledger, chat: str | None, space: str | None, count: int) -> list[list[Telling]]:
+    if chat is None:
+        here = (each for each in ledger.chats() if space is None or any(t.space == space for t in each))
+        return list(islice(here, count))
+    if whole := ledger.of_chat(chat):
+        return [whole]
+    found = [each for each in ledger.chats() if each[0].chat.startswith(chat)]
+    if not found:
+        raise NotFound(f"no chat {chat[:100]} was told anything in the last {limits.LEDGER_DAYS} days")
+    if len(found) > 1:
+        raise Refused(f"the ids of {len(found)} chats start with {chat[:100]}; give more of it")
+    return found
+
+
+def _described(memory: MemoryReader, telling: Telling) -> dict[str, Any]:
+    items: list[dict[str, Any]] = []
+    for id, lsn in telling.items.items():
+        if record := chats.revision(memory, id, lsn):
+            shown = memory.view(record)
+            items.append({name: shown[name] for name in ("id", "key", "kind", "rev") if name in shown})
+            items[-1]["text"] = (record.text or "")[: limits.RECALL_LOG_TEXT_CHARACTERS_MAX]
+        else:
+            items.append({"id": id, "forgotten": True})
+    details = {"app": telling.app, "subagent": telling.subagent}
+    named = {name: value for name, value in details.items() if value}
+    return {"at": telling.at, "why": telling.why, "space": telling.space, **named, "items": items}

@@ -1,0 +1,125 @@
+"""The rules and notes that are tied to a file: by its name, by a folder above it, or by a glob."""
+
+import heapq
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from msgspec import DecodeError, json
+
+from atticd.engine.base import globs
+from atticd.engine.base.spaces import RENAMED_FILES, USER
+from atticd.engine.memory.entries import FactEntry, NoteEntry, place
+from atticd.engine.memory.reader import MemoryReader
+from atticd.server import limits
+from atticd.server.block.lines import Item
+from atticd.server.recall.chats import Project
+
+_GLOB = re.compile(r"[*?]")
+_FILE_NAME = re.compile(r"[\w@~./\[\]-]+")
+_EXACT, _BY_GLOB = 0, 2  # how far a tie is from the file; a folder counts its levels
+
+
+def rules(memory: MemoryReader, project: Project) -> Iterator[FactEntry]:
+    """Those of the project and of the person that have paths, files or denials."""
+    for space in filter(None, map(memory.space, dict.fromkeys((project.space, USER)))):
+        yield from (fact for fact in space.facts.values() if fact.ties and fact.live)
+
+
+class Ties:
+    """Answers for some absolute paths, which need not exist."""
+
+    def __init__(self, memory: MemoryReader, project: Project, paths: Iterable[str]) -> None:
+        self._memory = memory
+        self._project = project
+        self._from_top = [name for path in paths if (name := _from_top(path, project.root))]
+        # Notes of `user`, and those about a file outside their project, name it in full.
+        self._absolute = [os.path.join(project.root or "", name) for name in self._from_top]
+        self._absolute = list(dict.fromkeys((*self._absolute, *paths)))
+        renames = _renames(memory, project.space).items()
+        wanted = set(self._from_top)
+        self._names = [*self._from_top, *(old for old, new in renames if new in wanted), *self._absolute]
+
+    def rules(self) -> Iterator[Item]:
+        """One's own come before teammates'."""
+        distances = _distances(self._names)
+        found = [
+            fact
+            for fact in rules(self._memory, self._project)
+            if fact.ties
+            and (
+                any(globs.matches(fact.ties.paths, name) for name in self._from_top if fact.ties.paths)
+                or any(name.rstrip("/") in distances for name in fact.ties.files)
+            )
+        ]
+        found.sort(key=lambda fact: fact.author_of(fact.versions[-1]) is not None)
+        return (self._briefly(self._memory.view(self._memory.fact_at(fact.lsn))) for fact in found)
+
+    def _briefly(self, rule: Item) -> Item:
+        """A rule with very many globs shows those that match here, which leaves room for its text."""
+        if sum(map(len, paths := rule.get("paths", ()))) <= limits.RECALL_GLOBS_CHARACTERS_MAX:
+            return rule
+        deciding = filter(None, (globs.deciding_glob(paths, name) for name in self._from_top))
+        return {**rule, "paths": [*dict.fromkeys(deciding)] or paths}
+
+    def notes(self) -> Iterator[Item]:
+        """The open ones: the nearest tie first, then the most important, then the newest."""
+        near: dict[NoteEntry, int] = {}
+        for space in dict.fromkeys((self._project.space, USER)):
+            if not (timelines := self._memory.timelines(space)):
+                continue
+            by_file = timelines.by_file()
+            names = self._names if space == self._project.space else self._absolute
+            distances = _distances(names)
+            for glob in filter(_GLOB.search, by_file):
+                if any(globs.matches([glob], name.lstrip("/")) for name in names):
+                    distances.setdefault(glob, _BY_GLOB)
+            for name, distance in distances.items():
+                for note in by_file.get(name, ()):
+                    near[note] = min(distance, near.get(note, distance))
+        best = heapq.nlargest(
+            limits.RECALL_CANDIDATES_MAX, near, key=lambda note: (-near[note], note.importance, place(note))
+        )
+        return (self._memory.view(self._memory.note_at(note.lsn)) for note in best)
+
+
+def named_in(prompt: str, memory: MemoryReader, project: Project, folder: str) -> list[str]:
+    """The absolute paths that a prompt may mean. A path's end is enough, if only one file with notes has it."""
+    words = (word.lstrip("@").rstrip(".") for word in _FILE_NAME.findall(prompt))
+    names = [word for word in dict.fromkeys(words) if "/" in word or "." in word][: limits.RECALL_FILES_MAX]
+    timelines = memory.timelines(project.space)
+    known = timelines.by_file() if timelines and names and project.root else {}
+    by_base_name: dict[str, list[str]] = {name.rpartition("/")[2]: [] for name in names}
+    for path in known:
+        if (base_name := path.rpartition("/")[2]) in by_base_name:
+            by_base_name[base_name].append(path)
+    paths = []
+    for name in names:
+        ending = [path for path in by_base_name[name.rpartition("/")[2]] if f"/{path}".endswith(f"/{name}")]
+        if len(ending) == 1 or name in ending:
+            paths.append(os.path.join(project.root or "", name if name in ending else ending[0]))
+        else:  # it must be there, or "and/or" and "Node.js" would be files
+            places = (os.path.join(start, name) for start in (folder, project.root or folder))
+            paths += [*filter(os.path.exists, places)][:1]
+    return [os.path.normpath(path) for path in paths]
+
+
+def _from_top(path: str, root: str | None) -> str | None:
+    return path[len(root) + 1 :] if root and path.startswith(f"{root}/") else None
+
+
+def _distances(names: Sequence[str]) -> dict[str, int]:
+    """The names and their folders, each with how many levels up it is. The project's top ties nothing."""
+    distances = dict.fromkeys(names, _EXACT)
+    for name in names:
+        for level, folder in enumerate(map(str, PurePosixPath(name).parents[:-1]), 1):
+            distances[folder] = min(level, distances.get(folder, level))
+    return distances
+
+
+def _renames(memory: MemoryReader, space: str) -> dict[str, str]:
+    with suppress(DecodeError):  # `forget` and redaction may rewrite a setting
+        return json.decode(memory.setting(space, RENAMED_FILES) or "{}", type=dict[str, str])
+    return {}

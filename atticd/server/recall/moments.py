@@ -1,0 +1,195 @@
+"""Answers each moment of a chat: with a refusal, with a few items that it has not had, or with nothing."""
+
+import asyncio
+import os
+from collections.abc import Coroutine, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Literal
+
+from atticd.engine.base import shell
+from atticd.engine.base.errors import Refused
+from atticd.engine.base.names import now_ms
+from atticd.engine.base.sayings import is_filler
+from atticd.server import limits
+from atticd.server.block.lines import Item
+from atticd.server.block.subagent import rules_block
+from atticd.server.recall import chats, denials, failures, files, message, prompts
+from atticd.server.recall.chats import Chat, Project
+
+if TYPE_CHECKING:
+    from atticd.server.server import Server
+
+Answer = dict[Literal["text", "deny"], str]
+
+_ABOUT = {chats.PROMPT: "on this request", chats.FILE: "on these files", chats.FAILURE: "on this error"}
+
+
+@dataclass
+class Event:
+    """What happened in the app. `RECALL MOMENT` explains the fields."""
+
+    folder: str
+    agent: str | None = None
+    app: str | None = None
+    until: int | None = None
+    prompt: str | None = None
+    command: str | None = None
+    read: Sequence[str] = ()
+    edit: Sequence[str] = ()
+    output: str | None = None
+    subagent: bool = False
+    after: bool = False
+    failed: bool = False
+    denyonly: bool = False
+
+
+class Moment:
+    def __init__(self, server: "Server", chat: Chat, project: Project, event: Event) -> None:
+        self._server = server
+        self._memory = server.store.memory
+        self._chat = chat
+        self._project = project
+        self._event = event
+        self._listener = chat.listeners[event.agent]
+
+    async def answer(self) -> Answer:
+        event = self._event
+        if event.subagent:
+            text = self._for_subagent()
+        elif event.prompt is not None:
+            text = await self._for_prompt(event.prompt)
+        elif not event.after and (reason := self._refusal()):
+            return {"deny": reason}
+        else:
+            if not event.after and (event.edit or (event.command and not shell.only_looks(event.command))):
+                self._chat.unsaved.add(self._project.space)
+            text = "" if event.denyonly else await self._for_tool()
+        return {"text": text} if text else {}
+
+    def _for_subagent(self) -> str:
+        if self._event.agent and self._listener.block:  # an editor may run two apps' hooks
+            return ""
+        text, ids = rules_block(self._memory, self._project.space, recalls=True)
+        if text and self._event.agent:
+            self._record(chats.SUBAGENT, ids)
+        return text
+
+    async def _for_prompt(self, prompt: str) -> str:
+        memory, project = self._memory, self._project
+        self._listener.late_searches.clear()
+        named: Iterable[Item] = ()
+        hits: list[Item] = []
+        if not is_filler(prompt):
+            search = prompts.clear_matches(self._server.queries, memory, project.space, prompt)
+            hits = await self._in_time(chats.PROMPT, search)
+            ends = " ".join(prompts.ends_of(prompt))
+            if paths := files.named_in(ends, memory, project, self._event.folder):
+                ties = files.Ties(memory, project, paths)
+                notes = list(ties.notes())
+                # A note that is on the file and on the subject is the surest.
+                tied = {note["id"] for note in notes}
+                named = chain(
+                    ties.rules(), (hit for hit in hits if hit["id"] in tied), notes[:1], hits, notes
+                )
+        reminds = self._event.agent is None and self._chat.unsaved.is_much(project.space)
+        text = self._tell(chats.PROMPT, chain(named, hits), [message.SAVE_REMINDER] * reminds)
+        if reminds and self._record(chats.REMINDER, ()):
+            self._chat.unsaved.reminded()
+        return text
+
+    def _refusal(self) -> str | None:
+        event, memory = self._event, self._memory
+        denying = [fact for fact in files.rules(memory, self._project) if fact.ties and fact.ties.denies]
+        if not (denying and (event.command or event.edit)):
+            return None
+        refusal = denials.broken_rule(
+            (memory.fact_at(fact.lsn) for fact in denying),
+            event.command,
+            event.edit,
+            event.folder,
+            self._project.root,
+            key_of=lambda rule: memory.view(rule)["key"],
+        )
+        if refusal is None:
+            return None
+        self._record(chats.REFUSAL, [refusal.rule.id])
+        return refusal.reason
+
+    async def _for_tool(self) -> str:
+        event = self._event
+        if event.after and event.output:
+            space, command = self._project.space, event.command or ""
+            search = failures.items_for(self._server, space, command, event.output, event.failed)
+            if text := self._tell(chats.FAILURE, await self._in_time(chats.FAILURE, search)):
+                return text
+        return self._for_files() or self._for_late_search()
+
+    def _for_files(self) -> str:
+        """A rule comes at any touch, until it has been told. Notes come at the first alone."""
+        paths, touched = self._paths(), self._listener.touched_files
+        if not paths:
+            return ""
+        rules = list(self._news(files.Ties(self._memory, self._project, paths).rules()))
+        new_paths = [path for path in paths if path not in touched]
+        notes = files.Ties(self._memory, self._project, new_paths).notes() if new_paths else iter(())
+        offered = list(self._news(chain(rules, notes)))
+        text = self._tell(chats.FILE, offered)
+        # Notes for which the rules left no room get the next touch.
+        first_note = offered[len(rules) : len(rules) + 1]
+        if len(rules) < limits.RECALL_ITEMS_MAX and not [*self._news(first_note)]:
+            if len(touched) > limits.CHAT_FILES_MAX:
+                touched.clear()
+            touched.update(new_paths)
+        return text
+
+    def _for_late_search(self) -> str:
+        late = self._listener.late_searches
+        why = next((why for why, search in late.items() if search.done()), None)
+        return "" if why is None else self._tell(why, prompts.as_now(self._memory, late.pop(why).result()))
+
+    async def _in_time(self, why: str, search: Coroutine[None, None, list[Item]]) -> list[Item]:
+        """What the search finds while the hook waits. What it finds later is told at the next tool."""
+        until = self._event.until
+        seconds = None if until is None else max(until - now_ms() - limits.RECALL_AFTER_SEARCH_MS, 0) / 1000
+        task = asyncio.create_task(_unless_refused(search))
+        await asyncio.wait([task], timeout=seconds)
+        if not task.done():
+            self._listener.late_searches[why] = task
+            return []
+        return prompts.as_now(self._memory, task.result())
+
+    def _paths(self) -> list[str]:
+        event = self._event
+        paths = [*event.edit, *event.read]
+        for command in shell.commands(event.command) if event.command else ():
+            named = filter(None, map(command.from_start, (*command.writes, *command.reads)))
+            paths += (os.path.normpath(os.path.join(event.folder, path)) for path in named)
+        return list(dict.fromkeys(paths))[: limits.RECALL_FILES_MAX]
+
+    def _news(self, items: Iterable[Item]) -> Iterable[Item]:
+        return islice(self._chat.news(self._event.agent, items), limits.RECALL_ITEMS_MAX)
+
+    def _tell(self, why: str, items: Iterable[Item], closing: Sequence[str] = ()) -> str:
+        news = list(self._news(items))
+        text, shown = message.compose(
+            self._memory, self._project.branch, news, _ABOUT[why], limits.RECALL_BYTES_MAX, closing
+        )
+        if shown:
+            self._record(why, [item["id"] for item in shown])
+        return text
+
+    def _record(self, why: str, ids: Sequence[str]) -> bool:
+        """False if the hook has given up, so that the chat will not hear this."""
+        event = self._event
+        if event.until is not None and now_ms() > event.until - limits.RECALL_REPLY_MS:
+            return False
+        self._chat.record(why, self._project.space, ids, event.app, event.agent)
+        return True
+
+
+async def _unless_refused(search: Coroutine[None, None, list[Item]]) -> list[Item]:
+    with suppress(Refused):  # whatever state search is in, the chat goes on
+        return await search
+    return []

@@ -1,0 +1,66 @@
+"""Searching for the rules and notes that bear on a prompt or a task."""
+
+from itertools import chain, zip_longest
+
+from msgspec import json
+
+from atticd.engine import limits as engine_limits
+from atticd.engine.base.kinds import CAPTURED
+from atticd.engine.base.spaces import USER
+from atticd.engine.memory.reader import MemoryReader
+from atticd.engine.search.query import FACT, Query
+from atticd.server import limits
+from atticd.server.block.lines import Item
+from atticd.server.children.search.queries import Queries
+
+_NEVER_AT_A_PROMPT = (*CAPTURED, "summary")  # they tell what happened, and hold no one point
+
+
+def ends_of(prompt: str) -> list[str]:
+    """What to search by. In a long prompt, the request stands before or after what was pasted."""
+    size = limits.PROMPT_END_CHARACTERS
+    return [prompt] if len(prompt) <= size else [prompt[:size], prompt[-size:]]
+
+
+async def clear_matches(queries: Queries, memory: MemoryReader, space: str, prompt: str) -> list[Item]:
+    """The few that clearly bear on the prompt, best first. Most prompts have none."""
+    found = []
+    for text in ends_of(prompt):
+        found.append(await _find(queries, memory, space, text, limits.RECALL_ITEMS_MAX, clear=True))
+    in_turn = filter(None, chain.from_iterable(zip_longest(*found)))
+    return list({hit["id"]: hit for hit in in_turn}.values())[: limits.RECALL_ITEMS_MAX]
+
+
+async def matches(queries: Queries, memory: MemoryReader, space: str, task: str) -> list[Item]:
+    """What an agent gets when it asks, which need not be so sure."""
+    text = task[: engine_limits.QUERY_CHARACTERS_MAX]
+    return await _find(queries, memory, space, text, limits.BLOCK_ABOUT_HITS_MAX, clear=False)
+
+
+def as_now(memory: MemoryReader, hits: list[Item]) -> list[Item]:
+    """The hits that nobody has changed or forgotten since the search."""
+    items = []
+    for hit in hits:
+        record = memory.fact(hit["key"]) if hit["type"] == FACT else memory.note(hit["id"])
+        if record and record.version == hit["version"]:
+            items.append(hit)
+    return items
+
+
+async def _find(
+    queries: Queries, memory: MemoryReader, space: str, text: str, count: int, clear: bool
+) -> list[Item]:
+    spaces = (space, USER)
+    kinds = {kind for notes in filter(None, map(memory.timelines, spaces)) for kind in notes.by_kind}
+    kinds = kinds.difference(_NEVER_AT_A_PROMPT if clear else CAPTURED)
+    query = Query(
+        text,
+        spaces,
+        count,
+        kinds=(FACT, *kinds),
+        states=("open", "done"),
+        turns=False,
+        patient=False,
+        clear=clear,
+    )
+    return [json.decode(record) for record in (await queries.find(query, touch=not clear)).records]
