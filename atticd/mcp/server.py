@@ -28,6 +28,7 @@ from atticd.client import Client, Memory, Unavailable
 from atticd.engine.base.errors import Conflict, NotFound, Refused
 from atticd.engine.base.spaces import USER
 from atticd.mcp import limits
+from atticd.mcp.prompts import PROMPTS
 from atticd.mcp.roots import Roots, accept_bare_paths
 from atticd.mcp.tools import Tools
 from atticd.mcp.tools.caller import APP_CHAT, CALL, Call
@@ -57,6 +58,8 @@ class Adapter(MCPServer):
         self._methods = {name: getattr(tools, name) for name in TOOLS}
         for name, method in self._methods.items():
             self.add_tool(_advising(method), description=_described(method), annotations=TOOLS[name])
+        for prompt in PROMPTS:
+            self.prompt()(prompt)
         self._methods["other_project"] = self.other_project
         self.add_tool(
             self.other_project,
