@@ -41,7 +41,7 @@ def review(
     folder: Dir = None,
     json: Json = False,
 ) -> None:
-    """Look at teammates' rules and erasures, and at changed rules files. None takes effect until you accept it."""
+    """Look at rules proposed from your chats, by teammates or by changed files. None holds until you accept it."""
     if bool(verdict) != (bool(ids) or everything) or (ids and everything):
         raise typer.BadParameter("give accept or reject with either ids or --all")
     with Client(folder) as client:
@@ -148,6 +148,9 @@ def _show(proposal: Proposal) -> None:
         _show_rule("new", proposal, "green")
     if current and (lifted := denials.lifted(current, proposal)):
         say(f"  ! it would no longer deny {_visible(lifted)}", color="yellow")
+    if "turn" in proposal:
+        where = (f"{what} {proposal.get(what)}" for what in ("app", "chat", "turn") if proposal.get(what))
+        say(f"  said in {_visible(', '.join(where))}", dim=True)
     records = proposal.get("records", [])
     for record in records:
         excerpt = " ".join((record["text"] or "(deleted)").split())[: limits.EXCERPT_CHARACTERS_MAX]

@@ -223,6 +223,8 @@ def _show(report: "Report", dry_run: bool, json: bool) -> None:
         (report.known, "Already stored, or forgotten"),
         (report.updated, "Reworded by the app"),
         (report.erased, "Notes and rules erased, since the export has forgotten them"),
+        (report.proposed, "Rules proposed from your own words, which wait in `atticd review`"),
+        (report.not_proposed, "Older turns that read like rules, left out to keep that list short"),
         (report.withheld, "Turns left out, since capture is or was off for their repository"),
         (report.waiting, "Half-written last lines, which wait for next time"),
         (report.passed_over, "Other files passed over"),

@@ -67,6 +67,9 @@ class Proposal(TypedDict):
     deny: NotRequired[list[str]]
     deny_edit: NotRequired[list[str]]
     current: NotRequired[Record | None]
+    turn: NotRequired[str]  # these three say where the person said it
+    chat: NotRequired[str | None]
+    app: NotRequired[str | None]
     notes: NotRequired[int]  # these three are of an erasure
     rules: NotRequired[int]
     records: NotRequired[list[Record]]  # the first few, with long texts cut short

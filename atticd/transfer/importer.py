@@ -90,6 +90,7 @@ def run(job: Job, work: Work) -> None:
     chats.writer.settle()
     for place, sources in rules.items():
         import_rules(job, place, sources)
+    job.propose_stated_rules()
 
 
 def _import(job: Job, chats: ChatImporter, source: Source, kind: As | None) -> bool:

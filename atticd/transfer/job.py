@@ -12,6 +12,7 @@ from atticd.engine.base import limits
 from atticd.engine.base.errors import Corrupt, DiskFull, ReadOnly
 from atticd.engine.base.progress import Progress, no_progress
 from atticd.transfer.authors import Authors
+from atticd.transfer.chats.stated_rules import StatedRules
 
 STORE_FAULTS = (Corrupt, DiskFull, ReadOnly)  # no file is to blame, and the next would fare no better
 
@@ -30,6 +31,8 @@ class Report:
     known: int = 0  # stored already, or forgotten
     updated: int = 0
     erased: int = 0  # notes and rules
+    proposed: int = 0  # rules from the person's words, which wait for review
+    not_proposed: int = 0  # older turns that state one
     withheld: int = 0  # turns from where capture is off
     waiting: int = 0  # half-written last lines
     unreadable: int = 0
@@ -64,11 +67,17 @@ class Job:
     bytes_done: int = 0  # of the files before the current one
     bytes_total: int = 0
     report: Report = field(default_factory=Report)
+    stated: StatedRules = field(default_factory=StatedRules)
     local_spaces: dict[tuple[str, str], str] = field(default_factory=dict)  # by exported name and remote
 
     def read_up_to(self, offset: int) -> None:
         """Reports how far the current file has been read."""
         self.progress("Importing", self.bytes_done + offset, self.bytes_total)
+
+    def propose_stated_rules(self) -> None:
+        """Call it once the turns are stored."""
+        if not self.dry_run:
+            self.report.proposed, self.report.not_proposed = self.stated.propose(self.memory)
 
     @cached_property
     def authors(self) -> Authors:

@@ -114,20 +114,21 @@ _RULES = [
         rf"(?:don't|do~not)~ever~{_VERB}|under~no~circumstances",
         rf"(?:don't|do~not)~{_VERB}.*\b(?:ever|any\s*more|{_HERE}|without~(?:asking|my|checking~with))\b",
         rf"{_HERE},?~(?:we~|please~)?(?:only~|always~|never~|don't~|do~not~)?{_VERB}",
-        rf"(?:whenever|(?:every|each|any)\s*time)~you\b[^,]+,~(?:please~|always~)?{_VERB}(?!~\w+[^s\W]s\W*$)",
+        rf"(?:whenever|(?:every|each|any)\s*time)~you\b[^,]+,~(?:please~|always~)?{_VERB}\b(?!~\w+[^s\W]s\W*$)",
         rf"next~time,?~(?:you\b[^,]+,~)?(?:please~|just~|don't~)?{_VERB}",
         r"(?:stop|quit)~(?:using|adding|putting|writing|creating|saying|asking|making|apologi[sz]ing|committing)\b",
         r"i(?:'ve|~have)?(?:~already)?~(?:told|keep~telling|asked)~you(?:~\w+)?[,:]?~(?:not~to|never|always|we|don't)\b",
         r"(?:we|(?:this|our)~(?:repo|project|codebase|team))~(?:only~)?(?:uses?|prefers?)\b.*"
         r"(?:\b(?:not|never|instead~of|rather~than)~\S|\b(?:here|everywhere)\W*$)",
-        rf"we~(?:only~)?use\b.*\b{_HERE}|we~(?:don't|do~not|no~longer)~(?:use|allow|commit|push|write|mock)\b",
+        rf"we~(?:only~)?use\b.*\b{_HERE}|we~(?:don't|do~not|no~longer)~"
+        r"(?:use|allow|commit|push|write|mock)\b(?!~(?:th(?:is|at|ese|ose)|it)\b)",
         rf"(?:all|every)~[^,]{{1,50}}~{_MUST}~(?:always|never)\b",
         rf"(?=.*\b{_HERE}).*,~(?:not|never)~\w",
         r".*\b(?:our|house|team)~(?:policy|convention|rule|style)(?:~is\b|\W*$)",
         r"(?:don't|do~not)~use~[^,]+,~we~use\b",
     )
 ]
-_ANNOUNCED = _pattern(r"\b(?:remember[,:]|remember~that~(?:we|i|our)\b|(?<!the\s)(?<!this\s)rule:)")
+_ANNOUNCED = _pattern(r"\b(?:remember:|remember(?:,|~that)~(?:we|i|our)\b|(?<!the\s)(?<!this\s)rule:)")
 # These are rules only as an answer that begins with a no.
 _CORRECTIONS = _pattern(
     r"""(?:we|(?:this|our)~(?:repo|project|codebase|team))~(?:only~|don't~|do~not~)?
@@ -154,20 +155,25 @@ _QUESTION = _pattern(
     |(?:should|can|could|will)~(?:we|i|it))\b"""
 )
 _REPORTED = _pattern(
-    r"\b(?:says?|said|wrote|states?|reads?|claims?|told~(?:me|us)|tells?~(?:me|us)|according~to|suggest(?:s|ed))\b"
+    r"""\b(?:says?|said|wrote|states?|reads?|claims?|insists?|thinks|told~(?:me|us)|tells?~(?:me|us)
+    |according~to|suggest(?:s|ed))\b"""
 )
 _PASSING = _pattern(
     r"""\b(?:for~now|right~now|(?:just~)?this~(?:time|once)|today(?!~on)|tonight|for~the~(?:moment|time~being)|yet
     |(?:for|in|during|of)~this~(?:one|chat|session|conversation|task|pr|change|ticket|refactor|function|case)
     |maybe|might|perhaps|probably|kidding|lol)\b"""
 )
-_NOT_ADDRESSED = _pattern(
-    r"(?:it|it'll|that|this|they|there|i|i'll|i'm|we'll|we~(?:will|might|may|could))\b(?!~(?:want|need))"
+_FORETELLS = _pattern(
+    rf"""(?:it|it'll|that|this|they|there|i|i'll|i'm|we'll|we~(?:will|might|may|could))\b(?!~(?:want|need))
+    | the\b(?!.*\b(?:{_MUST}|always|never|is|goes|go)\b)"""
+)
+_ASKS = _pattern(
+    rf"(?:you|we)~{_MUST}|i(?:~want|'d~like)|(?:can|could)~you|let's|don't|do~not|no\s|{_VERB}\b(?!~\w+ed\b)"
 )
 _NOT_A_VERB = (_GRAMMAR - {"be", "do", "have", "let"}) | _words(
     """mind got gotten saw seen heard knew known thought said meant went gone did done made had ran came took
     found felt understood wrote written told gave broke broken built kept left lost sent gonna good nice great fun
-    happy glad fine true false null empty zero slow late enough better worth down wrong right ok"""
+    happy glad fine true false null empty zero slow late enough better worth down wrong right ok full gotta"""
 )
 _INFLECTED = re.compile(r"(?<![e])(?<!emb)ed$|(?<=...)ing$|(?<![su])(?<!alia)s$")
 _NO_MEANING = _words("please pls plz always ever you should must we a an the to")
@@ -216,6 +222,12 @@ def gist(rule: str) -> str:
     return " ".join(word for word in words if word not in _NO_MEANING)
 
 
+def gists(rule: str) -> set[str]:
+    """Those of a stored rule as a whole, and of each of its sentences."""
+    rule = rule[: limits.TURN_END_CHARACTERS_MAX]
+    return {*map(gist, (rule, *re.split(r"(?<=[.!;])\s+|\n", rule)))}
+
+
 def topic(rule: str) -> list[str]:
     """The rule's telling words, in order."""
     return [word for word in gist(rule).split() if word in ("never", "not", "no") or word not in _GRAMMAR]
@@ -253,8 +265,7 @@ def _rule_start(sentence: str, follows_no: bool) -> int | None:
     ):
         lasting = _LASTING.search(sentence, bare, end)
         if lasting:
-            said = _after_openers(sentence, lasting.end()) if lasting.start() == bare else bare
-            if _NOT_ADDRESSED.match(sentence, said):
+            if not _is_asked(sentence, bare, lasting):
                 continue
         elif not _is_worded_as_rule(sentence, start, bare):
             continue
@@ -270,6 +281,13 @@ def _rule_start(sentence: str, follows_no: bool) -> int | None:
             return 0
         return bare
     return None
+
+
+def _is_asked(sentence: str, clause: int, lasting: re.Match[str]) -> bool:
+    """Whether a clause with such words as "from now on" asks for something, and does not only foretell it."""
+    if lasting.start() == clause:
+        return not _FORETELLS.match(sentence, _after_openers(sentence, lasting.end()))
+    return _commands(_ASKS.match(sentence, clause))
 
 
 def _is_worded_as_rule(sentence: str, start: int, bare: int) -> bool:

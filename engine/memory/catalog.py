@@ -209,6 +209,7 @@ class Catalog:
             self.unsettled[entry.id] = entry
         if isinstance(change, Fact):
             entry.name, entry.version, entry.author = change.name, change.version, change.author
+            entry.turn = proposal.turn
 
     def _drop_proposal(self, space: SpaceState, subject: str) -> None:
         entry = space.proposals.pop(subject)
@@ -227,6 +228,11 @@ class Catalog:
                 by_space[entry.space].append(entry)
         for space_id, entries in by_space.items():
             self.timelines[space_id].remove(entries)
+        if any(each.turn in self.erased_notes for each in self.unsettled.values()):
+            for space in self.spaces.values():
+                for subject, each in [*space.proposals.items()]:
+                    if each.turn in self.erased_notes:
+                        self._drop_proposal(space, subject)
         if tombstone.facts:
             space = self.spaces[tombstone.space]
             by_digest = {names.digest(name): name for name in space.facts}

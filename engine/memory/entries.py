@@ -151,6 +151,7 @@ class ProposalEntry(Struct, array_like=True, gc=False, eq=False):
     name: str | None = None
     version: str = ""
     author: str | None = None
+    turn: str | None = None
 
 
 class SpaceState(Struct, array_like=True, eq=False):

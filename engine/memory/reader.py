@@ -3,6 +3,7 @@
 import time
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from atticd.engine import limits
 from atticd.engine.base import names, short_ids
 from atticd.engine.base.errors import NotFound, Refused
+from atticd.engine.base.spaces import USER
 from atticd.engine.log.segments import Segments
 from atticd.engine.memory import records, views
 from atticd.engine.memory.cache import SealedCache
@@ -26,6 +28,7 @@ class MemoryReader:
         self._json = SealedCache(limits.RECORD_CACHE_BYTES_MAX, self._read_json)
         # Each fact's text by its key, both in UTF-8, which spares the commonest read two conversions
         self.fact_texts = SealedCache(limits.FACT_CACHE_BYTES_MAX, self._read_fact_text)
+        self._gists = cache(self._read_gists)
         catalog.on_change = self._invalidate
 
     # Records by LSN
@@ -252,14 +255,31 @@ class MemoryReader:
         ]
         return replace(tombstone, notes=notes, facts=facts)
 
+    def has_rule_saying(self, space_name: str, subject: str) -> bool:
+        """Whether a sentence of a rule that holds in the space has the gist with this digest."""
+        return any(
+            subject in self._gists(rule.lsn)
+            for space in filter(None, map(self.space, {space_name, USER}))
+            for rule in space.facts.values()
+            if rule.live
+        )
+
+    def _read_gists(self, lsn: int) -> frozenset[str]:
+        from atticd.engine.base.sayings import gists  # slow to load, and most readers have no need of it
+
+        return frozenset(map(names.digest, gists(self.fact_at(lsn).text or "")))
+
     def _waits(self, space: SpaceState, entry: ProposalEntry) -> bool:
         if entry.settled:
             return False
         rule = None if entry.name is None else space.facts.get(entry.name)
         if rule and (entry.version in rule.awaited or rule.has(entry.version)):
             return False  # it was replaced, or came another way
-        change = self._as_it_would_apply(self.proposal_at(entry.lsn)).change
+        proposal = self._as_it_would_apply(self.proposal_at(entry.lsn))
+        change = proposal.change
         assert change
+        if entry.turn:
+            return not self.has_rule_saying(space.name, proposal.subject)
         if isinstance(change, Tombstone):
             if any(note_id in self.catalog.notes for note_id in change.notes):
                 return True
@@ -290,6 +310,7 @@ class MemoryReader:
     def _invalidate(self, key: str | None) -> None:
         if key is None:
             self._json.clear()
+            self._gists.cache_clear()
             self.fact_texts.clear()
         else:
             self.fact_texts.discard(key.encode())

@@ -135,10 +135,11 @@ class Proposal(Record, tag=7):
     change: Fact | Tombstone | None = None  # None once it is settled
     rejected: list[str] = []  # marks
     keeps_denials: bool = False  # those of the rule that is in force when this is accepted
+    turn: str | None = None  # the id of the note in which the person said it, which takes it along if erased
 
     def as_rejected(self) -> "Proposal":
         rejected = [*self.rejected, self.mark][-limits.LIST_ITEMS_MAX :]
-        return structs.replace(self, change=None, rejected=rejected)
+        return structs.replace(self, change=None, rejected=rejected, turn=None)
 
 
 MemoryRecord = Note | Fact | Space | Setting | Tombstone | Receipt | Proposal

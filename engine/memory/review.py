@@ -15,7 +15,7 @@ from atticd.engine.base import names
 from atticd.engine.base.errors import NotFound
 from atticd.engine.base.name_checks import check_new_name
 from atticd.engine.base.spaces import TRUSTED, trusted_in
-from atticd.engine.memory import erasures
+from atticd.engine.memory import erasures, said_rules
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, MemoryRecord, Proposal, Tombstone
 from atticd.engine.memory.writer import MemoryWriter
@@ -107,10 +107,10 @@ def accept(memory: MemoryWriter, proposal_id: str) -> None:
     change = proposal.change
     assert change
     if isinstance(change, Fact):
-        changes: list[MemoryRecord] = [_in_force(memory, change)]
+        changes: list[MemoryRecord] = [_in_force(memory, _placed(memory, proposal, change))]
     else:
         changes = erasures.carried_out(memory, memory.covered_by(change))
-    memory.write([replace(proposal, change=None), *changes], freeing=isinstance(change, Tombstone))
+    memory.write([replace(proposal, change=None, turn=None), *changes], freeing=isinstance(change, Tombstone))
 
 
 def reject(memory: MemoryWriter, proposal_id: str) -> None:
@@ -121,6 +121,13 @@ def _require(memory: MemoryReader, proposal_id: str) -> Proposal:
     if (proposal := memory.waiting_proposal(proposal_id)) is None:
         raise NotFound(f"nothing waits in review with the id {proposal_id[:64]!r}; it may have changed since")
     return proposal
+
+
+def _placed(memory: MemoryReader, proposal: Proposal, fact: Fact) -> Fact:
+    """A rule from the person's words has a made-up key, so it gives way to any rule that has taken that since."""
+    if proposal.turn is None:
+        return fact
+    return replace(fact, name=said_rules.free_name(memory.catalog.spaces[fact.space], fact.name))
 
 
 def _in_force(memory: MemoryWriter, fact: Fact) -> Fact:
@@ -154,8 +161,10 @@ def describe(memory: MemoryReader, proposal: Proposal) -> dict[str, Any]:
         "teammate": isinstance(change, Tombstone) or bool(change and change.author),
         "at": proposal.at,
     }
+    if proposal.turn and (turn := memory.note(proposal.turn)):
+        shown |= {"turn": turn.id, "chat": turn.session, "app": turn.agent}
     if isinstance(change, Fact):
-        key = space.name + change.name
+        key = space.name + _placed(memory, proposal, change).name
         current = memory.fact(key)
         action = "delete" if change.text is None else "change" if current else "add"
         rule = {"key": key, "text": change.text, "paths": change.paths}

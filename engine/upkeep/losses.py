@@ -121,6 +121,7 @@ class Losses:
                 for subject, each in known.proposals.items()
                 if not each.settled
                 and subject not in space.proposals
+                and each.turn not in self._surviving.erased_notes
                 and not (each.name and space.has_erased(names.digest(each.name), each.version, each.author))
             )
 

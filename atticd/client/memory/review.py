@@ -62,3 +62,7 @@ class Review(Transport):
             "REVIEW", "PROPOSE", key, by, *denied, **fields, meta=meta
         )  # it is safe to send twice
         return None if id is None else as_text(id)
+
+    def review_said(self, turn: str) -> int:
+        """Queues the rules that the person states in a stored turn. Returns how many of them are new."""
+        return int(self._write("REVIEW", "SAID", turn))

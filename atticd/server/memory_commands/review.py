@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from atticd.engine.base.errors import Refused
-from atticd.engine.memory import review, views
+from atticd.engine.memory import review, said_rules, views
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
 from atticd.server.memory_commands.facts import DENIALS, denials
@@ -77,3 +77,13 @@ def review_propose(
     if delete == (text is not None):
         raise Refused("give either TEXT or DELETE")
     return review.propose_rule(session.memory, key, text, by, agent, file, path, meta, *denials(**denied))
+
+
+@memory_command(
+    "REVIEW SAID",
+    "write denyoom",
+    "id [ONCE token]",
+    "Queues the rules that the person states in this turn of a chat, and counts those that are new.",
+)
+def review_said(session: Session, turn_id: str) -> int:
+    return said_rules.propose(session.memory, turn_id)

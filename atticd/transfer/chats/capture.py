@@ -68,3 +68,4 @@ def _read(job: Job, event: Event, path: Path) -> None:
     except BadLine as cause:
         job.report.problem(source, None, cause)
     chats.writer.settle()
+    job.propose_stated_rules()

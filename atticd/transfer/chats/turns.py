@@ -84,6 +84,7 @@ class TurnWriter:
                 report.problem(source, line, reply)
             else:
                 report.added[note["space"], "turn"] += 1
+                self._job.stated.notice(note, reply)
         updated = self._update(reworded) if reworded else 0
         report.updated += updated
         report.known -= updated

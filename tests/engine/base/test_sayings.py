@@ -79,6 +79,11 @@ def test_a_constraint_on_this_work_is_an_instruction_and_no_rule(text):
         *("it always crashes", "always crashes on start", "I never got that to work", "never mind the CSS"),
         *("the jobs start, but never finish", "should we always use pnpm", "Always use pnpm?"),
         'The docs have "Be careful. Never call this twice." in them',
+        *(
+            "debugging will be easier in the future",
+            "from now on the API returns 410",
+            "we don't use that table",
+        ),
         "> Never use eval",
         "```\nAlways use tabs\n```",
         "```\nAlways use tabs",
