@@ -48,6 +48,11 @@ def check(what: str, glob: str) -> None:
         raise Refused(f"{what} {glob[:100]!r}: {problem}")
 
 
+def compile_ahead(globs: Sequence[str]) -> None:
+    for glob in globs:
+        _compiled(glob)
+
+
 def _with_any_name(glob: str) -> list[str]:
     folder, slash, name = glob.rpartition("/")
     if glob.startswith("!") or not _WILDCARD.search(name):

@@ -31,14 +31,16 @@ def broken_rule(
     edits: Sequence[str],
     folder: str,
     root: str | None,
-    key_of: Callable[[Fact], str] = lambda rule: rule.name.lstrip("/"),
+    key_of: Callable[[Fact], str],
 ) -> Refusal | None:
     """The first rule that denies any of the shell line or the edits. All paths are absolute."""
     commands = shell.commands(line) if line else []
+    # Compiled before the judge's time starts, or the first call after a start could run out of it.
+    compiled = [(rule, _compiled(rule)) for rule in rules]
     with suppress(TooMuch):
         judge = _Judge(commands, edits, folder, root or folder)
-        for rule in rules:
-            if breach := judge.denied_command(rule) or judge.denied_change(rule):
+        for rule, denied in compiled:
+            if breach := judge.denied_command(rule, denied) or judge.denied_change(rule):
                 return Refusal(
                     rule,
                     f"Refused by the person's rule {label(key_of(rule), 3 * LABEL_BYTES_MAX)} in atticd, "
@@ -49,6 +51,16 @@ def broken_rule(
     return None
 
 
+def _compiled(rule: Fact) -> dict[str, patterns.Pattern]:
+    """The commands that the rule denies, by their text."""
+    globs.compile_ahead([*rule.paths, *rule.deny_edit])
+    denied = {}
+    for text in rule.deny:
+        with suppress(Refused):  # another release took it
+            denied[text] = patterns.compiled(text)
+    return denied
+
+
 class _Judge:
     def __init__(self, commands: list[shell.Command], edits: Sequence[str], folder: str, root: str) -> None:
         self._folder, self._root = folder, root
@@ -56,12 +68,8 @@ class _Judge:
         self._commands = commands
         self._changes = [*dict.fromkeys(self._changes_by(edits))]
 
-    def denied_command(self, rule: Fact) -> str | None:
-        for text in rule.deny if self._commands else ():
-            try:
-                pattern = patterns.compiled(text)
-            except Refused:  # another release took it
-                continue
+    def denied_command(self, rule: Fact, denied: dict[str, patterns.Pattern]) -> str | None:
+        for text, pattern in denied.items():
             for command in self._commands:
                 self._budget.check()
                 found = next(filter(pattern.matches, (command.words, *command.wrappers)), None)

@@ -46,7 +46,7 @@ class Activity:
 def _edited_by(line: str) -> Iterator[str]:
     for command in shell.commands(line) if line else ():
         if command.program in _EDITORS:
-            yield from command.writes
+            yield from filter(None, map(command.from_start, command.writes))
 
 
 def _only_writes_out_files(line: str) -> bool:

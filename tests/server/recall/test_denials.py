@@ -169,3 +169,8 @@ def test_a_huge_line_is_let_through_quickly():
         began = time.thread_time()
         assert reason(line, **terms) is None
         assert time.thread_time() - began < 0.3
+
+
+def test_the_time_that_compiling_takes_lets_nothing_through():
+    globs = [f"**/cold-{number}/**/*.[ch]" for number in range(1500)]
+    assert reason(edits=["/shop/a.py", "/shop/cold-7/a.c"], deny_edit=globs)
