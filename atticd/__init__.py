@@ -1,9 +1,9 @@
 """Durable memory for coding agents."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
+TYPE_CHECKING = False  # so that a hook need not load `typing`
 if TYPE_CHECKING:
+    from typing import Any
+
     from atticd.client import Client as Client
     from atticd.client import Memory as Memory
     from atticd.client import Record as Record
@@ -28,7 +28,9 @@ _EXPORTS = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name not in _EXPORTS:
         raise AttributeError(f"module 'atticd' has no attribute {name!r}")
+    import importlib
+
     return getattr(importlib.import_module(_EXPORTS[name]), name)

@@ -6,11 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from atticd.agent.app_folders import CLAUDE, CODEX, COPILOT, GEMINI
 from atticd.apps import limits
+from atticd.apps.dialects import DIALECTS, DURING_A_CHAT, Dialect
 
 SERVER = "atticd"  # its name in every app
 PROJECT = "{project}"
-
-Json = dict[str, Any]
 
 
 class Servers(NamedTuple):
@@ -26,9 +25,8 @@ class Servers(NamedTuple):
 class Hooks(NamedTuple):
     file: str
     layout: Literal["grouped", "listed", "plugin"]
-    start: str  # the event; for a plugin, the name of its template
-    capture: tuple[str, ...]
-    reply: Callable[[str], Json]  # what the start hook prints
+    dialect: Dialect
+    capture: tuple[str, ...]  # the events
     command_key: str = "command"
     extras: Mapping[str, Any] = {"type": "command", "timeout": limits.HOOK_APP_TIMEOUT_SECONDS}
     trust_file: str | None = None  # where the app records that the person has approved a hook
@@ -47,7 +45,7 @@ class Approval(NamedTuple):
 class Switch(NamedTuple):
     """A setting with which an app skips something that setup has registered."""
 
-    of: Literal["server", "hooks", "start", "capture", "plugin"]
+    of: Literal["server", "hooks", "start", "recall", "capture", "plugin"]
     file: str
     path: tuple[str, ...]  # in which PROJECT stands for the project's folder
     is_off: Callable[[Any], bool]  # given the value there
@@ -74,10 +72,6 @@ class App(NamedTuple):
     folder_argument: str | None = None  # which its plugin adds to each call, with the chat's folder
 
 
-def _session_start(text: str) -> Json:
-    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
-
-
 def _is_false(value: Any) -> bool:
     return value is False
 
@@ -86,12 +80,21 @@ def _lists(pattern: str) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, list) and any(re.fullmatch(pattern, str(item)) for item in value)
 
 
+def _lists_hook(verbs: tuple[str, ...]) -> Callable[[Any], bool]:
+    return _lists(f".*atticd'? hook ({'|'.join(verbs)}).*")
+
+
 def _allows_only_others(value: Any) -> bool:
     return bool(value) and not _lists(SERVER)(value)
 
 
 _denies_every_tool = _lists(rf"mcp__{SERVER}(__)?\*?|(mcp__)?\*")
 
+_VERBS: dict[Literal["start", "recall", "capture"], tuple[str, ...]] = {
+    "start": ("start",),
+    "recall": DURING_A_CHAT,
+    "capture": ("capture",),
+}
 _CLAUDE_STATE = "${CLAUDE_CONFIG_DIR:-~}/.claude.json"
 _CLAUDE_SETTINGS = f"{CLAUDE}/settings.json"
 _CLAUDE_PROJECT = (".claude/settings.json", ".claude/settings.local.json")
@@ -103,17 +106,16 @@ _CLINE = "${CLINE_DIR:-~/.cline}"
 _CLINE_SERVERS = f"{_CLINE}/data/settings/cline_mcp_settings.json"
 _CLINE_SETTINGS = f"{_CLINE}/data/settings/global-settings.json"
 
-# Codex and Gemini CLI lay out their hooks as Claude Code does, and take the same reply.
+# Codex and Gemini CLI lay out their hooks as Claude Code does.
 _CLAUDE_HOOKS = Hooks(
-    _CLAUDE_SETTINGS, "grouped", "SessionStart", ("PreCompact", "Stop", "SessionEnd"), _session_start
+    _CLAUDE_SETTINGS, "grouped", DIALECTS["claude-code"], ("PreCompact", "Stop", "SessionEnd")
 )
-# VS Code reads Copilot's hooks too, and each takes its text from a different place in the reply.
+# VS Code reads Copilot's hooks too, and applies no matchers.
 _COPILOT_HOOKS = Hooks(
     f"{COPILOT}/hooks/atticd.json",
     "listed",
-    "sessionStart",
+    DIALECTS["copilot"],
     ("preCompact", "agentStop", "sessionEnd"),
-    lambda text: {"additionalContext": text, **_session_start(text)},
     command_key="bash",
     extras={"type": "command", "timeoutSec": limits.HOOK_APP_TIMEOUT_SECONDS},
 )
@@ -147,7 +149,10 @@ _ALL = (
             wait_key="mcp_optional_startup_grace_ms",
         ),
         _CLAUDE_HOOKS._replace(
-            file=f"{CODEX}/hooks.json", trust_file=_CODEX_CONFIG, timeouts_max={"SessionEnd": 3}
+            file=f"{CODEX}/hooks.json",
+            dialect=DIALECTS["codex"],
+            trust_file=_CODEX_CONFIG,
+            timeouts_max={"SessionEnd": 3},
         ),
         Approval(
             _CODEX_CONFIG, "set", ("mcp_servers", SERVER, "tools", "{tool}", "approval_mode"), "approve"
@@ -163,6 +168,7 @@ _ALL = (
         Servers(_GEMINI_SETTINGS),
         _CLAUDE_HOOKS._replace(
             file=_GEMINI_SETTINGS,
+            dialect=DIALECTS["gemini"],
             capture=("PreCompress", "AfterAgent", "SessionEnd"),
             extras={"type": "command", "timeout": limits.HOOK_APP_TIMEOUT_SECONDS * 1000},
         ),
@@ -176,10 +182,8 @@ _ALL = (
         switches=(
             Switch("hooks", _GEMINI_SETTINGS, ("hooksConfig", "enabled"), _is_false, _GEMINI_PROJECT),
             *(
-                Switch(
-                    of, _GEMINI_SETTINGS, _GEMINI_DISABLED, _lists(f".*atticd'? hook {of}.*"), _GEMINI_PROJECT
-                )
-                for of in ("start", "capture")
+                Switch(of, _GEMINI_SETTINGS, _GEMINI_DISABLED, _lists_hook(verbs), _GEMINI_PROJECT)
+                for of, verbs in _VERBS.items()
             ),
             Switch("server", _GEMINI_SETTINGS, ("mcp", "excluded"), _lists(SERVER), _GEMINI_PROJECT),
             Switch("server", _GEMINI_SETTINGS, ("mcp", "allowed"), _allows_only_others, _GEMINI_PROJECT),
@@ -220,9 +224,8 @@ _ALL = (
         Hooks(
             "~/.cursor/hooks.json",
             "listed",
-            "sessionStart",
+            DIALECTS["cursor"],
             ("stop", "sessionEnd"),
-            lambda text: {"additional_context": text},
             extras={"timeout": limits.HOOK_APP_TIMEOUT_SECONDS},
         ),
     ),
@@ -237,9 +240,8 @@ _ALL = (
         Hooks(
             f"{_CLINE}/plugins/atticd.js",
             "plugin",
-            "cline_plugin.js",
+            DIALECTS["cline"],
             (),  # its hooks are given no transcript
-            lambda text: {"cancel": False, "contextModification": text},
         ),
         Approval(_CLINE_SERVERS, "listed", ("mcpServers", SERVER, "autoApprove"), "{tool}"),
         next_step="Its command-line app gets the block from a plugin. In an editor, its agent is told to call "

@@ -1,17 +1,15 @@
 """The log of failures in work that an app does not wait for. `atticd doctor` reports them."""
 
+import io
 import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import TextIO
 
 from atticd.apps import limits
 from atticd.engine.base import home
 from atticd.engine.base.errors import Refused
-from atticd.engine.base.files import private
 
 LOG = home.HOOK_LOG
 
@@ -21,28 +19,43 @@ class Overdue(BaseException):
 
 
 @contextmanager
-def logging_failure(folder: Path, what: str) -> Iterator[None]:
+def logging_failure(folder: str | os.PathLike[str], what: str) -> Iterator[None]:
     try:
         yield
     except (Exception, Overdue) as error:
         log_failure(folder, what, error)
 
 
-def log_failure(folder: Path, what: str, error: BaseException) -> None:
-    reason = str(error)
-    if not isinstance(error, Refused | OSError):
+def log_failure(
+    folder: str | os.PathLike[str], what: str, error: BaseException, *, may_quote_chat: bool = False
+) -> None:
+    """With `may_quote_chat` the error's own words are left out, since they could repeat a prompt or a command."""
+    summary = reason = _kind_of(error) if may_quote_chat else str(error)
+    if not isinstance(error, Refused | OSError) and not (may_quote_chat and isinstance(error, Overdue)):
         import traceback
 
-        reason = "".join(traceback.format_exception(error)).rstrip()
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        whole = f"{frames}{summary}" if may_quote_chat else "".join(traceback.format_exception(error))
+        reason = whole.strip()
     with suppress(OSError):
-        print(f"atticd: hook {what}: {error}", file=sys.stderr)
+        print(f"atticd: hook {what}: {summary}", file=sys.stderr)
     with suppress(OSError):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open_private(folder / LOG) as log:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        with open_private(path := os.path.join(folder, LOG)) as log:
             log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {what}: {reason}\n")
             if log.tell() > limits.HOOK_LOG_BYTES_MAX:
-                os.replace(folder / LOG, folder / f"{LOG}.1")
+                os.replace(path, f"{path}.1")
 
 
-def open_private(path: Path) -> TextIO:
+def open_private(path: str | os.PathLike[str]) -> io.TextIOWrapper:
+    from atticd.engine.base.files import private  # not at the top, since most hooks write no file
+
     return open(path, "a+", errors="replace", opener=private)
+
+
+def _kind_of(error: BaseException) -> str:
+    if isinstance(error, Overdue):
+        return str(error)
+    if isinstance(error, Refused):
+        return f"the server refused it ({error.code})"
+    return (isinstance(error, OSError) and error.strerror) or type(error).__name__

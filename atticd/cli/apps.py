@@ -56,6 +56,13 @@ def setup(
             "--approve/--no-approve", help="Let the reading and note-saving tools run without asking."
         ),
     ] = None,
+    recall: Annotated[
+        bool | None,
+        typer.Option(
+            "--recall/--no-recall",
+            help="Bring memory up at prompts, files and failures, and hold the rules that deny. On at first.",
+        ),
+    ] = None,
     folder: Dir = None,
 ) -> None:
     """Connect your coding apps to memory. It is safe to run again."""
@@ -68,7 +75,7 @@ def setup(
             "this copy runs from a cache, where apps would lose it; use `uv tool install` or `pipx install`"
         )
     store = home.store_folder(folder)
-    app_setups = [each for each in _app_setups(names or APPS, store) if names or each.is_present()]
+    app_setups = [each for each in _app_setups(names or APPS, store, recall) if names or each.is_present()]
     if not app_setups:
         raise Refused(f"no coding app was found; name one with --app: {_NAMES}")
 
@@ -83,7 +90,7 @@ def setup(
     elif capture:
         say(_ABOUT_CAPTURE.format(store=store))
 
-    choices: dict[Feature, bool | None] = {"approval": approve, "capture": capture}
+    choices: dict[Feature, bool | None] = {"approval": approve, "capture": capture, "recall": recall}
     worked = [_connect(app_setup, choices, dry_run) for app_setup in app_setups]
     if any(worked) and not dry_run:
         _keep_settings(store)
@@ -160,20 +167,23 @@ def mcp(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
 )
 def hook(context: typer.Context) -> None:
-    """Give a chat its memory (`start`) or store it (`capture`). Coding apps run this."""
+    """Give a chat its memory at one of its events, or store it. Coding apps run this."""
     from atticd.hooks.hook import main
 
     main(context.args)
 
 
-def _app_setups(names: Sequence[str] | dict[str, App], store: Path) -> list["AppSetup"]:
+def _app_setups(
+    names: Sequence[str] | dict[str, App], store: Path, recall: bool | None = None
+) -> list["AppSetup"]:
     from atticd.setup.connect import AppSetup
     from atticd.setup.launcher import find_launcher
 
     for name in names:
         if name.lower() not in APPS:
             raise typer.BadParameter(f"there is no app named {name!r}; the apps are {_NAMES}")
-    return [AppSetup(APPS[name], find_launcher(store)) for name in dict.fromkeys(map(str.lower, names))]
+    launcher = find_launcher(store)
+    return [AppSetup(APPS[name], launcher, recall) for name in dict.fromkeys(map(str.lower, names))]
 
 
 def _ask(question: str, default: bool) -> bool:

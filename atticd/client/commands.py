@@ -1,12 +1,18 @@
 """The words of a command, and the values in its reply."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
-from atticd.client.records import Record
 from atticd.engine.base.errors import Refused
+
+TYPE_CHECKING = False  # so that a hook need not load `typing`
+if TYPE_CHECKING:
+    from typing import Any
+
+    from atticd.client.records import Record
 
 Argument = str | bytes | int | float
 Command = Sequence[Argument]

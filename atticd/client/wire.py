@@ -1,10 +1,10 @@
 """One connection to a store's socket."""
 
+from __future__ import annotations
+
 import socket
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any
 
 import hiredis
 
@@ -14,16 +14,21 @@ from atticd.engine.base import home, limits
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.sizes import KIB
 
+TYPE_CHECKING = False  # so that a hook need not load `typing`
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
+
 
 class Wire:
     """One socket to a server. It raises `OSError` when that fails, and cannot then be used again."""
 
-    def __init__(self, to: Path | socket.socket, timeout: float | None) -> None:
+    def __init__(self, to: Path | str | socket.socket, timeout: float | None) -> None:
         """`to` is a store's folder, or a socket that is connected already."""
-        self._socket = socket.socket(socket.AF_UNIX) if isinstance(to, Path) else to
+        self._socket = to if isinstance(to, socket.socket) else socket.socket(socket.AF_UNIX)
         self._reader = hiredis.Reader(protocolError=ConnectionError, replyError=from_reply)
         try:
-            if isinstance(to, Path):
+            if not isinstance(to, socket.socket):
                 self._connect(to, timeout)
             (reply,) = self.exchange(pack([("INFO", "server")]), 1, timeout)
             if isinstance(reply, Refused):
@@ -33,7 +38,7 @@ class Wire:
             raise
         self.server_version = parse_info(reply)["atticd_version"]
 
-    def _connect(self, folder: Path, timeout: float | None) -> None:
+    def _connect(self, folder: Path | str, timeout: float | None) -> None:
         self._socket.settimeout(timeout)
         started = time.monotonic()
         with home.socket_address(folder) as address:

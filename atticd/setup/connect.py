@@ -12,7 +12,7 @@ from atticd.apps.catalog import APPS, SERVER, App
 from atticd.engine.base.errors import Refused
 from atticd.setup import files
 from atticd.setup.document import Document
-from atticd.setup.entries import Entry, Feature, OwnFile, entries
+from atticd.setup.entries import NO_RECALL, Entry, Feature, OwnFile, entries
 from atticd.setup.files import FileHistory, Receipt
 from atticd.setup.launcher import Launcher, find_launcher
 
@@ -33,12 +33,18 @@ class Change(NamedTuple):
 
 
 class AppSetup:
-    """What setup puts in one app's files to connect it to one store."""
+    """What setup puts in one app's files to connect it to one store.
 
-    def __init__(self, app: App, launcher: Launcher) -> None:
+    `recall` is whether the hooks during a chat are wanted. By default they are, unless the person has declined them.
+    """
+
+    def __init__(self, app: App, launcher: Launcher, recall: bool | None = None) -> None:
         self.app = app
         self.launcher = launcher
-        self.entries = entries(app, launcher)
+        self.entries = entries(app, launcher, recall=True)
+        self.recall = not self._has_declined_recall() if recall is None else recall
+        if not self.recall:
+            self.entries = entries(app, launcher, recall=False)
         self.backups = launcher.store / files.FOLDER
 
     def is_installed(self) -> bool:
@@ -63,6 +69,8 @@ class AppSetup:
 
         It stays as it is. A first setup approves the safe tools, and never captures.
         """
+        if feature == "recall":
+            return self.recall
         if self.is_connected():
             return self.has(feature)
         return feature == "approval" and self.app.approval is not None
@@ -103,6 +111,12 @@ class AppSetup:
                 made += self._commit(change, [*missing[change.file], *inherited])
         files.remove_if_empty(made)
         return changes
+
+    def _has_declined_recall(self) -> bool:
+        starts = [entry for entry in self.entries if entry.feature == "start"]
+        with suppress(Refused, OSError):
+            return any(NO_RECALL in str(entry.command(open_document(entry.file))) for entry in starts)
+        return False
 
     def _by_file(self) -> dict[Path, list[Entry]]:
         by_file: dict[Path, list[Entry]] = {}

@@ -7,6 +7,7 @@ from pathlib import Path
 from atticd import __version__
 from atticd.agent import chat
 from atticd.agent.place import locate
+from atticd.apps.dialects import START
 from atticd.apps.hook_log import LOG
 from atticd.client import Client
 from atticd.client.connection import is_older
@@ -16,12 +17,12 @@ from atticd.engine.base.quoting import TAG
 from atticd.setup import health, limits, probes
 from atticd.setup.connect import AppSetup, app_setups, open_document
 from atticd.setup.document import Document
-from atticd.setup.entries import Entry, OwnFile, Plugin, Server
+from atticd.setup.entries import Entry, Hook, OwnFile, Plugin, Server
 from atticd.setup.health import Result, Results
 from atticd.setup.launcher import default_store
 from atticd.setup.obstacles import obstacles
 
-_RUN = {"server": "MCP server", "start": "start hook", "capture": "capture hook"}
+_RUN = {"server": "MCP server", "start": "start hook", "recall": "recall hook", "capture": "capture hook"}
 _MISSED = {
     "start": "start hook of ours",
     "guidance": "guidance of ours, so agents are not told to use memory",
@@ -93,7 +94,7 @@ def _check_app(app_setup: AppSetup) -> Results:
     yield from (Result("warn", app.name, obstacle.problem, obstacle.fix) for obstacle in found)
 
     stopped = {feature for obstacle in found for feature in obstacle.features}
-    tried = []
+    tried, outcomes = [], {}
     for entry in app_setup.entries:
         command = entry.command(documents[entry.file])
         if entry.feature not in _RUN or not command or command in tried:
@@ -103,24 +104,32 @@ def _check_app(app_setup: AppSetup) -> Results:
             outcome = _probe(app_setup, entry, command)
         except Refused as error:
             problem = f"the {_RUN[entry.feature]} fails: {error}"
-            yield Result("fail", app.name, problem, f"Run {setup} to register it anew.")
+            outcomes[entry.feature] = Result("fail", app.name, problem, f"Run {setup} to register it anew.")
         else:
             if entry.feature not in stopped:  # that it would work is no news while the app skips it
-                yield Result("ok", app.name, outcome)
+                outcomes.setdefault(entry.feature, Result("ok", app.name, outcome))
+    yield from outcomes.values()
 
 
 def _check_entries(app_setup: AppSetup, documents: dict[Path, Document], setup: str) -> Results:
     """Entries that are missing, or that are not what setup writes today."""
-    name, outdated = app_setup.app.name, []
+    name, outdated, unheard = app_setup.app.name, [], []
     for entry in app_setup.entries:
         document = documents[entry.file]
         if entry.is_in(document):
             if entry.feature == "retired" or not entry.is_current(document):
                 outdated.append(str(entry.file))
+        elif isinstance(entry, Hook) and entry.feature == "recall" and app_setup.recall:
+            unheard.append(entry.event)
         elif entry.feature in _MISSED:
             is_theirs = isinstance(entry, OwnFile) and document.text
             fix = f"Rename that file, then run {setup}." if is_theirs else f"Run {setup}."
             yield Result("warn", name, f"{entry.file} has no {_MISSED[entry.feature]}", fix)
+    if unheard:
+        problem = (
+            f"has no recall hook at {', '.join(unheard)}, so memory and rules that deny are missed there"
+        )
+        yield Result("warn", name, problem, f"Run {setup}, or add --no-recall to do without.")
     if outdated:
         files = ", ".join(dict.fromkeys(outdated))
         yield Result(
@@ -135,8 +144,10 @@ def _probe(app_setup: AppSetup, entry: Entry, command: list[str]) -> str:
     reply = probes.run_hook(command)
     if entry.feature == "capture":
         return "the capture hook runs"
+    if entry.feature == "recall":
+        return "the recall hooks run"
     assert app_setup.app.hooks
-    if not isinstance(reply, dict) or reply.keys() != app_setup.app.hooks.reply("").keys():
+    if not isinstance(reply, dict) or reply.keys() != app_setup.app.hooks.dialect.context(START, "").keys():
         raise Refused("its reply is not in this app's shape")
     if f"<{TAG}>" not in str(reply):
         raise Refused(f"it could not load memory; see {LOG} in the store")

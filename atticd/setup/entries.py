@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from atticd.agent.app_folders import expand
 from atticd.apps.catalog import SERVER, App, Approval, Hooks, hook_owner
+from atticd.apps.dialects import START
 from atticd.apps.guidance import INSTRUCTIONS, NOT_LOADED_ADVICE
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.jsonc import Keys
@@ -20,7 +21,7 @@ from atticd.setup import limits
 from atticd.setup.document import Document
 from atticd.setup.launcher import Launcher
 
-Feature = Literal["server", "wait", "start", "guidance", "capture", "approval", "retired"]
+Feature = Literal["server", "wait", "start", "guidance", "recall", "capture", "approval", "retired"]
 ALWAYS: tuple[Feature, ...] = ("server", "wait", "start", "guidance")  # a connected app has these
 
 # They read or save notes, in this project and `user`. Any other tool is for the person to approve each time.
@@ -36,6 +37,10 @@ APPROVED_TOOLS = (
     "fact_list",
     "repo_scan",
 )
+# If atticd is gone, a hook's exit code would make Copilot refuse every tool. The line stays one simple
+# command, which any shell can run, and to which Cursor can append the event as a here-document.
+_NEVER_FAILING = ("/bin/sh", "-c", '"$@" || true', "sh")
+NO_RECALL = "--no-recall"  # on the start hook, it tells the person's choice from a setup that predates recall
 _SHEBANG = "#!/bin/sh\n"
 _SIGNATURE = "Written by `atticd setup`; `atticd disconnect` removes this file."
 
@@ -99,13 +104,15 @@ class Server(Entry):
 class Hook(Entry):
     hooks: Hooks
     event: str
+    verb: str
     line: str
+    matcher: str | None
 
     def places(self, document: Document) -> list[Keys]:
         lists: list[Keys] = [("hooks", self.event)]
         if self.hooks.layout == "grouped":
             lists = [(*group, "hooks") for group in _elements(document, lists[0])]
-        ours = re.compile(rf"\batticd['\"]? hook {self.feature}\b")
+        ours = re.compile(rf"\batticd['\"]? hook {self.verb}\b")
         return [
             place
             for keys in lists
@@ -127,13 +134,22 @@ class Hook(Entry):
         if places := self.places(document):
             if self.is_too_patient(document.get((*places[0], "timeout"))):
                 document.put((*places[0], "timeout"), self.hooks.timeouts_max[self.event])
+            self._renew_matcher(document, places[0])
             return document.put((*places[0], self.hooks.command_key), self.line)
         hook = {self.hooks.command_key: self.line, **self.hooks.extras}
         if self.is_too_patient(hook.get("timeout")):
             hook["timeout"] = self.hooks.timeouts_max[self.event]
         if self.hooks.layout == "listed" and document.get(("version",)) is None:
             document.put(("version",), 1)
-        document.append(("hooks", self.event), {"hooks": [hook]} if self.hooks.layout == "grouped" else hook)
+        item = {"hooks": [hook]} if self.hooks.layout == "grouped" else hook
+        document.append(("hooks", self.event), {"matcher": self.matcher, **item} if self.matcher else item)
+
+    def _renew_matcher(self, document: Document, place: Keys) -> None:
+        """A group's matcher also governs the person's own hooks in that group, so then it stays."""
+        if self.matcher and self.hooks.layout == "listed":
+            document.put((*place, "matcher"), self.matcher)
+        elif self.matcher and len(document.get(place[:-1])) == 1:
+            document.put((*place[:-2], "matcher"), self.matcher)
 
     def remove(self, document: Document, original: Document) -> None:
         for place in reversed(self.places(document)):
@@ -199,7 +215,7 @@ class OwnFile(Entry):
 
 
 class Plugin(OwnFile):
-    """A module that the app loads, and that runs the start hook."""
+    """A module that the app loads, and that runs the hooks."""
 
     def command(self, document: Document) -> list[str] | None:
         found = self.is_in(document) and re.search(r"^const COMMAND = (.*);\r?$", document.text, re.MULTILINE)
@@ -218,8 +234,8 @@ class RetiredScript(OwnFile):
             document.replace("".join([_SHEBANG, *additions]) if additions else "")
 
 
-def entries(app: App, launcher: Launcher) -> list[Entry]:
-    """All that setup may add for the app."""
+def entries(app: App, launcher: Launcher, recall: bool) -> list[Entry]:
+    """All that setup may add for the app. The start hook is told whether `recall` is wanted."""
     servers = app.servers
     words = launcher.command("mcp", app=app.name)
     found: list[Entry] = [
@@ -232,24 +248,38 @@ def entries(app: App, launcher: Launcher) -> list[Entry]:
     if app.guidance_file:
         found.append(_guidance(expand(app.guidance_file)))
     if app.hooks and app.hooks.layout == "plugin":
-        found.append(_plugin(app.hooks, launcher, app))
+        found.append(_plugin(app.hooks, launcher, app, recall))
     elif app.hooks:
-        found.append(_hook(app.hooks, "start", app.hooks.start, launcher, app))
-        found += [_hook(app.hooks, "capture", event, launcher, app) for event in app.hooks.capture]
+        found += _hooks(app.hooks, launcher, app, recall)
     if app.approval:
         found += _approvals(app.approval)
     return found
 
 
-def _hook(hooks: Hooks, feature: Feature, event: str, launcher: Launcher, app: App) -> Entry:
-    line = shlex.join(launcher.command("hook", feature, app=hook_owner(app).name))
-    return Hook(feature, expand(hooks.file), hooks, event, line)
+def _hook_command(verb: str, launcher: Launcher, app: App, recall: bool) -> list[str]:
+    words = launcher.command("hook", verb, app=hook_owner(app).name)
+    return [*words, "--recall" if recall else NO_RECALL] if verb == START else words
 
 
-def _plugin(hooks: Hooks, launcher: Launcher, app: App) -> Entry:
-    template = Template((resources.files(__package__) / "templates" / hooks.start).read_text("utf-8"))
+def _hooks(hooks: Hooks, launcher: Launcher, app: App, recall: bool) -> list[Entry]:
+    def hook(feature: Feature, event: str, verb: str) -> Entry:
+        line = shlex.join([*_NEVER_FAILING, *_hook_command(verb, launcher, app, recall)])
+        return Hook(feature, expand(hooks.file), hooks, event, verb, line, hooks.dialect.matcher(verb))
+
+    moments = hooks.dialect.events.items()
+    return [
+        *(hook("start" if moment == START else "recall", event, moment) for moment, event in moments),
+        *(hook("capture", event, "capture") for event in hooks.capture),
+    ]
+
+
+def _plugin(hooks: Hooks, launcher: Launcher, app: App, recall: bool) -> Entry:
+    template = Template((resources.files(__package__) / f"templates/{app.name}_plugin.js").read_text("utf-8"))
+    moments = hooks.dialect.events if recall else ()
     values = {
-        "command": launcher.command("hook", "start", app=app.name),
+        "command": _hook_command(START, launcher, app, recall),
+        "recall_commands": {moment: _hook_command(moment, launcher, app, recall) for moment in moments},
+        "watched_tools": {moment: (hooks.dialect.matcher(moment) or "").split("|") for moment in moments},
         "servers_file": str(expand(app.servers.file)),
         "tool_prefix": f"{SERVER}__",
         "folder_argument": app.folder_argument,

@@ -17,8 +17,9 @@ from atticd.setup.entries import Feature, Hook, Server
 _CODEX_TIMEOUT_SECONDS_DEFAULT = 600
 _SWITCHED_OFF: dict[str, tuple[str, tuple[Feature, ...]]] = {
     "server": ("the MCP server is turned off", ("server",)),
-    "hooks": ("all hooks are turned off", ("start", "capture")),
+    "hooks": ("all hooks are turned off", ("start", "recall", "capture")),
     "start": ("the start hook is turned off", ("start",)),
+    "recall": ("a recall hook is turned off", ("recall",)),
     "capture": ("the capture hook is turned off", ("capture",)),
     "plugin": ("the plugin is turned off", ("start",)),
 }
@@ -36,6 +37,7 @@ def obstacles(app_setup: AppSetup) -> Iterator[Obstacle]:
         for file, path in _turning_off(switch):
             problem, features = _SWITCHED_OFF[switch.of]
             yield Obstacle(features, problem, f"Change {'.'.join(path)} in {file}.")
+    untrusted: list[Hook] = []
     for entry in app_setup.entries:
         if isinstance(entry, Server):
             document = open_document(entry.file)
@@ -45,7 +47,21 @@ def obstacles(app_setup: AppSetup) -> Iterator[Obstacle]:
             if entry.feature == "start" and entry.hooks.layout == "grouped":
                 yield from _unmatched(entry, document)
             if entry.hooks.trust_file:
-                yield from _distrust(entry, document, open_document(expand(entry.hooks.trust_file)))
+                is_enabled, is_trusted = _standing(
+                    entry, document, open_document(expand(entry.hooks.trust_file))
+                )
+                if not is_enabled:
+                    fix = "Turn it on with /hooks in `codex`."
+                    yield Obstacle((entry.feature,), f"the {entry.event} hook is turned off", fix)
+                elif not is_trusted:
+                    untrusted.append(entry)
+    if untrusted:
+        events = ", ".join(entry.event for entry in untrusted)
+        yield Obstacle(
+            tuple(entry.feature for entry in untrusted),
+            f"these hooks are not trusted yet: {events}",
+            "Start `codex` once and trust the new hooks when it asks. Until then it skips them.",
+        )
 
 
 def _turning_off(switch: Switch) -> list[tuple[Path, tuple[str, ...]]]:
@@ -82,8 +98,8 @@ def _matches(matcher: str, source: str) -> bool:
         return False
 
 
-def _distrust(entry: Hook, document: Document, settings: Document) -> Iterator[Obstacle]:
-    """Why Codex would not trust the hook. It records trust under the hook's position, as a hash of it."""
+def _standing(entry: Hook, document: Document, settings: Document) -> tuple[bool, bool]:
+    """Whether the hook is on in Codex, and trusted. Trust is recorded under the hook's position, as a hash of it."""
     place = entry.places(document)[0]
     *_, group, _, position = place
     event = re.sub(r"\B(?=[A-Z])", "_", entry.event).lower()
@@ -98,9 +114,7 @@ def _distrust(entry: Hook, document: Document, settings: Document) -> Iterator[O
         json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
     )
 
-    if settings.get(("hooks", "state", name, "enabled")) is False:
-        fix = "Turn it on with /hooks in `codex`."
-        yield Obstacle((entry.feature,), f"the {entry.event} hook is turned off", fix)
-    elif settings.get(("hooks", "state", name, "trusted_hash")) != f"sha256:{digest.hexdigest()}":
-        fix = "Start `codex` once and trust the new hooks when it asks. Until then it skips them."
-        yield Obstacle((entry.feature,), f"the {entry.event} hook is not trusted yet", fix)
+    return (
+        settings.get(("hooks", "state", name, "enabled")) is not False,
+        settings.get(("hooks", "state", name, "trusted_hash")) == f"sha256:{digest.hexdigest()}",
+    )

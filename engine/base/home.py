@@ -4,7 +4,10 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+
+TYPE_CHECKING = False  # so that a hook need not load `typing`
+if TYPE_CHECKING:
+    from pathlib import Path
 
 SOCKET = "atticd.sock"
 PASSWORD = "password"
@@ -21,17 +24,24 @@ DEFAULT_PORT = 7379
 _SOCKET_PATH_BYTES_MAX = 103  # sun_path holds 104 bytes on macOS and 108 on Linux
 
 
-def store_folder(given: str | os.PathLike[str] | None = None) -> Path:
+def store_folder(given: str | os.PathLike[str] | None = None) -> "Path":
+    from pathlib import Path  # not at the top, since it takes a hook longer to load than all of its work
+
+    return Path(store_path(given))
+
+
+def store_path(given: str | os.PathLike[str] | None = None) -> str:
     """The folder that was asked for, else `ATTICD_HOME`, else `~/.atticd`."""
-    return Path(given or os.environ.get("ATTICD_HOME") or DEFAULT_FOLDER).expanduser().absolute()
+    path = os.path.expanduser(given or os.environ.get("ATTICD_HOME") or DEFAULT_FOLDER)
+    return path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
 
 
 @contextmanager
-def socket_address(folder: Path) -> Iterator[str]:
+def socket_address(folder: str | os.PathLike[str]) -> Iterator[str]:
     """An address to bind or connect to, which on Linux works however deep the folder is."""
-    path = folder / SOCKET
+    path = os.path.join(folder, SOCKET)
     if len(os.fsencode(path)) <= _SOCKET_PATH_BYTES_MAX or sys.platform != "linux":
-        yield str(path)
+        yield path
         return
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:

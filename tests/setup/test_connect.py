@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import sys
 import threading
@@ -387,8 +388,8 @@ def test_codex_gets_no_longer_a_timeout_than_it_allows(user):
 
     file = user / ".codex/hooks.json"
     setup("codex", options=["--yes", "--capture"])
-    expected = {"SessionStart": 10, "PreCompact": 10, "Stop": 10, "SessionEnd": 3}
-    assert timeouts() == expected
+    expected = timeouts()
+    assert expected == dict.fromkeys(expected, 10) | {"SessionEnd": 3}
     save(file, file.read_text().replace('"timeout": 3', '"timeout": 10'))
     setup("codex")
     assert timeouts() == expected
@@ -398,7 +399,11 @@ def test_setup_says_what_keeps_an_app_from_using_memory(user, capsys):
     save(user / ".claude/settings.json", '{"disableAllHooks": true}')
     setup("claude-code", "codex", "cursor", options=["--yes", "--approve"])
     printed = capsys.readouterr().out
-    for words in ("all hooks are turned off", "SessionStart hook is not trusted", "cannot pre-approve"):
+    for words in (
+        "all hooks are turned off",
+        "not trusted yet: SessionStart, UserPromptSubmit",
+        "cannot pre-approve",
+    ):
         assert printed.count(words) == 1
 
 
@@ -410,3 +415,73 @@ def test_an_edit_that_claude_code_is_making_is_waited_for(user):
     setup("claude-code")
     app.join()
     assert loaded(user / ".claude.json").keys() == {"theirs", "mcpServers"}
+
+
+# As the release before recall wrote them: the start event, the capture events, and a hook's other fields.
+EARLIER_HOOKS = {
+    "claude-code": ("SessionStart", ("PreCompact", "Stop", "SessionEnd"), {"type": "command", "timeout": 10}),
+    "codex": ("SessionStart", ("PreCompact", "Stop", "SessionEnd"), {"type": "command", "timeout": 10}),
+    "gemini": (
+        "SessionStart",
+        ("PreCompress", "AfterAgent", "SessionEnd"),
+        {"type": "command", "timeout": 10000},
+    ),
+    "copilot": (
+        "sessionStart",
+        ("preCompact", "agentStop", "sessionEnd"),
+        {"type": "command", "timeoutSec": 10},
+    ),
+    "cursor": ("sessionStart", ("stop", "sessionEnd"), {"timeout": 10}),
+}
+
+
+def hooks_of(name):
+    return loaded(expand(APPS[name].hooks.file))["hooks"]
+
+
+@pytest.mark.parametrize("name", EARLIER_HOOKS)
+def test_a_setup_from_before_recall_is_brought_to_what_a_new_one_has(user, name):
+    setup(name, options=["--yes", "--capture"])
+    fresh, declared = hooks_of(name), APPS[name].hooks
+    start, captures, fields = EARLIER_HOOKS[name]
+    earlier = {}
+    for event, verb in {start: "start", **dict.fromkeys(captures, "capture")}.items():
+        hook = {declared.command_key: f"/old/atticd hook {verb} --app {name}", **fields}
+        earlier[event] = [{"hooks": [hook]} if declared.layout == "grouped" else hook]
+    save(file := expand(declared.file), json.dumps(loaded(file) | {"hooks": earlier}))
+    setup(name)
+    assert {event: sorted(items, key=str) for event, items in hooks_of(name).items()} == {
+        event: sorted(items, key=str) for event, items in fresh.items()
+    }
+    assert "hook before-tool" in str(fresh)
+    run(["disconnect", name])
+    assert "atticd" not in everything(user)
+
+
+@pytest.mark.parametrize("name", [name for name, app in APPS.items() if app.hooks])
+def test_recall_can_be_declined_stays_so_and_can_be_taken_up_again(user, name):
+    setup(name, options=["--yes", "--capture"])
+    with_recall = everything(user)
+    setup(name, options=["--yes", "--no-recall"])
+    setup(name)
+    assert "before-tool" in with_recall
+    assert not re.search(
+        r'hook(", "| )(prompt|before-tool|after-tool|tool-failed|subagent|compact)', settings(user)
+    )
+    assert ("hook capture" in everything(user)) == (name != "cline")
+    setup(name, options=["--yes", "--recall"])
+    assert everything(user).count("hook") == with_recall.count("hook") and "--no-recall" not in everything(
+        user
+    )
+
+
+def test_an_outdated_matcher_is_renewed_unless_a_hook_of_the_persons_shares_it(user):
+    setup("claude-code")
+    settings = loaded(file := user / ".claude/settings.json")
+    (before,), (after,) = settings["hooks"]["PreToolUse"], settings["hooks"]["PostToolUse"]
+    before["matcher"] = after["matcher"] = "Read"
+    after["hooks"].append({"type": "command", "command": "echo mine"})
+    save(file, json.dumps(settings))
+    setup("claude-code")
+    assert "Bash" in hooks_of("claude-code")["PreToolUse"][0]["matcher"].split("|")
+    assert hooks_of("claude-code")["PostToolUse"] == [after]

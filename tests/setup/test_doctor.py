@@ -91,8 +91,8 @@ def test_what_an_app_skips_is_not_reported_as_working(
     connect("--app", app)
     _, results = examine(capsys)
     assert f"warn {app}: {problem} turned off" in results
-    (working,) = (result for result in results if result.startswith(f"ok {app}"))
-    assert ("MCP server" in working) != ("MCP server" in problem)
+    working = [result for result in results if result.startswith(f"ok {app}")]
+    assert {"MCP server" in result for result in working} == {"MCP server" not in problem}
 
 
 def test_trust_that_codex_gave_to_an_earlier_form_of_a_hook_does_not_count(connect, capsys, scratch_home):
@@ -101,7 +101,9 @@ def test_trust_that_codex_gave_to_an_earlier_form_of_a_hook_does_not_count(conne
         name = f"{scratch_home}/.codex/hooks.json:session_start:0:0"
         settings.write(f'\n[hooks.state."{name}"]\ntrusted_hash = "sha256:{"0" * 64}"\n')
     _, results = examine(capsys)
-    assert "warn codex: the SessionStart hook is not trusted yet" in results
+    assert any(
+        result.startswith("warn codex: these hooks are not trusted yet: SessionStart") for result in results
+    )
     assert not any("block" in result for result in results)
 
 
@@ -119,9 +121,10 @@ def test_a_program_that_has_moved_and_other_faults_are_named(connect, capsys, sc
     assert code == 1
     for expected in (
         "fail claude-code: the MCP server fails: cannot run",
-        "fail claude-code: the start hook fails: /bin/sh",
+        "fail claude-code: the start hook fails: sh",
+        "fail claude-code: the recall hook fails: sh",
         "warn claude-code: all hooks are turned off",
-        "warn codex: the SessionStart hook is not trusted yet",
+        "warn codex: these hooks are not trusted yet: SessionStart",
         "warn cursor: is installed but not connected",
         f"fail gemini: {scratch_home}/.gemini/settings.json does not parse",
     ):
@@ -225,8 +228,8 @@ def test_what_claude_code_skips_in_this_project_is_not_reported_as_working(
     connect("--app", "claude-code")
     _, results = examine(capsys)
     assert f"warn claude-code: {problem} turned off" in results
-    (working,) = (result for result in results if result.startswith("ok claude-code"))
-    assert ("MCP server" in working) != ("MCP server" in problem)
+    working = [result for result in results if result.startswith("ok claude-code")]
+    assert {"MCP server" in result for result in working} == {"MCP server" not in problem}
 
 
 @pytest.mark.parametrize(
@@ -258,3 +261,15 @@ def test_plain_setup_mends_an_app_that_is_connected_but_not_detected(connect, sc
     connect("--app", "copilot")
     (hooks := scratch_home / ".copilot/hooks/atticd.json").unlink()
     assert connect() == 0 and hooks.exists()
+
+
+def test_a_missing_recall_hook_is_named_unless_recall_was_declined(connect, server, scratch_home):
+    connect("--app", "cursor")
+    hooks = json.loads((file := scratch_home / ".cursor/hooks.json").read_text())
+    del hooks["hooks"]["preToolUse"]
+    file.write_text(json.dumps(hooks))
+    results = [f"{result.status} {result.message}" for result in doctor.check_apps(server.folder)]
+    assert "ok the recall hooks run" in results
+    assert any(result.startswith("warn has no recall hook at preToolUse, so") for result in results)
+    connect("--app", "cursor", "--no-recall")
+    assert {result.status for result in doctor.check_apps(server.folder)} == {"ok"}

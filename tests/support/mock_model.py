@@ -5,12 +5,26 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 ANSWER = "All done."
+SUMMARY = "<state_snapshot>They talked.</state_snapshot>"
+
+
+class OwnTool(str):
+    """The name of one of the app's own tools. Any other name in a call is one of atticd's."""
+
+
+def full_name(prefix, tool):
+    return tool if isinstance(tool, OwnTool) else prefix + tool
 
 
 def anthropic(call, number, request):
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
     if call:
-        block = {"type": "tool_use", "id": f"toolu_{number}", "name": f"mcp__atticd__{call[0]}", "input": {}}
+        block = {
+            "type": "tool_use",
+            "id": f"toolu_{number}",
+            "name": full_name("mcp__atticd__", call[0]),
+            "input": {},
+        }
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "mock", "content": []}
@@ -31,8 +45,9 @@ def anthropic(call, number, request):
 def responses(call, number, request):
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]}
     if call:
-        item = {"type": "function_call", "call_id": f"call_{number}", "namespace": "mcp__atticd"}
-        item |= {"name": call[0], "arguments": json.dumps(call[1])}
+        namespace, _, name = full_name("mcp__atticd.", call[0]).rpartition(".")
+        item = {"type": "function_call", "call_id": f"call_{number}", "name": name}
+        item |= {"arguments": json.dumps(call[1])} | ({"namespace": namespace} if namespace else {})
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
         {"type": "response.output_item.done", "item": item},
@@ -40,8 +55,12 @@ def responses(call, number, request):
     ]
 
 
-def gemini(call, number, request):
-    part = {"functionCall": {"name": f"mcp_atticd_{call[0]}", "args": call[1]}} if call else {"text": ANSWER}
+def gemini(call, number, request, text=ANSWER):
+    part = (
+        {"functionCall": {"name": full_name("mcp_atticd_", call[0]), "args": call[1]}}
+        if call
+        else {"text": text}
+    )
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
@@ -49,7 +68,7 @@ def chat_completions(call, number, request):
     """Copilot and Cline name our tools differently, and Cline goes on until its last tool is called."""
     offered = {tool["function"]["name"] for tool in request.get("tools", ()) if "function" in tool}
     if call:
-        call = (f"atticd__{call[0]}" if f"atticd__{call[0]}" in offered else f"atticd-{call[0]}", call[1])
+        call = (full_name("atticd__" if f"atticd__{call[0]}" in offered else "atticd-", call[0]), call[1])
     elif "submit_and_exit" in offered:
         call = ("submit_and_exit", {"summary": "All of the work is done.", "verified": True})
     delta = {"role": "assistant", "content": ANSWER}
@@ -84,6 +103,10 @@ class MockModel(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        if self.path.endswith(":generateContent"):  # Gemini asks in this way for a compaction's summary
+            self.send_response(200)
+            self.end_headers()
+            return self.wfile.write(json.dumps(gemini(None, 0, {}, SUMMARY)[0]).encode())
         api = next((api for end, api in APIS.items() if self.path.partition("?")[0].endswith(end)), None)
         if not api:
             return self.send_error(404)

@@ -4,17 +4,16 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
 
 from atticd.agent.chat import start_block
-from atticd.apps import catalog
 from atticd.apps.hook_log import LOG
 from atticd.engine.base import locks
-from atticd.hooks import hook as hooks
+from atticd.hooks import event as events
 from atticd.hooks import limits as hooks_limits
+from atticd.hooks.start import load_block
 from atticd.transfer import limits as transfer_limits
 from atticd.transfer.chats import consent
 from atticd.transfer.chats.capture import Event, capture
@@ -164,11 +163,10 @@ def test_a_compacted_chats_start_waits_for_the_capture_under_way(
     captured, server, shop, tmp_path, monkeypatch
 ):
     path = append(tmp_path / "chat.jsonl", claude_code(TALK, shop))
-    event = {"session_id": "chat", "cwd": str(shop), "source": "compact"}
+    event = events.Event("codex", {"session_id": "chat", "cwd": str(shop)})
     monkeypatch.setattr(hooks_limits, "HOOK_SILENCE_SECONDS_MAX", 60)
     with (server.folder / "capture.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_SH)
         finishing = SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: captured(path, then=lock.close))
         monkeypatch.setattr(locks, "time", finishing)
-        monkeypatch.setattr(hooks, "_time_limit", nullcontext)
-        assert TALK[0][1] in str(hooks._start(catalog.APPS["codex"], event, server.folder))
+        assert TALK[0][1] in load_block(event, server.folder, recalls=False, source="compact")

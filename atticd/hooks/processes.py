@@ -1,0 +1,36 @@
+"""Keeping a hook short: a time limit, and a process of its own for work that may take longer."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from atticd.apps.hook_log import Overdue
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    def give_up(*_: object) -> None:
+        raise Overdue(f"gave up after {seconds:.2g} s")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def in_background(work: Callable[[], None]) -> int:
+    """Does the work in a process that outlives the hook and the app, and returns that process's id."""
+    if child := os.fork():
+        return child
+    try:
+        # The app waits for the hook's pipes to close, and may kill its process group.
+        os.setsid()
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(nowhere, descriptor)
+        work()
+    finally:
+        os._exit(0)

@@ -1,0 +1,78 @@
+"""The start hook, which gives a chat its block."""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from atticd.apps import running_chat
+from atticd.apps.catalog import APPS
+from atticd.apps.dialects import START, Reply
+from atticd.apps.guidance import NOT_LOADED_ADVICE
+from atticd.apps.hook_log import Overdue, log_failure, open_private
+from atticd.engine.base import locks
+from atticd.hooks import event as events
+from atticd.hooks import limits
+from atticd.hooks.capture import wait_for_captures
+from atticd.hooks.compaction import Compaction
+from atticd.hooks.processes import time_limit
+
+_RECENT = "hook.recent"
+
+
+def answer(app: str, store: str, recalls: bool) -> Reply:
+    event, folder = events.read(app), Path(store)
+    declared, source = APPS[event.app], event.text("source")
+    assert declared.hooks
+    try:
+        with time_limit(limits.HOOK_SECONDS_MAX):
+            if declared.one_chat_at_a_time and event.chat:
+                running_chat.announce(folder, event.app, event.chat)
+            text = load_block(event, store, recalls, source)
+            # A plugin's text replaces what it gave before, so it is never a repeat.
+            is_new = declared.hooks.layout != "plugin" and source not in ("compact", "clear", "resume")
+            if is_new and event.chat and _is_repeat(event.chat, text, folder):
+                return {}
+    except (Exception, Overdue) as error:
+        log_failure(folder, f"start --app {event.app}", error)
+        text = NOT_LOADED_ADVICE
+    return event.dialect.context(START, text)
+
+
+def load_block(event: events.Event, store: str, recalls: bool, source: str | None) -> str:
+    """`source` is the app's word for why the chat needs a block."""
+    from atticd.agent.chat import start_block
+    from atticd.client import Client
+
+    with Client(
+        store, timeout=limits.HOOK_SILENCE_SECONDS_MAX, start_timeout=limits.HOOK_START_SECONDS_MAX
+    ) as client:
+        if source == "compact":
+            client.execute("PING")  # a frozen server holds the capture up too
+            wait_for_captures(client.folder)
+        anew = source in ("compact", "clear")
+        block = start_block(client, event.folder, event.chat, app=event.app, recalls=recalls, anew=anew)
+    with suppress(OSError):
+        Compaction(store, event).has_had_block()
+    return block
+
+
+def _is_repeat(chat: str, text: str, folder: Path) -> bool:
+    """Whether this chat has just been given this block, as when an editor runs two apps' hooks."""
+    import xxhash
+
+    key = xxhash.xxh3_64_hexdigest(ascii((chat, text)).encode())
+    now = time.time()
+    with suppress(OSError), open_private(folder / _RECENT) as file:
+        locks.try_take(file, limits.HOOK_REPEAT_SECONDS)
+        file.seek(0)
+        recent = {}
+        with suppress(ValueError, AttributeError, TypeError):
+            recent = {
+                k: at for k, at in json.load(file).items() if 0 <= now - at < limits.HOOK_REPEAT_SECONDS
+            }
+        if key in recent:
+            return True
+        file.truncate(0)
+        json.dump(recent | {key: now}, file)
+    return False

@@ -1,0 +1,197 @@
+"""Memory reaches the model at each moment of a chat in the real apps, and a rule that denies holds."""
+
+import json
+import os
+import sys
+import time
+
+import pytest
+
+from support.desk import CHATS
+from support.mock_model import OwnTool
+from support.rules_files import write_files
+
+pytestmark = pytest.mark.apps
+
+RULE = "Run tests with make test."
+LOCK_RULE = "The lock file is generated."
+PROMPT = "Why does the refund webhook fire twice for gift cards?"
+AT_PROMPT = "The refund webhook fires twice for gift cards, because the provider retries."
+AT_FILE = "Old keys must stay in the list, or every user is logged out."
+ERROR = "ImportError: cannot import name soft_unicode from markupsafe"
+AT_FAILURE = "It means that jinja2 is too old."
+TASK = "Count the modules."
+
+# Each app may run any tool unasked, so that only the hook stands in the way.
+UNASKED = {
+    "claude-code": ["claude", "--allowedTools=Bash,Write", "-p"],
+    "codex": ["codex", "exec", "-s", "danger-full-access"],
+    "gemini": ["gemini", "--yolo", *CHATS["gemini"][1:]],
+    "copilot": ["copilot", "--allow-all-tools", "-p"],
+    "cline": ["cline"],
+}
+
+
+def shell(app, line):
+    tool, arguments = {
+        "claude-code": ("Bash", {"command": line}),
+        "codex": ("exec_command", {"cmd": line}),
+        "gemini": ("run_shell_command", {"command": line}),
+        "copilot": ("bash", {"command": line, "description": "Run it"}),
+        "cline": ("run_commands", {"commands": [line]}),
+    }[app]
+    return OwnTool(tool), arguments
+
+
+def read(app, path):
+    tool, arguments = {
+        "claude-code": ("Read", {"file_path": path}),
+        "codex": shell(app, f"sed -n 1,80p {path}"),
+        "gemini": ("read_file", {"file_path": path}),
+        "copilot": ("view", {"path": path}),
+        "cline": ("read_files", {"files": [{"path": path}]}),
+    }[app]
+    return OwnTool(tool), arguments
+
+
+def write(app, path):
+    tool, arguments = {
+        "claude-code": ("Write", {"file_path": path, "content": "x"}),
+        "codex": shell(
+            app, f"apply_patch <<'E'\n*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\nE"
+        ),
+        "gemini": ("write_file", {"file_path": path, "content": "x"}),
+        "copilot": ("create", {"path": path, "file_text": "x"}),
+        "cline": ("editor", {"path": path, "new_text": "x"}),
+    }[app]
+    return OwnTool(tool), arguments
+
+
+def delegate(app):
+    task = {"description": "Count", "prompt": TASK}
+    tool, arguments = {
+        "claude-code": ("Agent", task | {"subagent_type": "general-purpose", "run_in_background": False}),
+        "codex": ("multi_agent_v1.spawn_agent", {"message": TASK}),
+        "gemini": ("invoke_agent", {"agent_name": "generalist", "prompt": TASK}),
+        "copilot": ("task", task | {"name": "counter", "agent_type": "general-purpose"}),
+    }[app]
+    return OwnTool(tool), arguments
+
+
+@pytest.fixture
+def chat(desk, app):
+    """Runs a chat in a project with two rules and three lessons, and gives each request that the model got."""
+    files = {"src/sessions.py": "KEYS = []\n", "build.sh": f"echo '{ERROR}' >&2; exit 1\n"}
+    write_files(desk.repository, files | {"package.json": json.dumps({"scripts": {"test": "touch npm-ran"}})})
+    desk.connect(app)
+    desk.atticd("fact", "set", "--key", "tests", "--content", RULE, "--deny", "npm test")
+    desk.atticd("fact", "set", "--key", "lock", "--content", LOCK_RULE, "--deny-edit", "*.lock")
+    for lesson in ([AT_PROMPT], [AT_FILE, "--file", "src/sessions.py"], [f"{ERROR}. {AT_FAILURE}"]):
+        desk.atticd("note", "add", "--kind", "lesson", *lesson)
+    # As in a project of some age, the block has no room for those three.
+    newer = (
+        "from atticd import Client\nfor n in range(150): Client().note_add('repo/shop', {}, kind='lesson')"
+    )
+    desk.run(sys.executable, "-P", "-c", newer.format("f'Shelf {n} of the warehouse holds crates. ' * 3"))
+
+    def chat(*calls, prompt="Go on.", command=UNASKED[app]):
+        desk.chat(app, *calls, prompt=prompt, command=command)
+        log = desk.home / ".atticd/hook.log"
+        assert not log.exists(), log.read_text()
+        return list(desk.model.requests)
+
+    return chat
+
+
+@pytest.mark.parametrize("app", CHATS)
+def test_a_lesson_reaches_the_model_once_at_a_prompt_at_a_file_and_after_a_failure(desk, chat, app):
+    file = read(app, str(desk.repository / "src/sessions.py"))
+    requests = chat(file, shell(app, "sh build.sh"), file, prompt=PROMPT)
+    told = [[request.count(text) for text in (AT_PROMPT, AT_FILE, AT_FAILURE)] for request in requests[:4]]
+    assert told == [[1, 0, 0], [1, 1, 0], [1, 1, 1], [1, 1, 1]]
+
+
+@pytest.mark.parametrize("app", CHATS)
+def test_a_denied_command_and_a_denied_edit_are_refused_and_the_chat_goes_on(desk, chat, app):
+    edits = [write(app, str(desk.repository / name)) for name in ("deps.lock", "notes.txt")]
+    requests = chat(shell(app, "CI=1 npm test"), *edits, shell(app, "npm run test && mv npm-ran allowed"))
+    assert requests[1].count(RULE) > requests[0].count(RULE)
+    assert requests[2].count(LOCK_RULE) > requests[1].count(LOCK_RULE)
+    assert {"notes.txt", "allowed"} <= (
+        names := set(os.listdir(desk.repository))
+    ) and "deps.lock" not in names
+    chat(shell(app, "npm test"))
+    assert not (desk.repository / "npm-ran").exists()
+
+
+@pytest.mark.parametrize("app", [app for app in CHATS if app != "cline"])  # which runs tools unasked
+def test_a_hook_never_lets_a_tool_past_the_apps_own_permissions(desk, chat, app):
+    command = ["codex", "exec", "-s", "read-only"] if app == "codex" else CHATS[app]
+    chat(shell(app, "cp src/sessions.py copy.py"), command=command)
+    assert not (desk.repository / "copy.py").exists()
+
+
+@pytest.mark.parametrize("app", [app for app in CHATS if app != "cline"])
+def test_a_subagent_gets_the_rules(chat, app):
+    # Codex does not wait for its subagent unless the model asks it to, so the chat is kept busy.
+    waiting = [shell(app, "sleep 5")] * 2 * (app == "codex")
+    requests = chat(delegate(app), *waiting, prompt="Delegate this.")
+    first, *_ = (request for request in requests if TASK in request and "Delegate this." not in request)
+    assert first.count(RULE) == 1
+
+
+@pytest.mark.parametrize("app", ["claude-code", "gemini", "copilot"])
+def test_what_a_subagent_was_told_of_a_file_is_still_news_to_its_chat(desk, chat, app):
+    file = read(app, str(desk.repository / "src/sessions.py"))
+    end = (OwnTool("complete_task"), {"result": {"response": "One."}}) if app == "gemini" else None
+    requests = chat(delegate(app), file, end, file)
+    assert [request.count(AT_FILE) for request in requests] == [0, 0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("app", CHATS)
+def test_with_atticd_gone_tools_still_run(desk, chat, app):
+    for file in (
+        "claude/settings.json",
+        "codex/hooks.json",
+        "gemini/settings.json",
+        "copilot/hooks/atticd.json",
+    ):
+        if (path := desk.home / f".{file}").exists():
+            path.write_text(path.read_text().replace("bin/atticd", "gone/atticd"))
+    if app == "cline":
+        plugin = desk.home / ".cline/plugins/atticd.js"
+        plugin.write_text(plugin.read_text().replace("bin/atticd", "gone/atticd"))
+    if app == "codex":
+        desk.trust_codex_hooks()
+    chat(shell(app, "npm test"))
+    assert (desk.repository / "npm-ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("app", "compact"), [("gemini", "/compress"), ("gemini", None), ("copilot", "/compact")]
+)
+def test_the_prompt_after_a_compaction_brings_the_rules_again(desk, chat, app, compact):
+    def say(words):
+        """Returns the request that the model got for the words, unless they are a slash command."""
+        for keys in (words, "\r"):
+            typed_at = time.monotonic()
+            wait_for(lambda _, typed_at=typed_at: time.monotonic() > typed_at + 3)
+            os.write(screen, keys.encode())
+        if not words.startswith("/"):
+            wait_for(lambda _: any(words in request for request in desk.model.requests))
+            return next(request for request in desk.model.requests if words in request)
+
+    if app == "gemini":
+        settings = json.loads((file := desk.home / ".gemini/settings.json").read_text())
+        file.write_text(json.dumps(settings | {"model": {"compressionThreshold": 0.5 if compact else 0.004}}))
+    else:
+        write_files(
+            desk.home, {".copilot/config.json": json.dumps({"trustedFolders": [str(desk.repository)]})}
+        )
+    with desk.terminal(*UNASKED[app][:-1]) as (screen, wait_for):
+        wait_for(lambda shown: "Typeyourmessage" in shown or "commands" in shown)
+        assert RULE in say("First thing")
+        say("Second thing")
+        say(compact or "Third thing")
+        last = say("Last thing")
+    assert "First thing" not in last and last.count(RULE) == 1
