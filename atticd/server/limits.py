@@ -122,5 +122,6 @@ INDEXER_SILENCE_SECONDS_MAX = 10 * 60  # at the lowest priority, a busy machine 
 ERROR_NOTES_READ_MAX = 20  # of those that share its words
 ERROR_NOTES_MAX = 2
 ERROR_FIXES_READ_MAX = 100  # the newest, which are also those that are counted
+ERROR_COMMAND_CHARACTERS_MAX = 1_000  # that are compared with a fix
 QUOTED_WORDS_ENOUGH = 10  # from the start of a long error
 QUOTED_WORDS_MIN = 3

@@ -18,6 +18,7 @@ BOOKMARK_REREAD_BYTES = 4 * MIB  # before a bookmark, for the edits and failures
 TOOL_CALLS_REMEMBERED_MAX = 200
 FIX_COMMANDS_BETWEEN_MAX = 12  # past this, or the next, nobody can tell which step ended the error
 FIX_EDITS_MAX = 20
+FIX_OUTPUTS_COMPARED = 5  # the latest of commands that succeeded
 FIX_COMMANDS_MAX = 3  # that a fix names
 FIX_FILES_MAX = 5
 FIX_OPERANDS_MAX = 20

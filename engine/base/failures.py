@@ -17,7 +17,7 @@ _EXCEPTION = re.compile(
 )
 _LABELLED = re.compile(
     r"(?:^|[:\]-] )\[?(?:fatal error|fatal|error|panic)(?: ?\[?[A-Z]+\d+\]?)?(?::|\] )"
-    r"|^npm (?:ERR!|error) |^(?:ERROR|FATAL|E:) |^ERR_[A-Z_]+\b",
+    r"|^npm (?:ERR!|error) |(?-i:^(?:ERROR|FATAL|E:|error) |^ERR_[A-Z_]+\b)",
     re.IGNORECASE,
 )
 _COMPLAINT = re.compile(

@@ -8,20 +8,22 @@ from msgspec import Struct
 DETAILS = "fix"  # the field of `meta`
 
 _WORD = re.compile(r"""[^\s'"&|;()]+""")
+_ABOUT_OUTPUT = re.compile(r"\d?>&\d|(?<!\|)\|(?!\|)[^&;]*")  # such as `2>&1 | tail`
 
 
 class FixDetails(Struct, omit_defaults=True):
     error: str  # its signature
-    program: str  # that failed, as it was typed
-    work: list[str]  # its usual name, and its operands
     remedy: str  # a digest, which is the same where the same thing was done
     steps: int = 0  # commands and edits between the failure and the success
-    dropped: list[str] = []  # the words of the failed line that the one which passed lacks
-    added: list[str] = []  # and the reverse
-    swapped: bool = False  # another program did the work
     in_vain: list[str] = []  # the remedies after which the error came again
+    program: str = ""  # that failed, as it was typed
+    work: list[str] = []  # its usual name, and its operands
+    swapped: bool = False  # another program did the work
+    dropped: list[str] = []  # words, where the line was changed and nothing else was done
+    added: list[str] = []
+    folder: str | None = None  # where it failed, if the change makes sense only there
 
 
 def words_in(line: str) -> set[str]:
-    """A path counts by its last part."""
-    return {posixpath.basename(word.rstrip("/")) for word in _WORD.findall(line)}
+    """Those that say what a shell line does. A path counts by its last part."""
+    return {posixpath.basename(word.rstrip("/")) for word in _WORD.findall(_ABOUT_OUTPUT.sub("", line))}

@@ -11,7 +11,6 @@ from msgspec import ValidationError, convert, json
 from atticd.engine.base.failures import Error, errors_in, is_telling, reads_as_failed, words_of
 from atticd.engine.base.fixes import DETAILS, FixDetails, words_in
 from atticd.engine.base.kinds import CAPTURED, FIX
-from atticd.engine.base.safe_text import counted
 from atticd.engine.base.spaces import USER
 from atticd.engine.base.work import Work, work_in
 from atticd.engine.search.query import Query
@@ -31,8 +30,16 @@ class _Fix(NamedTuple):
     details: FixDetails
 
 
-async def items_for(server: "Server", space: str, command: str, output: str, failed: bool) -> list[Item]:
-    """Without `failed`, the output tells whether the command did."""
+class _Failure(NamedTuple):
+    command: str
+    works: list[Work]
+    folder: str
+
+
+async def items_for(
+    server: "Server", space: str, command: str, output: str, failed: bool, folder: str = "."
+) -> list[Item]:
+    """Without `failed`, the output tells whether the command did. `folder` is from the project's top."""
     if not (failed or reads_as_failed(output)):
         return []
     works = work_in(command)
@@ -41,7 +48,7 @@ async def items_for(server: "Server", space: str, command: str, output: str, fai
     if not (errors := errors_in(output)):
         return []
     notes = await _notes_that_quote(server, space, errors)
-    return notes + (await _best_fix(server, space, errors, command, works) if works else [])
+    return notes + (await _best_fix(server, space, errors, _Failure(command, works, folder)) if works else [])
 
 
 async def _notes_that_quote(server: "Server", space: str, errors: Sequence[Error]) -> list[Item]:
@@ -81,9 +88,7 @@ def _quotes(text: str, errors: Sequence[Error]) -> bool:
     return False
 
 
-async def _best_fix(
-    server: "Server", space: str, errors: Sequence[Error], command: str, works: Sequence[Work]
-) -> list[Item]:
+async def _best_fix(server: "Server", space: str, errors: Sequence[Error], failure: _Failure) -> list[Item]:
     timelines = server.store.memory.timelines(space)
     if not (timelines and FIX in timelines.by_kind):
         return []
@@ -99,26 +104,24 @@ async def _best_fix(
             where=where,
         )
         if fixes := [*_fixes(await _search(server, query))]:
-            return _chosen(fixes, [fix for fix in fixes if _applies(fix.details, error, command, works)])
+            return _chosen(fixes, [fix for fix in fixes if _applies(fix.details, error, failure)])
     return []
 
 
-def _applies(fix: FixDetails, error: Error, command: str, works: Sequence[Work]) -> bool:
-    words = words_in(command)
+def _applies(fix: FixDetails, error: Error, failure: _Failure) -> bool:
     if fix.swapped:
-        return any(work.spelt == fix.program for work in works)
-    if (
-        not fix.steps
-        and (fix.dropped or fix.added)
-        and words >= {*fix.added}
-        and words.isdisjoint(fix.dropped)
-    ):
-        return False  # the command is already the one that passed
-    return not error.is_generic or any([work.program, *work.operands] == fix.work for work in works)
+        return any(work.spelt == fix.program and [work.program] == fix.work[:1] for work in failure.works)
+    if fix.folder not in (None, failure.folder):
+        return False
+    if fix.dropped or fix.added:
+        words = words_in(failure.command[: limits.ERROR_COMMAND_CHARACTERS_MAX])
+        if words.issuperset(fix.added) and words.isdisjoint(fix.dropped):
+            return False  # the command has that change already
+    return not error.is_generic or any([work.program, *work.operands] == fix.work for work in failure.works)
 
 
 def _chosen(known: Sequence[_Fix], fitting: Sequence[_Fix]) -> list[Item]:
-    """The remedy that has held most often, as the chat with the fewest other steps had it. Newest first."""
+    """The remedy that has held most often, in its plainest telling. Of equals it takes the first, or newest."""
     in_vain = Counter(remedy for fix in known for remedy in fix.details.in_vain)
     held: defaultdict[str, list[_Fix]] = defaultdict(list)
     for fix in fitting:
@@ -126,12 +129,14 @@ def _chosen(known: Sequence[_Fix], fitting: Sequence[_Fix]) -> list[Item]:
     if not held:
         return []
     remedy = max(held, key=lambda remedy: len(held[remedy]) - in_vain[remedy])
-    item = min(
-        held[remedy], key=lambda fix: fix.details.steps + len(fix.details.dropped + fix.details.added)
-    ).item
-    record = f"That ended this error {counted(len(held[remedy]), 'time')}"
-    record += f", and failed to {counted(in_vain[remedy], 'time')}." if in_vain[remedy] else "."
+    item = min(held[remedy], key=lambda fix: (fix.details.steps, len(fix.item["text"]))).item
+    record = f"That ended this error {_times(len(held[remedy]))}"
+    record += f", and {_times(in_vain[remedy])} it did not." if in_vain[remedy] else "."
     return [{**item, "text": f"{item['text']} {record}"}]
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"
 
 
 def _fixes(notes: Sequence[Item]) -> Iterator[_Fix]:

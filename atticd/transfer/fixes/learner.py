@@ -1,6 +1,7 @@
 """Follows a chat's commands and edits, and notices when work that failed succeeds."""
 
 import re
+from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -57,6 +58,7 @@ class _Failure:
 class Learner:
     def __init__(self) -> None:
         self._open: list[_Failure] = []
+        self._harmless: deque[str] = deque(maxlen=limits.FIX_OUTPUTS_COMPARED)  # of commands that succeeded
 
     def edited(self, files: list[str]) -> None:
         for failure in self._open:
@@ -67,6 +69,8 @@ class Learner:
 
     def ran(self, run: Run) -> list[Fix]:
         failed = run.failed or (run.failed is False and self._failed_unnoticed(run))
+        if run.failed is False and not failed and not _HIDES_EXIT_CODE.search(run.line) and work_in(run.line):
+            self._harmless.append(run.output)
         if not (failed or self._open) or not (works := work_in(run.line)):
             return []
         for failure in self._open:
@@ -80,7 +84,9 @@ class Learner:
             redone = next(filter(failure.attempt.work.is_redone_by, works), None)
             if redone and run.failed is False:
                 self._open.remove(failure)
-                fixes += _fix(failure, Attempt(run.line, run.folder, run.turn, redone), run.output)
+                fixes += _fix(
+                    failure, Attempt(run.line, run.folder, run.turn, redone), {run.output, *self._harmless}
+                )
             elif not (failure.is_past or all(_is_a_probe(work, failure.attempt.work) for work in works)):
                 failure.steps.commands.append(run.line)
         return fixes
@@ -110,9 +116,9 @@ def _is_a_probe(work: Work, failed: Work) -> bool:
     return work.program == failed.program and bool(_TESTS.search(" ".join((work.program, *work.operands))))
 
 
-def _fix(failure: _Failure, passed: Attempt, output: str) -> list[Fix]:
-    # What the command prints when it succeeds too, such as a broken plugin's complaint, was not the cause.
-    harmless = {error.signature for error in errors_in(output)}
+def _fix(failure: _Failure, passed: Attempt, successes: set[str]) -> list[Fix]:
+    # What is printed on success too, such as a broken plugin's complaint, was not the cause.
+    harmless = {error.signature for output in successes for error in errors_in(output)}
     error = next((error for error in failure.errors if error.signature not in harmless), None)
     failed, steps = failure.attempt, failure.steps
     if error is None or len(steps.files) > limits.FIX_EDITS_MAX:

@@ -1,5 +1,6 @@
 """Words a fix as a note, and stores it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from atticd.engine.base.names import digest
 from atticd.engine.base.redact import redact
 from atticd.engine.base.work import work_in
 from atticd.transfer import limits
-from atticd.transfer.fixes.learner import Attempt, Fix, Steps
+from atticd.transfer.fixes.learner import Fix, Steps
 from atticd.transfer.job import Job, Source
 
 
@@ -24,10 +25,11 @@ class FixNote(NamedTuple):
 
 def text_of(fix: Fix) -> str:
     failed, passed = fix.failed, fix.passed
-    text = f"{_attempt(failed)} failed with `{_cut(fix.error.line)}`. It passed"
+    text = f"`{_shown(failed.line)}`" + ("" if failed.folder == "." else f" in {_cut(failed.folder)}/")
+    text += f" failed with `{_cut(fix.error.line)}`. It passed"
     if failed.line != passed.line:
-        text += f" as {_attempt(passed)}"
-    elif failed.folder != passed.folder:
+        text += f" as `{_shown(passed.line)}`"
+    if failed.folder != passed.folder:
         text += " in the project's top folder" if passed.folder == "." else f" in {_cut(passed.folder)}/"
     text += f" after {_steps(fix.steps)}." if fix.steps else "."
     if commands := [command for steps in fix.in_vain for command in steps.commands]:
@@ -37,29 +39,21 @@ def text_of(fix: Fix) -> str:
 
 def meta_of(fix: Fix) -> dict[str, Any]:
     """Its words are taken from redacted lines, since a secret is not known for one once it stands alone."""
-    failed, passed = redact(fix.failed.line), redact(fix.passed.line)
-    before, after = words_in(_shown(failed)), words_in(_shown(passed))
-    work = next(reversed(work_in(failed)), None)
-    swapped = fix.failed.work.spelt != fix.passed.work.spelt
-    if swapped:
-        remedy = digest(fix.passed.work.spelt)
-    else:
-        remedy = (
-            _remedy(fix.steps)
-            if fix.steps.commands or before == after
-            else digest(str(sorted(before - after)))
-        )
-    details = FixDetails(
-        fix.error.signature,
-        _cut(work.spelt) if work else "",
-        [_cut(word) for word in (work.program, *work.operands[: limits.FIX_OPERANDS_MAX])] if work else [],
-        remedy,
-        len(fix.steps.commands) + len(fix.steps.files),
-        sorted(before - after),
-        sorted(after - before),
-        swapped,
-        [_remedy(steps) for steps in fix.in_vain[-limits.FIX_COMMANDS_MAX :]],
-    )
+    before, after = words_in(_shown(fix.failed.line)), words_in(_shown(fix.passed.line))
+    details = FixDetails(fix.error.signature, _remedy(fix.steps), len(fix.steps.commands + fix.steps.files))
+    details.in_vain = [_remedy(steps) for steps in fix.in_vain[-limits.FIX_COMMANDS_MAX :]]
+    for work in work_in(redact(fix.failed.line))[-1:]:
+        details.program = _cut(work.spelt)
+        details.work = [_cut(word) for word in (work.program, *work.operands[: limits.FIX_OPERANDS_MAX])]
+    if _had_a_wrong_path(fix):
+        details.folder, details.remedy = _cut(fix.failed.folder), _remedy(Steps(fix.steps.commands))
+    elif fix.failed.work.spelt != fix.passed.work.spelt:
+        details.swapped, details.remedy = True, digest(fix.passed.work.spelt)
+    elif not fix.steps:
+        details.dropped, details.added = sorted(before - after), sorted(after - before)
+        details.remedy = digest(ascii(details.added)) if details.added else details.remedy
+        if not details.added:  # it only found its files by other paths
+            details.folder = _cut(fix.failed.folder)
     return {DETAILS: to_builtins(details)}
 
 
@@ -80,13 +74,17 @@ def store(job: Job, source: Source, fixes: Sequence[FixNote]) -> None:
             job.report.added[fix.note["space"], "overcome error"] += 1
 
 
+def _had_a_wrong_path(fix: Fix) -> bool:
+    """Whether the error is that a path of the line leads nowhere, and the line that passed has it no more."""
+    gone = set(fix.failed.line.split()) - set(fix.passed.line.split()) - {fix.failed.work.spelt}
+    return "no such file" in fix.error.signature and not gone.isdisjoint(
+        re.split(r"[\s'\":]", fix.error.line)
+    )
+
+
 def _remedy(steps: Steps) -> str:
     works = {(work.program, work.operands) for line in steps.commands for work in work_in(redact(line))}
     return digest(ascii(sorted(works) or sorted(steps.files)))
-
-
-def _attempt(attempt: Attempt) -> str:
-    return f"`{_shown(attempt.line)}`" + ("" if attempt.folder == "." else f" in {_cut(attempt.folder)}/")
 
 
 def _steps(steps: Steps) -> str:
