@@ -29,7 +29,9 @@ _ASK_APPROVAL = (
 )
 _ABOUT_CAPTURE = (
     "Capture stores what you and the assistant say in every chat in {store}, so that it can be searched "
-    "later. It stays on this machine only, unless you share it with `atticd team share --turns`. "
+    "later. It also stores the names of edited files and, when a failed command later succeeds, the error's "
+    "line and the commands that ended it. Secrets are redacted. "
+    "It stays on this machine only, unless you share it with `atticd team share --turns`. "
     "`atticd capture off` keeps a repository out."
 )
 

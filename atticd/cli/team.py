@@ -79,7 +79,9 @@ def join(
 @team.command(epilog=examples("atticd team share", "atticd team share --space user"))
 def share(
     space: Annotated[str | None, space_option("The space. Default: this repository's.")] = None,
-    turns: Annotated[bool, typer.Option("--turns", help="Send raw chat turns too.")] = False,
+    turns: Annotated[
+        bool, typer.Option("--turns", help="Send raw chat turns too, and the fixes learnt from chats.")
+    ] = False,
     meeting_name: Annotated[
         str | None,
         typer.Option(
@@ -204,7 +206,11 @@ def _say_due(due: "Due", turns: bool) -> None:
     say(f"  {counted(due.notes.total(), 'note')}{f' ({kinds})' if kinds else ''}")
     if due.erasures:
         say(f"  the ids of {counted(due.erasures, 'forgotten record')}, which other machines then erase too")
-    kept = "Redis keys" if turns else f"raw turns ({due.turns_kept:,} so far; see --turns), Redis keys"
+    kept = (
+        "Redis keys"
+        if turns
+        else f"raw turns and learnt fixes ({due.turns_kept:,} so far; see --turns), Redis keys"
+    )
     say(f"This stays here: {kept} and every space that you have not shared.")
 
 

@@ -21,7 +21,11 @@ if TYPE_CHECKING:
     from atticd.server.server import Server
 
 _QUOTED = re.compile(r"`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”")
-_ERROR_CODE = re.compile(r"\b(?:[A-Z]{1,4}\d{3,5}|ERR_[A-Z_]+|E(?!RROR|XPECT|XCEPT)[A-Z]{5,})\b")
+# Codes that say enough alone, unlike ENOENT.
+_ERROR_CODE = re.compile(
+    r"\b(?:ECONNREFUSED|ECONNRESET|EADDRINUSE|ENOSPC|EMFILE|ERESOLVE|ERR_(?!ASSERT|INVALID|MODULE_NOT)[A-Z_]+)\b"
+)
+_PORT = re.compile(r":\d{2,5}$")
 _SHOWS_LOGS = frozenset(("log", "logs", "journalctl", "dmesg", "gh"))
 
 
@@ -47,45 +51,46 @@ async def items_for(
         return []
     if not (errors := errors_in(output)):
         return []
-    notes = await _notes_that_quote(server, space, errors)
+    notes = await _notes_that_quote(server, space, errors, works)
     return notes + (await _best_fix(server, space, errors, _Failure(command, works, folder)) if works else [])
 
 
-async def _notes_that_quote(server: "Server", space: str, errors: Sequence[Error]) -> list[Item]:
+async def _notes_that_quote(
+    server: "Server", space: str, errors: Sequence[Error], works: Sequence[Work]
+) -> list[Item]:
     spaces = tuple(dict.fromkeys((space, USER)))
     timelines = filter(None, map(server.store.memory.timelines, spaces))
     kinds = {kind for each in timelines for kind in each.by_kind} - {*CAPTURED, "summary"}
-    errors = [error for error in errors if not error.is_generic]
-    if not (kinds and errors):
+    if not kinds:
         return []
     text = " ".join(error.signature for error in errors)
     query = Query(
         text, spaces, limits.ERROR_NOTES_READ_MAX, mode="words", kinds=(*kinds,), states=("open", "done")
     )
-    found = await _search(server, query)
-    return [note for note in found if _quotes(note.get("passage", note["text"]), errors)][
-        : limits.ERROR_NOTES_MAX
-    ]
+    programs = {work.program for work in works}
+    found = []
+    for note in await _search(server, query):
+        text = note.get("passage", note["text"])
+        if any(_quotes(text, error, programs) for error in errors):
+            found.append(note)
+    return found[: limits.ERROR_NOTES_MAX]
 
 
-def _quotes(text: str, errors: Sequence[Error]) -> bool:
-    """Whether the text has an error's words in their order, a telling part of them in quotes, or its code."""
-    words = f" {' '.join(words_of(text))} "
-    parts = [words_of("".join(groups)) for groups in _QUOTED.findall(text)]
-    for error in errors:
-        signature, line = error.signature.split(), f" {' '.join(words_of(error.line))} "
-        if f" {' '.join(signature[: limits.QUOTED_WORDS_ENOUGH])} " in words:
+def _quotes(text: str, error: Error, programs: set[str]) -> bool:
+    """Whether the text has the error's words in their order, a telling part of them in quotes, or its code."""
+    words = words_of(text)
+    if _has_run(words, error.signature.split()[: limits.QUOTED_WORDS_ENOUGH]):
+        return not error.is_generic or not programs.isdisjoint(words)
+    for groups in _QUOTED.findall(text):
+        part = words_of("".join(groups))
+        is_enough = len(part) >= limits.QUOTED_WORDS_MIN and any(map(is_telling, part))
+        if is_enough and _has_run(words_of(error.line), part):
             return True
-        for part in parts:
-            if (
-                len(part) >= limits.QUOTED_WORDS_MIN
-                and any(map(is_telling, part))
-                and f" {' '.join(part)} " in line
-            ):
-                return True
-        if set(_ERROR_CODE.findall(error.line)) & set(_ERROR_CODE.findall(text)):
-            return True
-    return False
+    return any(code in text for code in _ERROR_CODE.findall(error.line))
+
+
+def _has_run(words: list[str], run: list[str]) -> bool:
+    return f" {' '.join(run)} " in f" {' '.join(words)} "
 
 
 async def _best_fix(server: "Server", space: str, errors: Sequence[Error], failure: _Failure) -> list[Item]:
@@ -104,7 +109,11 @@ async def _best_fix(server: "Server", space: str, errors: Sequence[Error], failu
             where=where,
         )
         if fixes := [*_fixes(await _search(server, query))]:
-            return _chosen(fixes, [fix for fix in fixes if _applies(fix.details, error, failure)])
+            fitting = [fix for fix in fixes if _applies(fix.details, error, failure)]
+            # A signature has no numbers, but a port tells one service from another.
+            if port := _PORT.search(error.line):
+                fitting = [fix for fix in fitting if f"{port[0]}`" in fix.item["text"]] or fitting
+            return _chosen(fixes, fitting)
     return []
 
 

@@ -121,7 +121,8 @@ class Moment:
         event = self._event
         if event.after and event.output:
             space, command = self._project.space, event.command or ""
-            search = failures.items_for(self._server, space, command, event.output, event.failed)
+            folder = os.path.relpath(event.folder, self._project.root or event.folder)
+            search = failures.items_for(self._server, space, command, event.output, event.failed, folder)
             if text := self._tell(chats.FAILURE, await self._in_time(chats.FAILURE, search)):
                 return text
         return self._for_files() or self._for_late_search()

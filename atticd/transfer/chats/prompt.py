@@ -55,10 +55,10 @@ def export_prompt(memory: Memory, space: str, count: int, budget: int) -> str | 
 
 
 def _best_first(memory: Memory, space: str, session: str, count: int) -> list[tuple[int, Record]]:
-    """Summaries, then what was saved, then turns, each newest first. With its place in the printed chat."""
+    """Summaries, what was saved, turns and then fixes, each newest first. With its place in the printed chat."""
     kinds = sorted(
-        memory.space_stats(space)["kinds"].keys() - {FIX},
-        key=lambda kind: (kind == "turn", kind != "summary", kind),
+        memory.space_stats(space)["kinds"],
+        key=lambda kind: (kind == FIX, kind == "turn", kind != "summary", kind),
     )
     count = min(count, base_limits.RECORDS_PER_REPLY_MAX)
     notes = [
