@@ -163,6 +163,7 @@ class Block(TypedDict):
     shown: list[Record]  # without their text
     left_out: dict[str, int]  # by section
     cut_rules: list[str]  # the keys of those that are shown only in part
+    cut_notes: list[str]  # the same for notes, by id
     waiting: int  # changes in review
     importing_spaces: list[str]  # those of its spaces that have rules from rules files
     loaded: NotRequired[list[str]]  # the ids of rules that the app reads itself; `atticd.agent.chat` adds it

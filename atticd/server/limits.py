@@ -72,10 +72,15 @@ BLOCK_BYTES_MAX = 64 * KIB
 SUBAGENT_BLOCK_BYTES_MAX = 4_000
 BLOCK_TEXT_BYTES_MIN = 120  # of one item
 BLOCK_SUMMARY_BYTES_MAX = 2_000
-BLOCK_CHATS_MAX = 50  # how far back to look for this branch's last chat
+BLOCK_CHATS_MAX = 100  # how far back to look for the last chats
 BLOCK_CHAT_NOTES_MAX = 2_000  # the same, in notes
 BLOCK_RULES_READ_MAX = 500
 BLOCK_READ_CHARACTERS_MAX = 16 * MIB
+HANDOFF_TURN_CHARACTERS_MIN = 16 * KIB  # what a shorter turn counts as, since reading it costs about as much
+HANDOFF_READ_CHARACTERS_MAX = 8 * MIB  # of one chat, which makes 512 turns
+HANDOFF_OWN_READ_CHARACTERS_MAX = 16 * MIB  # of the chat that asks, after a compaction
+HANDOFFS_READ_CHARACTERS_MAX = 32 * MIB  # for one block, after which no further chat is looked at
+HANDOFFS_PARSED_CHARACTERS_MAX = 40_000  # of the person's words, in search of constraints
 
 # Rules that deny
 DENIAL_TEXT_BYTES_MAX = 2_000  # of the rule, in a refusal

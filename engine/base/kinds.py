@@ -7,6 +7,7 @@ FIX = "error-fix"  # learnt from a chat. People's own notes may have the kind `f
 CAPTURED = ("turn", FIX)  # nobody chose to save these
 KINDS = ("note", *NOT_OTHER_NOTES)
 STATES = ("open", "done", "superseded", "archived")
+RETIRED = ("superseded", "archived")
 IMPORTANCE_DEFAULT = 3
 
 

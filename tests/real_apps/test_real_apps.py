@@ -197,7 +197,7 @@ def test_a_compacted_chat_is_reminded_of_its_requests(desk):
     desk.run("claude", "--continue", "-p", "/compact")
     (transcript,) = (desk.home / ".claude/projects").glob("*/*.jsonl")
     blocks = [line for line in transcript.read_text().splitlines() if "SessionStart:compact" in line]
-    assert "Rename the cart to basket." in blocks[0].partition("The latest requests")[2]
+    assert "Rename the cart to basket." in blocks[0].partition("This chat so far")[2]
     desk.atticd("import", "--app", "claude-code")
     assert desk.said() == [("user", "Rename the cart to basket."), ("assistant", ANSWER)]
 

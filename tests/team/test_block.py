@@ -27,7 +27,8 @@ def test_a_teammates_later_chat_does_not_pass_for_ones_own_last(red, blue):
     settle(red, blue)
     lines = red.context("s")["text"].splitlines()
     above = [lines[lines.index(block_line(red, text)) - 1] for text in ("my summary", "their summary")]
-    assert above == ["### Where the last chat stopped", "### Where a teammate's last chat stopped"]
+    headings = [line.partition(",")[0] for line in above]
+    assert headings == ["### Where the last chat stopped", "### Where a teammate's last chat stopped"]
 
 
 def test_the_block_shows_conflicts_until_the_rules_are_set_again(red, blue):

@@ -115,15 +115,13 @@ def test_the_hook_does_not_wait_for_the_server_and_outlives_the_app(server, memo
 
 
 @pytest.mark.parametrize("in_a_repository", [True, False])
-def test_after_a_compaction_the_block_has_the_latest_requests(
-    captured, server, shop, tmp_path, in_a_repository
-):
+def test_after_a_compaction_the_block_has_the_chats_goal(captured, server, shop, tmp_path, in_a_repository):
     folder = shop if in_a_repository else tmp_path
     talk = [("user", "Rename the cart"), *(("assistant", f"Step {number}") for number in range(200))]
     captured(append(tmp_path / "chat.jsonl", claude_code(talk, folder)), folder=folder)
     reply = hook("start", server, session_id="chat", cwd=str(folder), source="compact")
     assert (
-        "Rename the cart" in reply["hookSpecificOutput"]["additionalContext"].partition("latest requests")[2]
+        "Rename the cart" in reply["hookSpecificOutput"]["additionalContext"].partition("This chat so far")[2]
     )
 
 

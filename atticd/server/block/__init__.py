@@ -1,1 +1,1 @@
-"""The chat-start block: `gather` picks candidates, `ranking` orders rules, `layout` fits, `lines` words."""
+"""The block: `gather` and `chats` pick candidates, `layout` and `shares` fit them, `lines` words them."""

@@ -2,8 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from atticd.server.block.lines import Item, line
+
+PART = "part"  # the field of a handoff's item that holds its `Part`
+
+
+class Part(NamedTuple):
+    caption: str | None
+    text_bytes_max: int
+    place: tuple[int, int]  # in its chat
 
 
 @dataclass
@@ -16,9 +25,13 @@ class Section:
     items: Sequence[Item] = ()
     total: int = 0
     text_bytes_max: int = 500
-    plain: Sequence[str] = ()  # lines that are not records, which follow the items
-    together: bool = False  # its lines tell one story, so all are cut before any is left out
+    plain: Sequence[str] = ()  # lines that are not records
+    together: bool = False  # its items are `Part`s: all are cut before any is left out, and shown in order
     branch: str | None = None  # the one that its heading names, which its items need not repeat
+
+    @property
+    def title(self) -> str:
+        return f"### {self.heading}"
 
 
 @dataclass
@@ -36,5 +49,14 @@ class Contents:
     short_id: Callable[[str], str] = str
 
     def line(self, item: Item, text_bytes_max: int, branch: str | None = None) -> str:
-        warning = self.warnings.get(item["id"])
-        return line(item, text_bytes_max, warning, short_id=self.short_id, branch=branch or self.branch)
+        warning, caption = self.warnings.get(item["id"]), None
+        if part := item.get(PART):
+            caption, text_bytes_max = part.caption, min(text_bytes_max, part.text_bytes_max)
+        return line(
+            item,
+            text_bytes_max,
+            warning,
+            short_id=self.short_id,
+            branch=branch or self.branch,
+            caption=caption,
+        )

@@ -3,31 +3,28 @@
 import heapq
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from atticd.engine.base import limits as base_limits
-from atticd.engine.base.kinds import CAPTURED, FIX, IMPORTANCE_DEFAULT, NOT_OTHER_NOTES, OPEN_WORK
+from atticd.engine.base.kinds import CAPTURED, FIX, IMPORTANCE_DEFAULT, NOT_OTHER_NOTES, OPEN_WORK, RETIRED
 from atticd.engine.base.names import now_ms
-from atticd.engine.base.quoting import label
-from atticd.engine.base.spaces import ME, RECORDS_LOST, UNFILED, USER
+from atticd.engine.base.spaces import ME, RECORDS_LOST, USER
 from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
 from atticd.engine.memory.reader import MemoryReader
 from atticd.server import limits
 from atticd.server.block import ranking
+from atticd.server.block.chats import Chats, Told
 from atticd.server.block.contents import Contents, Section
 from atticd.server.block.layout import LINE_BYTES_MIN
 from atticd.server.block.lines import Item
 
-_RETIRED = ("superseded", "archived")
-
 _RULES_READ_MAX = 5_000  # of one space
-_LAST_NOTES = 5
+_OTHER_NOTES_MAX = 5
 _USUAL_LINE_BYTES = 120
 _CONFLICT_CHARACTERS = 80
 _NEWNESS_WORTH = 1.5  # in points of importance, for a note saved just now
 _HALF_LIFE_MS = 69 * 24 * 3600 * 1000
-# A captured chat's turns outlast its own last note a little. Turns later than this are another chat's.
-_SAME_CHAT_MS = 30 * 60 * 1000
 
 
 class Gatherer:
@@ -60,12 +57,14 @@ class Gatherer:
         if stack is None:
             stack = self._memory.setting(self._space, "stack") or ""
         other_kinds = self._notes.by_kind.keys() - {*NOT_OTHER_NOTES, FIX}
+        on_the_task = self._relevant(relevant)  # it has first pick of the notes
+        chats = Chats(self._memory, self._space, branch, session)
         history = [
             self._loss(),
             self._deletions_in_conflict(),
-            *self._requests(session),
-            self._relevant(relevant),
-            *self._last_chats(branch, session),
+            *(self._handoff("this chat", told) for told in chats.this_chat()),
+            on_the_task,
+            *(self._handoff("last chat", told) for told in chats.earlier_chats()),
             self._ranked("open tasks and bugs", "Open tasks and bugs", 0.2, OPEN_WORK),
             Section(
                 "stack", "Stack (detected from manifests; rules override it)", 0.15, plain=stack.splitlines()
@@ -73,7 +72,7 @@ class Gatherer:
             self._ranked("decisions", "Decisions", 0.2, ("decision",)),
             self._ranked("lessons", "Lessons", 0.2, ("lesson",)),
             *self._of_the_person(),
-            self._ranked("other notes", "Other notes", 0.05, other_kinds, _LAST_NOTES),
+            self._ranked("other notes", "Other notes", 0.05, other_kinds, _OTHER_NOTES_MAX),
         ]
         conflicts = ((note["id"], _note_conflict(note)) for section in history for note in section.items)
         return replace(
@@ -104,6 +103,7 @@ class Gatherer:
             _joined(warnings or {}, conflicts),
             loaded=len(every_rule) - len(untold),
             on_touch=len(untold) - len(due),
+            short_id=cache(self._memory.short_id),
             importing_spaces=sorted({rule["space"] for rule in every_rule if ranking.is_imported(rule)}),
         )
 
@@ -152,80 +152,23 @@ class Gatherer:
 
     def _relevant(self, ids: Sequence[str]) -> Section:
         notes = filter(None, map(self._memory.catalog.notes.get, ids))
-        current = (note for note in notes if note.state not in _RETIRED and note.kind != FIX)
+        current = (note for note in notes if note.state not in RETIRED and note.kind != FIX)
         return self._section("notes on the task", "What bears on the task, best first", 1.5, current)
 
-    def _requests(self, session: str | None) -> Iterator[Section]:
-        """What the person asked in this chat, which matters once a compaction has dropped it."""
-        if session is None:
-            return
-        notes, unfiled = self._notes, self._memory.timelines(UNFILED)
-        if self._space == USER and unfiled and session in unfiled.by_session:
-            notes = unfiled
-        turns = islice(notes.newest_first("turn", session, "open", None), limits.BLOCK_CHAT_NOTES_MAX)
-        asked = (turn for turn in turns if self._memory.note_at(turn.lsn).role == "user")
-        yield self._section(
-            "requests", "The latest requests in this chat, newest first", 0.15, islice(asked, 3)
+    def _handoff(self, name: str, told: Told) -> Section:
+        notes = [note for note in told.chat.shown_notes() if note.id not in self._taken]
+        self._taken.update((note.id, note) for note in notes)
+        items = told.chat.items(notes)
+        return Section(
+            name,
+            told.heading,
+            told.share,
+            items,
+            len(items),
+            limits.BLOCK_SUMMARY_BYTES_MAX,
+            together=True,
+            branch=told.chat.branch,
         )
-
-    def _last_chats(self, branch: str | None, session: str | None) -> Iterator[Section]:
-        """Gives at most two chats: this branch's last chat, one's last of all, and if that leaves room a teammate's."""
-        ends, theirs = self._chat_ends()
-        recent = islice(self._notes.newest_first("turn", None, "open", None), limits.BLOCK_CHAT_NOTES_MAX)
-        turns = (turn for turn in recent if not turn.theirs)
-        turn = next((turn for turn in turns if turn.session != session or session is None), None)
-        if turn and ends and turn.at <= ends[0].at + _SAME_CHAT_MS:
-            turn = None
-        own = next((end for end in ends if self._branch(end) == branch), None) if branch else None
-        chats: dict[str, NoteEntry] = {}
-        for end in filter(None, (own, turn, *ends[:1], theirs)):
-            chats.setdefault(end.session or end.id, end)
-        for number, end in enumerate(islice(chats.values(), 2)):
-            which = "another chat" if number else "the last chat"
-            if session and end.session == session:
-                which = "this chat"
-            elif end.theirs:
-                which = "a teammate's last chat"
-            on_branch = f", on branch {label(name)}" if (name := self._branch(end)) else ""
-            section = self._section(
-                "last chat", f"Where {which} stopped{on_branch}", 0.1 if number else 0.25, self._ending(end)
-            )
-            if any(item["kind"] == "summary" for item in section.items):
-                section.text_bytes_max = limits.BLOCK_SUMMARY_BYTES_MAX
-            section.branch = name
-            yield section
-
-    def _chat_ends(self) -> tuple[list[NoteEntry], NoteEntry | None]:
-        """The last note of each of one's recent chats, newest first, and that of the latest teammate's."""
-        ends: dict[str, NoteEntry] = {}
-        theirs = None
-        saved = (reversed(notes) for kind, notes in self._notes.by_kind.items() if kind not in CAPTURED)
-        for note in islice(heapq.merge(*saved, key=place, reverse=True), limits.BLOCK_CHAT_NOTES_MAX):
-            if note.state in _RETIRED or not (note.session or note.kind == "summary"):
-                continue
-            if note.theirs:
-                theirs = theirs or note
-            else:
-                ends.setdefault(note.session or note.id, note)
-                if len(ends) == limits.BLOCK_CHATS_MAX:
-                    break
-        if any(end.at > now_ms() for end in ends.values()):  # a clock was wrong, so only arrival tells
-            return sorted(ends.values(), key=lambda end: place(end)[1], reverse=True), theirs
-        return list(ends.values()), theirs
-
-    def _ending(self, end: NoteEntry) -> list[NoteEntry]:
-        """A chat's summary and what came after it, or lacking one its last notes."""
-        if end.session is None:
-            return [end]
-        notes: list[NoteEntry] = []
-        for note in reversed(self._notes.by_session[end.session]):
-            if note.state in _RETIRED or note.kind == FIX or (note.kind == "turn" and end.kind != "turn"):
-                continue
-            if note.kind == "summary":
-                return [note, *notes]
-            if len(notes) < _LAST_NOTES:
-                notes.append(note)
-        return notes
 
     def _of_the_person(self) -> Iterator[Section]:
         if self._space != USER and (notes := self._memory.timelines(USER)):
@@ -273,10 +216,6 @@ class Gatherer:
         chosen = [note for note in notes if note.id not in self._taken]
         self._taken.update((note.id, note) for note in chosen)
         return Section(name, heading, share, self._read(note.lsn for note in chosen), total or len(chosen))
-
-    def _branch(self, note: NoteEntry) -> str | None:
-        branch = (self._memory.note_at(note.lsn).meta or {}).get("branch")
-        return branch if isinstance(branch, str) else None
 
     def _read(self, lsns: Iterable[int]) -> list[Item]:
         """Stops early among huge texts, which would hold up every other client."""

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from atticd.engine.base.quoting import TAG, is_cut, label, size
 from atticd.server.block import ranking
-from atticd.server.block.contents import Contents
-from atticd.server.block.lines import CAPTION, Item, cost
+from atticd.server.block.contents import PART, Contents
+from atticd.server.block.lines import Item, cost
 from atticd.server.block.shares import Line, fit_history
 
 RULES = "rules"
@@ -66,7 +66,7 @@ def render(contents: Contents, budget: int, intro: str | None = None) -> dict[st
     if contents.on_touch:
         notices.append(_ON_TOUCH.format(count=contents.on_touch))
     if not (totals.total() or history or notices or contents.loaded):
-        return _block(contents, f"<{TAG}>{intro}</{TAG}>", budget, [], [], Counter())
+        return _block(contents, f"<{TAG}>{intro}</{TAG}>", budget, [], [], [], Counter())
 
     top, bottom = [f"<{TAG}>", *([] if brief else [intro])], f"</{TAG}>"
     room = budget - cost(*top, *_footer(+totals, len(contents.rules), True, brief), bottom)
@@ -82,16 +82,19 @@ def render(contents: Contents, budget: int, intro: str | None = None) -> dict[st
     if any(fitted):
         body.append((_HISTORY_HEADING, None))
     for section, lines in zip(history, fitted, strict=True):
-        body += lines
+        body += [(section.title, None), *lines] if lines else []
         totals[section.name] -= sum(item is not None for _, item in lines)
 
     cut_rules = [each.rule["key"] for each in rules if each.is_cut]
-    cut_notes = any(
-        item and ('"… [' in text or text.endswith("…")) for lines in fitted for text, item in lines
-    )
-    footer = _footer(+totals, len(cut_rules), cut_notes, brief)
+    cut_notes = [
+        item["id"]
+        for lines in fitted
+        for text, item in lines
+        if item and ('"… [' in text or text.endswith("…"))
+    ]
+    footer = _footer(+totals, len(cut_rules), bool(cut_notes), brief)
     text = "\n".join((*top, *(text for text, _ in body), *footer, *notices, bottom))
-    return _block(contents, text, budget, [item for _, item in body if item], cut_rules, +totals)
+    return _block(contents, text, budget, [item for _, item in body if item], cut_rules, cut_notes, +totals)
 
 
 def _fit_rules(contents: Contents, room: int, share_with_history: bool) -> list[RuleLine]:
@@ -167,6 +170,7 @@ def _block(
     budget: int,
     shown: list[Item],
     cut_rules: list[str],
+    cut_notes: list[str],
     left_out: Mapping[str, int],
 ) -> dict[str, Any]:
     return {
@@ -174,10 +178,11 @@ def _block(
         "bytes": size(text),
         "budget": budget,
         "shown": [
-            {name: value for name, value in item.items() if name not in ("text", CAPTION)} for item in shown
+            {name: value for name, value in item.items() if name not in ("text", PART)} for item in shown
         ],
         "left_out": dict(left_out),
         "cut_rules": cut_rules,
+        "cut_notes": cut_notes,
         "waiting": contents.waiting,
         "importing_spaces": list(contents.importing_spaces),
     }

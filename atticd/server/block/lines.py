@@ -10,8 +10,6 @@ from atticd.engine.base.spaces import ME, USER
 
 Item = Mapping[str, Any]  # a record, as commands return it
 
-CAPTION = "caption"  # an item with this field is called by it, in place of its role or kind
-
 _WARNING_BYTES_MAX = 200
 _LISTED_MAX = 3  # files of a note, or things that a rule denies
 
@@ -23,15 +21,16 @@ def line(
     *,
     short_id: Callable[[str], str] = str,
     branch: str | None = None,
+    caption: str | None = None,
 ) -> str:
-    """`branch` is the one that the reader is on. A note from another names its own."""
+    """`branch` is the one that the reader is on. A note from another names its own.
+
+    `caption` stands in for a note's role or kind.
+    """
     if item["type"] == "fact":
         name, details = label(item["key"], 3 * LABEL_BYTES_MAX), _rule_details(item)
     else:
-        name, details = (
-            item.get(CAPTION) or label(item.get("role", item["kind"])),
-            _note_details(item, branch),
-        )
+        name, details = caption or label(item.get("role", item["kind"])), _note_details(item, branch)
     date = time.strftime("%Y-%m-%d", time.localtime(item["at"] // 1000))
     about = ", ".join((date, *details, f"id {label(short_id(item['id']))}"))
     flag = f" [check: {quote(warning, _WARNING_BYTES_MAX)}]" if warning else ""

@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from atticd.engine.base.quoting import quote
 from atticd.server import limits
-from atticd.server.block.contents import Contents, Section
+from atticd.server.block.contents import PART, Contents, Section
 from atticd.server.block.lines import Item, cost
 
 Line = tuple[str, Item | None]
@@ -18,7 +18,7 @@ _CUT_STEP_BYTES = 20
 def fit_history(contents: Contents, sections: Sequence[Section], room: int) -> list[list[Line]]:
     """Each section's lines. All get their first line, and then the one that is furthest below its share goes on."""
     waiting = [_within(room, _lines(contents, section, section.text_bytes_max)) for section in sections]
-    allowances = _allowances(sections, [cost(*(text for text, _ in lines)) for lines in waiting], room)
+    allowances = _allowances(sections, [*map(_size, sections, waiting)], room)
     for number, section in enumerate(sections):
         if (length := _text_bytes(contents, section, allowances[number])) < section.text_bytes_max:
             waiting[number] = _within(room, _lines(contents, section, length))
@@ -32,13 +32,21 @@ def fit_history(contents: Contents, sections: Sequence[Section], room: int) -> l
     while unfinished := [number for number, lines in enumerate(waiting) if lines]:
         number = min(unfinished, key=need)
         text, item = waiting[number].popleft()
-        if cost(text) <= room:
+        needed = cost(text) if used[number] else cost(sections[number].title, text)
+        if needed <= room:
             fitted[number].append((text, item))
-            used[number] += cost(text)
-            room -= cost(text)
+            used[number] += needed
+            room -= needed
         else:  # a lesser item does not take the place of a better one
             waiting[number].clear()
+    for section, lines in zip(sections, fitted, strict=True):
+        if section.together:
+            lines.sort(key=lambda each: each[1][PART].place if each[1] else ())
     return fitted
+
+
+def _size(section: Section, lines: Iterable[Line]) -> int:
+    return cost(section.title, *(text for text, _ in lines))
 
 
 def _allowances(sections: Sequence[Section], wanted: Sequence[int], room: int) -> list[int]:
@@ -57,7 +65,7 @@ def _text_bytes(contents: Contents, section: Section, allowance: int) -> int:
 
     def overflows(length: int) -> bool:
         lines = islice(_lines(contents, section, length), None if section.together else 1)
-        return cost(*(text for text, _ in lines)) > allowance
+        return _size(section, lines) > allowance
 
     if not overflows(section.text_bytes_max):
         return section.text_bytes_max
@@ -66,11 +74,8 @@ def _text_bytes(contents: Contents, section: Section, allowance: int) -> int:
 
 
 def _lines(contents: Contents, section: Section, text_bytes_max: int) -> Iterator[Line]:
-    """The heading is part of the first line, so that it never stands alone."""
-    items = ((contents.line(item, text_bytes_max, section.branch), item) for item in section.items)
-    plain = ((f"- {quote(text, text_bytes_max)}", None) for text in section.plain)
-    for number, (text, item) in enumerate(chain(items, plain)):
-        yield text if number else f"### {section.heading}\n{text}", item
+    yield from ((contents.line(item, text_bytes_max, section.branch), item) for item in section.items)
+    yield from ((f"- {quote(text, text_bytes_max)}", None) for text in section.plain)
 
 
 def _within(room: int, lines: Iterator[Line]) -> deque[Line]:

@@ -44,7 +44,7 @@ def test_the_parts_come_in_order_and_each_item_has_its_date_and_id(memory):
     block = memory.context(SHOP)
     assert texts(block) == ["repo rule", "user rule", "summary", "task", "decision", "plain"]
     assert (
-        f"({time.strftime('%Y-%m-%d', time.localtime(rule['at'] / 1000))}, id {rule['id'][:8]}"
+        f"({time.strftime('%Y-%m-%d', time.localtime(rule['at'] / 1000))}, id {rule['id'][:8]})"
         in block["text"]
     )
     marks = [
@@ -81,7 +81,7 @@ def test_a_chat_without_a_summary_is_shown_by_its_last_notes(memory):
         memory.note_add(SHOP, f"step {number}", session="two")
     block = memory.context(SHOP)
     last_chat = {"text": block["text"].partition("### Other notes")[0]}
-    assert texts(last_chat) == [f"step {number}" for number in (6, 5, 4, 3, 2)]
+    assert texts(last_chat) == [*(f"step {number}" for number in range(2, 7)), "earlier chat"]
 
 
 def test_this_branchs_chat_comes_before_a_later_one_on_another(memory):
@@ -93,21 +93,6 @@ def test_this_branchs_chat_comes_before_a_later_one_on_another(memory):
         == texts(memory.context(SHOP, branch="new"))
         == ["on spike"]
     )
-
-
-def test_captured_turns_show_this_chats_requests_and_hide_no_summary(memory):
-    memory.note_add(SHOP, "summary", kind="summary", session="adapter")
-    for number in range(5):
-        memory.note_add(SHOP, f"request {number}", kind="turn", role="user", session="app")
-        memory.note_add(SHOP, "answer", kind="turn", role="assistant", session="app")
-    assert texts(memory.context(SHOP, session="next")) == ["summary"]
-    assert texts(memory.context(SHOP, session="app")) == ["request 4", "request 3", "request 2", "summary"]
-
-
-def test_a_later_chat_that_left_only_turns_follows_the_last_summary(memory):
-    memory.note_add(SHOP, "summary", kind="summary", session="one", at=days_ago(2))
-    memory.note_add(SHOP, "request", kind="turn", role="user", session="two")
-    assert texts(memory.context(SHOP)) == ["request", "summary"]
 
 
 def test_a_large_store_fits_with_rules_first_and_says_what_it_left_out(memory):

@@ -41,7 +41,9 @@ def test_a_share_that_is_not_used_passes_to_the_others_evenly(memory):
 def test_in_little_room_each_part_is_cut_short_before_one_is_left_out(memory):
     for kind in ("summary", "task", "decision", "lesson"):
         add(memory, kind, 3, words=300)
-    assert kinds(memory.context(SHOP, budget=1200)).keys() == {"summary", "task", "decision", "lesson"}
+    block = memory.context(SHOP, budget=1200)
+    assert kinds(block).keys() == {"summary", "task", "decision", "lesson"}
+    assert block["cut_notes"] == [item["id"] for item in block["shown"]]
 
 
 def test_only_important_open_notes_of_the_person_appear(memory):

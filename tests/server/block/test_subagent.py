@@ -1,17 +1,8 @@
 """The block that a subagent starts with."""
 
-import pytest
-
 from atticd.server.block.subagent import rules_block
-from support.machines import Machine
 
 SHOP = "repo/shop"
-
-
-@pytest.fixture
-def machine(tmp_path):
-    with Machine(tmp_path / "machine") as started:
-        yield started
 
 
 def block(machine, recalls=False):
