@@ -53,7 +53,8 @@ def record_block(
     if folder:
         root = place.root and str(place.root)
         where = {"folder": os.path.realpath(folder), "root": root, "branch": place.branch}
-    ids = [record["id"] for record in block["shown"] if record.get("key") not in block["cut_rules"]]
+    cut = {*block["cut_rules"], *block["cut_notes"]}  # the rest of these is still to be told
+    ids = [record["id"] for record in block["shown"] if record.get("key", record["id"]) not in cut]
     with suppress(Refused):  # an odd id must not keep the rules from the chat
         client.recall_told(
             chat, place.space, ids, loaded=block.get("loaded", ()), app=app, anew=anew, **where

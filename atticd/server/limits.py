@@ -89,6 +89,7 @@ DENIAL_PATH_CHARACTERS_MAX = 4 * KIB  # no system opens a longer one
 # Recall
 RECALL_ITEMS_MAX = 3  # at one moment
 RECALL_BYTES_MAX = 1_500
+RECALL_RULE_BYTES_MAX = 900  # of the text of a rule that waits for its files; a longer one is in the block
 RECALL_TEXT_BYTES_MIN = 200  # of a note; with less room, fewer are told
 RECALL_TITLE_CHARACTERS_MAX = 120  # of a long note's first line, before a later passage
 RECALL_GLOBS_CHARACTERS_MAX = 300  # of one rule

@@ -9,6 +9,7 @@ from itertools import islice
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.kinds import CAPTURED, FIX, IMPORTANCE_DEFAULT, NOT_OTHER_NOTES, OPEN_WORK, RETIRED
 from atticd.engine.base.names import now_ms
+from atticd.engine.base.quoting import is_cut
 from atticd.engine.base.spaces import ME, RECORDS_LOST, USER
 from atticd.engine.memory.entries import FactEntry, NoteEntry, Timelines, place
 from atticd.engine.memory.reader import MemoryReader
@@ -92,7 +93,7 @@ class Gatherer:
     ) -> Contents:
         every_rule, total = self._rules(relevant)
         untold = [rule for rule in every_rule if rule["id"] not in loaded]
-        due = [rule for rule in untold if not (recalls and "paths" in rule) or rule["id"] in relevant]
+        due = [rule for rule in untold if not (recalls and _comes_at_a_touch(rule)) or rule["id"] in relevant]
         rules = due[: self._rules_max]
         conflicts = ((rule["id"], self._conflict(self._memory.catalog.fact(rule["key"]))) for rule in rules)
         return Contents(
@@ -243,3 +244,8 @@ def _note_conflict(note: Item) -> str | None:
         for lost in note.get("conflicts", ())
     )
     return f"conflict until edited again; {listed}" if (listed := ", ".join(edits)) else None
+
+
+def _comes_at_a_touch(rule: Item) -> bool:
+    """A rule that recall would have to cut stays in the block."""
+    return "paths" in rule and not is_cut(rule["text"], limits.RECALL_RULE_BYTES_MAX)

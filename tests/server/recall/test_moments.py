@@ -75,6 +75,16 @@ def test_what_the_block_gave_or_the_chat_wrote_is_not_told(memory, moment, shop)
     assert "half to even" in moment(prompt=invoices)
 
 
+def test_nothing_is_left_cut_between_the_block_and_recall(memory, moment, shop):
+    memory.fact_set(f"{SPACE}/long", f"{'word ' * 400}end of the rule", paths=["src/**"])
+    memory.fact_set(f"{SPACE}/short", "A short rule.", paths=["src/**"])
+    lesson(memory, f"{'word ' * 200}end of the note", files=["src"])
+    block = start_block(memory, shop, "chat", recalls=True)
+    later = moment(read=SESSIONS)
+    for text, is_in_block in (("end of the rule", True), ("A short rule", False), ("end of the note", False)):
+        assert (text in block, text in later) == (is_in_block, not is_in_block)
+
+
 @pytest.mark.parametrize("prompt", ["thanks", "go on", "add a key to the legend of the sales chart", "", "?"])
 def test_small_talk_and_weak_matches_get_nothing(memory, moment, prompt):
     lesson(memory)
