@@ -7,6 +7,7 @@ import csv
 import os
 import shutil
 import socket
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -116,17 +117,23 @@ class Server:
         sizes = ["-n", count, "-c", load.clients, "-P", load.pipeline, "-r", load.keys]
         return [find("redis-benchmark"), "-p", str(self.port), "--csv", *map(str, sizes), *load.command]
 
-    def measure(self, load: Load, count: int) -> Timing:
-        count -= count % load.pipeline
+    def measure(self, loads: Sequence[Load], count: int) -> Timing:
+        """Sends the loads one after another, each with an equal share of the requests."""
+        share = count // len(loads)
+        share -= share % loads[0].pipeline
         cpu_before = self.cpu_seconds()
+        rates, p50s, p99s = zip(*(self._drive(load, share) for load in loads), strict=True)
+        cpu_us = (self.cpu_seconds() - cpu_before) * 1e6 / (share * len(loads))
+        return Timing(statistics.harmonic_mean(rates), statistics.mean(p50s), statistics.mean(p99s), cpu_us)
+
+    def _drive(self, load: Load, count: int) -> tuple[float, float, float]:
         # It ends with an error status at the first error reply, so a rate counts successes only.
         printed = subprocess.run(
             self.benchmark_command(load, count), capture_output=True, text=True, check=True
         )
-        cpu_us = (self.cpu_seconds() - cpu_before) * 1e6 / count
         # The first field repeats the command unescaped, so count from the end.
         rate, _, _, p50, _, p99, _ = next(csv.reader([",".join(printed.stdout.rsplit(",", 7)[1:])]))
-        return Timing(float(rate), float(p50), float(p99), cpu_us)
+        return float(rate), float(p50), float(p99)
 
 
 @contextmanager

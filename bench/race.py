@@ -25,9 +25,11 @@ from bench.peers import ATTICD, PEERS, SCRATCH, Server, Timing, running
 
 RESULTS = SCRATCH / "race.json"
 INTERPRETED = Path("build/interpreted").absolute()  # `make` installs it there
+TIE = 0.1  # a ratio this near to 1 is within what the machine's noise moves it by
 PARTS = {
     "strings": events.strings,
     "memory": events.memory,
+    "sustained": events.sustained,
     "collections": events.collections,
     "mixed": events.mixed,
     "keys10x": events.ten_times_the_keys,
@@ -41,11 +43,11 @@ def median(timings: Iterable[Timing]) -> Timing:
 
 
 @contextmanager
-def side_load(server: Server, event: Event) -> Iterator[None]:
+def side_load(server: Server, event: Event, seed: int) -> Iterator[None]:
     if event.beside is None:
         yield
         return
-    command = server.benchmark_command(event.beside, 10**9)
+    command = server.benchmark_command(event.beside.loads(server, seed)[0], 10**9)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as writers:
         try:
             time.sleep(0.1)
@@ -54,11 +56,11 @@ def side_load(server: Server, event: Event) -> Iterator[None]:
             writers.kill()
 
 
-def run_once(server: Server, event: Event, round_number: int, count: int) -> tuple[Timing, float]:
+def run_once(server: Server, event: Event, seed: int, count: int) -> tuple[Timing, float]:
     """The timing, and the rate of the load beside it."""
-    with server.awake(), side_load(server, event):
+    with server.awake(), side_load(server, event, seed):
         before = server.client.info("stats")["total_commands_processed"]
-        timing = server.measure(event.load(server, round_number), count)
+        timing = server.measure(event.loads(server, seed), count)
         others = server.client.info("stats")["total_commands_processed"] - before - count
     if event.beside is None:
         return timing, 0.0
@@ -69,6 +71,8 @@ def run_event(servers: list[Server], event: Event, rounds: int, seconds: float) 
     for server in servers:
         with server.awake():
             server.finish_compacting()
+    if event.seconds_in_all:
+        seconds = event.seconds_in_all / rounds
     # A short trial warms each server up, and sizes its runs so that all last about as long.
     trial = max(200, 100 * event.clients * event.pipeline)
     counts = {
@@ -76,11 +80,12 @@ def run_event(servers: list[Server], event: Event, rounds: int, seconds: float) 
     }
     runs: dict[str, list[tuple[Timing, float]]] = {server.name: [] for server in servers}
     bare = []
-    for round_number in range(1, rounds + 1):
+    for _ in range(rounds):
+        seed = random.getrandbits(32)
         if event.against_disk:
             bare.append(disk.bare_syncs().rate)
         for server in random.sample(servers, len(servers)):
-            runs[server.name].append(run_once(server, event, round_number, counts[server]))
+            runs[server.name].append(run_once(server, event, seed, counts[server]))
     systems = {
         name: median(timing for timing, _ in done)._asdict()
         | {"beside": statistics.median(b for _, b in done)}
@@ -96,6 +101,7 @@ def run_event(servers: list[Server], event: Event, rounds: int, seconds: float) 
         "clients": event.clients,
         "pipeline": event.pipeline,
         "target": event.target,
+        "p99_no_worse": event.p99_no_worse,
         "systems": systems,
         "bare_syncs": statistics.median(bare) if bare else None,
         "rival": rival,
@@ -109,10 +115,11 @@ def run_part(part: str, only: str, rounds: int, seconds: float) -> Iterator[dict
     own = {"PYTHONPATH": str(INTERPRETED)} if part == "interpreted" else {}
     chosen = [event for event in PARTS[part]() if only in event.title]
     # Events that need the same data share servers; those that start empty each get fresh ones.
-    for _, together in itertools.groupby(chosen, lambda event: event.prepare or event.title):
+    for _, together in itertools.groupby(chosen, lambda event: (event.prepare or event.title, event.model)):
         group = list(together)
+        model = {} if group[0].model else {"ATTICD_MODEL": "off"}
         with ExitStack() as stack:
-            servers = [stack.enter_context(running(ATTICD, shared | own))]
+            servers = [stack.enter_context(running(ATTICD, shared | own | model))]
             servers += [stack.enter_context(running(name, shared)) for name in PEERS]
             if servers[0].client.info("server")["compiled"] != (part != "interpreted"):
                 sys.exit(f"the wrong build of atticd is installed for {part}; `make bench` installs both")
@@ -125,10 +132,20 @@ def run_part(part: str, only: str, rounds: int, seconds: float) -> Iterator[dict
                 yield run_event(servers, event, rounds, seconds) | {"versions": versions}
 
 
+def verdict(result: dict[str, Any]) -> str:
+    ours, theirs = result["systems"][ATTICD], result["systems"][result["rival"]]
+    words = []
+    if (target := result["target"]) is not None:
+        words.append(f"{target} {'met' if result['ratio'] >= target else '**missed**'}")
+        if result["p99_no_worse"] and ours["p99_ms"] > theirs["p99_ms"]:
+            words.append("**p99 worse**")
+    if abs(result["ratio"] - 1) < TIE:
+        words.append("a tie")
+    return ", ".join(words)
+
+
 def row(result: dict[str, Any]) -> str:
     ours, theirs = result["systems"][ATTICD], result["systems"][result["rival"]]
-    target = result["target"]
-    verdict = "" if target is None else f"{target} {'met' if result['ratio'] >= target else '**missed**'}"
     cells = [
         result["title"],
         *(
@@ -136,7 +153,7 @@ def row(result: dict[str, Any]) -> str:
             for system in result["systems"].values()
         ),
         "**{:.2f}** ({:.2f}–{:.2f})".format(result["ratio"], *result["spread"]),
-        verdict,
+        verdict(result),
         *(f"{ours[name]:.2f} / {theirs[name]:.2f}" for name in ("p50_ms", "p99_ms")),
         f"{ours['cpu_us']:.1f} / {theirs['cpu_us']:.1f}",
     ]
@@ -164,7 +181,7 @@ def main() -> None:
     parser.add_argument(
         "parts", nargs="*", metavar="PART", help=f"sqlite, {', '.join(PARTS)}; all by default"
     )
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=0.5, help="of each run")
     parser.add_argument("--only", default="", help="the events whose title holds this text")
     asked = parser.parse_args()
