@@ -10,6 +10,7 @@ STORE_FILES_MAX = 2048  # descriptors that clients may not take
 PATH_BYTES_MAX = 4 * KIB
 META_BYTES_MAX = 64 * KIB
 META_DEPTH_MAX = 32
+FILE_DIGESTS_GIVEN_MAX = 3  # for one file, from its newest records
 SAID_RULES_WAITING_MAX = 50  # in one space, of those proposed from the person's words
 SAID_RULE_KEY_WORDS_MAX = 5
 SAID_RULE_KEY_CHARACTERS_MAX = 40

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from atticd.agent import files, scan
+from atticd.agent import files, renames, scan
 from atticd.agent.place import Place, locate
 from atticd.agent.projects import folders, registry, repository
 from atticd.agent.rules_files import Asker
@@ -65,7 +65,7 @@ def what_is_new(client: Memory, chat: str, place: Place, about: str, app: str | 
     """What bears on the task, and the chat has not had. None if it has had no block here."""
     if (added := client.recall_new(chat, place.space, about, branch=place.branch)) is None:
         return None
-    if flags := _file_flags(place, added["shown"]):
+    if flags := _file_flags(client, place, added["shown"]):
         added = client.recall_new(chat, place.space, about, branch=place.branch, flags=flags) or added
     client.recall_told(chat, place.space, [record["id"] for record in added["shown"]], app=app, asked=True)
     return added
@@ -87,6 +87,7 @@ def start(
             scan.refresh(client, place.space, place.root)
             if client.setting_get(place.space, registry.LAST_FOLDER) != (folder := place.root.as_uri()):
                 client.setting_set(place.space, registry.LAST_FOLDER, folder)
+            renames.refresh(client, place)
     return _flagged_block(
         client, place, asker=asker, write=True, session=session, about=about, budget=budget, recalls=recalls
     )
@@ -133,7 +134,7 @@ def _flagged_block(
 
         flags, options["loaded"] = check_files(client, place, spaces, asker, write=write)
         block = render(flags)
-    changed = _file_flags(place, block["shown"])
+    changed = _file_flags(client, place, block["shown"])
     block = render(flags + changed) if changed else block
     if loaded := options.get("loaded"):
         block["loaded"] = loaded
@@ -145,6 +146,6 @@ def _flagged_block(
     return block
 
 
-def _file_flags(place: Place, records: list[Record]) -> list[tuple[str, str]]:
-    files.flag(place, records)
+def _file_flags(client: Memory, place: Place, records: list[Record]) -> list[tuple[str, str]]:
+    files.flag(client, place, records)
     return [(record["id"], warning) for record in records if (warning := files.warning(record))]

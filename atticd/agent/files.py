@@ -1,19 +1,17 @@
 """The files that a record is about, and whether they have changed since it was saved."""
 
 import os
-import stat
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
-import xxhash
-
-from atticd.agent import limits
+from atticd.agent import renames
+from atticd.agent.digests import ABSENT, digest
 from atticd.agent.place import Place
-from atticd.client import Record
+from atticd.client import Memory, Record
+from atticd.client.records import FileState
 from atticd.engine.base.errors import Refused
-
-DIGESTS = "file_digests"  # the field of `meta` that holds them
-_ABSENT = "absent"
+from atticd.engine.base.spaces import DIGESTS
 
 
 def name_files(place: Place, paths: Iterable[str], folder: Path) -> list[str]:
@@ -32,52 +30,56 @@ def name_files(place: Place, paths: Iterable[str], folder: Path) -> list[str]:
 
 
 def digests(place: Place, files: Sequence[str]) -> dict[str, dict[str, str]]:
-    """The files' digests, for a record's `meta`. Times would not do, since a checkout resets them all."""
-    found = {name: _digest(path) for name in files if (path := _path(place, name))}
+    """The files' digests, for a record's `meta`."""
+    found = {name: digest(path) for name in files if (path := _path(place, name))}
     return {DIGESTS: found} if found else {}
 
 
-def flag(place: Place, records: Iterable[Record]) -> None:
-    """Adds `changed_files` and `gone_files` to the records that have any."""
-    current: dict[Path, str] = {}
-    for record in records:
-        saved = record.get("meta", {}).get(DIGESTS)
-        for name in record.get("files", ()):
-            path = _path(place, name) if record["space"] == place.space or os.path.isabs(name) else None
-            if path is None:
-                continue
-            if path not in current:
-                current[path] = _digest(path)
-            before = saved.get(name) if isinstance(saved, dict) else None
-            if current[path] == before:
-                continue
-            if current[path] == _ABSENT:
-                record.setdefault("gone_files", []).append(name)
-            elif before or path.stat().st_mtime * 1000 > record["at"] + 1:
-                record.setdefault("changed_files", []).append(name)
+def flag(memory: Memory, place: Place, records: Iterable[Record]) -> None:
+    """Adds `renamed_files`, `changed_files` and `gone_files` to the records that have any."""
+    current = cache(digest)
+    differing = [
+        (record, name, path, before)
+        for record in records
+        for name in record.get("files", ())
+        if (record["space"] == place.space or os.path.isabs(name)) and (path := _path(place, name))
+        if (before := _saved_digest(record, name)) != current(path)
+    ]
+    missing: dict[str, FileState] = {}
+    for record, name, path, before in differing:
+        if current(path) == ABSENT and not os.path.isabs(name):
+            state = missing.setdefault(os.path.normpath(name), {"at": record["at"], "digests": []})
+            state["at"] = min(state["at"], record["at"])
+            state["digests"] += filter(None, [before])
+    new_names = renames.new_names(memory, place, missing) if missing else {}
+    for record, name, path, before in differing:
+        if place.root and (new := new_names.get(os.path.normpath(name))):
+            record.setdefault("renamed_files", {})[name] = new
+            path = place.root / new
+        if current(path) == ABSENT:
+            record.setdefault("gone_files", []).append(name)
+        elif current(path) != before and (before or path.stat().st_mtime * 1000 > record["at"] + 1):
+            record.setdefault("changed_files", []).append(name)
 
 
 def warning(record: Record) -> str:
     """The flags in words, or nothing."""
-    flags = (("changed", record.get("changed_files")), ("gone", record.get("gone_files")))
+    new_names = record.get("renamed_files", {})
+    flags = (
+        ("renamed", [f"{old} to {new}" for old, new in new_names.items()]),
+        ("changed", [new_names.get(name, name) for name in record.get("changed_files", ())]),
+        ("gone", record.get("gone_files")),
+    )
     return "; ".join(f"{what} since saved: {', '.join(names)}" for what, names in flags if names)
+
+
+def _saved_digest(record: Record, name: str) -> str | None:
+    saved = record.get("meta", {}).get(DIGESTS)
+    before = saved.get(name) if isinstance(saved, dict) else None
+    return before if isinstance(before, str) else None
 
 
 def _path(place: Place, name: str) -> Path | None:
     if place.root:
         return place.root / name
     return Path(name) if os.path.isabs(name) else None
-
-
-def _digest(path: Path) -> str:
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            return "present"
-        with path.open("rb") as file:
-            start = file.read(limits.FILE_DIGEST_BYTES_MAX)
-    except PermissionError:
-        return "present" if os.path.exists(path) else _ABSENT
-    except (OSError, ValueError):
-        return _ABSENT
-    return xxhash.xxh3_64_hexdigest(start, seed=status.st_size)

@@ -6,6 +6,17 @@ from atticd.engine.base.sizes import MIB
 FILE_DIGEST_BYTES_MAX = 1 * MIB  # of a larger file, its start and its size are compared
 TOOL_EXCERPT_BYTES_MAX = 1_200  # of one record in a list
 
+# Following renames
+RENAMES_BYTES_MAX = 60_000  # of the setting that holds them
+RENAMES_MISSING_MAX = 2_000  # files that are looked for at once
+RENAMES_CHAIN_MAX = 10
+RENAMES_DAYS_BEFORE_MAX = 90  # how much older than a note a rename may be, having been made on another branch
+RENAMES_COMMITS_MAX = 20  # the last ones, whose new files are compared by content
+RENAMES_CANDIDATES_MAX = 5_000  # files among which the content is looked for
+RENAMES_TELLING_BYTES_MIN = 64  # a shorter file may have the same content by chance
+RENAMES_COMPARING_SECONDS_MAX = 0.3
+RENAMES_GIT_SECONDS_MAX = 1.5  # for all that git is asked
+
 # Scanning a repository
 SCAN_DEPTH_MAX = 3
 SCAN_FOLDERS_MAX = 400

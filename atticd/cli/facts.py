@@ -84,19 +84,19 @@ def set_(
             deny_edit=deny_edit or unless_given,
             folder=Path.cwd(),
         )
-    say_if_redacted(new)
-    for warning in warnings:
-        warn(warning)
-    if json:
-        say_json({**new, "replaced": old} if old else new)
-        return
-    limit = f", for {', '.join(new['paths'])}" if new.get("paths") else ""
-    say(f"Set {new['key']} (revision {new['rev']}){limit}.")
-    if denied := denials.described(new):
-        say(f"It denies {denied}.")
-    if old:
-        say("It replaced:")
-        show_records(place, [old], json)
+        say_if_redacted(new)
+        for warning in warnings:
+            warn(warning)
+        if json:
+            say_json({**new, "replaced": old} if old else new)
+            return
+        limit = f", for {', '.join(new['paths'])}" if new.get("paths") else ""
+        say(f"Set {new['key']} (revision {new['rev']}){limit}.")
+        if denied := denials.described(new):
+            say(f"It denies {denied}.")
+        if old:
+            say("It replaced:")
+            show_records(client, place, [old], json)
 
 
 @fact.command(epilog=examples("atticd fact get --key tests"))
@@ -107,9 +107,9 @@ def get(key: Key, space: Space = None, folder: Dir = None, json: Json = False) -
     with inputs.opened(folder, space, reading=True) as (client, place):
         key = place.key(key)
         rule = client.fact_get(key)
-    if rule is None:
-        raise NotFound(f"there is no rule {key}")
-    files.flag(place, [rule])
+        if rule is None:
+            raise NotFound(f"there is no rule {key}")
+        files.flag(client, place, [rule])
     if json:
         say_json(rule)
         return
@@ -148,9 +148,9 @@ def history(
     with inputs.opened(folder, space, reading=True) as (client, place):
         key = place.key(key)
         revisions = client.fact_history(key, count=count)
-    if not revisions:
-        raise NotFound(f"there is no rule {key}")
-    show_records(place, revisions, json, whole=True)
+        if not revisions:
+            raise NotFound(f"there is no rule {key}")
+        show_records(client, place, revisions, json, whole=True)
 
 
 @fact.command("list", epilog=examples("atticd fact list", "atticd fact list db/", "atticd fact list --all"))
@@ -170,5 +170,5 @@ def list_(
         else:
             prefixes = [f"{name}/" for name in place.spaces]
         rules = [rule for start in prefixes for rule in client.fact_list(start)]
-    where = " or ".join(prefixes) or "any space"
-    show_records(place, rules, json, none=f"no rules under {where}; `atticd fact set` makes one")
+        where = " or ".join(prefixes) or "any space"
+        show_records(client, place, rules, json, none=f"no rules under {where}; `atticd fact set` makes one")

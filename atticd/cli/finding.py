@@ -30,7 +30,7 @@ def latest(
         notes = client.latest(
             place.space, count=count, session=session, kind=kind, state=state, before=before
         )
-    show_records(place, notes, json, none=f"no such notes in {place.space}")
+        show_records(client, place, notes, json, none=f"no such notes in {place.space}")
 
 
 @app.command(
@@ -87,7 +87,7 @@ def search(
             since=parse_time(since),
             until=parse_time(until, end_of_day=True),
         )
-    show_records(place, hits, json, none=f"nothing found in {' or '.join(spaces) or 'any space'}")
+        show_records(client, place, hits, json, none=f"nothing found in {' or '.join(spaces) or 'any space'}")
 
 
 @app.command(epilog=examples("atticd context", 'atticd context --about "the login bug"'))

@@ -75,18 +75,18 @@ def add(
             session=session,
             agent=agent,
         )
-    say_if_redacted(saved.note)
-    if place.is_nowhere:
-        warn("this folder is in no project, so the note is in `user`, which every project's chats search")
-    if json:
-        say_json({**saved.note, "similar": saved.similar} if saved.similar else saved.note)
-        return
-    say(f"{'Already saved as' if saved.already_there else 'Saved'} {saved.note['id']} in {place.space}.")
-    if saved.similar:
-        say(
-            f"Similar notes; if it replaces one, run `atticd note update ID --superseded-by {saved.note['id']}`:"
-        )
-        show_records(place, saved.similar, json)
+        say_if_redacted(saved.note)
+        if place.is_nowhere:
+            warn("this folder is in no project, so the note is in `user`, which every project's chats search")
+        if json:
+            say_json({**saved.note, "similar": saved.similar} if saved.similar else saved.note)
+            return
+        say(f"{'Already saved as' if saved.already_there else 'Saved'} {saved.note['id']} in {place.space}.")
+        if saved.similar:
+            say(
+                f"Similar notes; if it replaces one, run `atticd note update ID --superseded-by {saved.note['id']}`:"
+            )
+            show_records(client, place, saved.similar, json)
 
 
 @note.command(epilog=examples("atticd note get ID"))
@@ -97,11 +97,11 @@ def get(id: Id, folder: Dir = None, json: Json = False) -> None:
 
     with inputs.opened(folder, reading=True) as (client, place):
         found = get_note(client, id, touch=True)
-    if json:
-        files.flag(place, [found])
-        say_json(found)
-    else:
-        show_records(place, [found], json, whole=True)
+        if json:
+            files.flag(client, place, [found])
+            say_json(found)
+        else:
+            show_records(client, place, [found], json, whole=True)
 
 
 @note.command(epilog=examples("atticd note history ID"))
@@ -110,7 +110,7 @@ def history(id: Id, folder: Dir = None, json: Json = False) -> None:
     from atticd.agent.saving import get_note
 
     with inputs.opened(folder, reading=True) as (client, place):
-        show_records(place, client.note_history(get_note(client, id)["id"]), json, whole=True)
+        show_records(client, place, client.note_history(get_note(client, id)["id"]), json, whole=True)
 
 
 @note.command(
@@ -145,11 +145,11 @@ def update(
             tags=tags or (),
             if_rev=if_rev,
         )
-    say_if_redacted(updated)
-    if json:
-        say_json(updated)
-    else:
-        show_records(place, [updated], json)
+        say_if_redacted(updated)
+        if json:
+            say_json(updated)
+        else:
+            show_records(client, place, [updated], json)
 
 
 @note.command(epilog=examples("atticd note related ID"))
@@ -157,4 +157,4 @@ def related(id: Id, count: Count = 5, folder: Dir = None, json: Json = False) ->
     """List the open notes that are most like this one."""
     with inputs.opened(folder, reading=True) as (client, place):
         notes = client.note_related(id, count=count)
-    show_records(place, notes, json, none="no related notes")
+        show_records(client, place, notes, json, none="no related notes")

@@ -9,6 +9,7 @@ from atticd.cli.common import inputs
 from atticd.cli.common.options import Dir, Json, Space, examples, family
 from atticd.cli.common.output import say, say_json, warn
 from atticd.cli.common.records import show_records
+from atticd.client import Memory
 from atticd.client.records import TidyChange, TidyPlan
 from atticd.engine.base import limits
 from atticd.engine.base.safe_text import counted
@@ -42,24 +43,26 @@ def tidy(
         else:
             plan = client.tidy_plan(place.space, days=days, importance=importance)
             plan = client.tidy_apply(plan) if apply else plan
-    if json:
-        say_json({"reopened": reopened} if undo else plan)
-    elif undo:
-        _show_changes(place, "Reopened {}:", reopened)
-        if not reopened:
-            warn(f"there is no tidying to undo in {place.space}")
-    else:
-        _show_plan(place, plan, apply)
+        if json:
+            say_json({"reopened": reopened} if undo else plan)
+        elif undo:
+            _show_changes(client, place, "Reopened {}:", reopened)
+            if not reopened:
+                warn(f"there is no tidying to undo in {place.space}")
+        else:
+            _show_plan(client, place, plan, apply)
 
 
-def _show_plan(place: "Place", plan: TidyPlan, applied: bool) -> None:
+def _show_plan(client: Memory, place: "Place", plan: TidyPlan, applied: bool) -> None:
     fold, archive = ("Folded", "Archived") if applied else ("Would fold", "Would archive")
-    _show_changes(place, fold + " {} into an exact duplicate:", plan["fold"])
-    _show_changes(place, archive + " {} (old, unused, of low importance; still searchable):", plan["archive"])
+    _show_changes(client, place, fold + " {} into an exact duplicate:", plan["fold"])
+    _show_changes(
+        client, place, archive + " {} (old, unused, of low importance; still searchable):", plan["archive"]
+    )
     for name, groups in (("Related tasks", plan["tasks"]), ("Likely contradiction", plan["contradictions"])):
         for group in groups:
             say(f"{name}, newest first:", bold=True)
-            show_records(place, group, False)
+            show_records(client, place, group, False)
             say()
     if plan["tasks"] or plan["contradictions"]:
         say(
@@ -77,10 +80,10 @@ def _show_plan(place: "Place", plan: TidyPlan, applied: bool) -> None:
         say(f"There is nothing to tidy in {place.space}.")
 
 
-def _show_changes(place: "Place", heading: str, changes: Sequence[TidyChange]) -> None:
+def _show_changes(client: Memory, place: "Place", heading: str, changes: Sequence[TidyChange]) -> None:
     if changes:
         say(heading.format(counted(len(changes), "note")), bold=True)
-        show_records(place, [change["note"] for change in changes[: limits.LISTED_ITEMS_MAX]], False)
+        show_records(client, place, [change["note"] for change in changes[: limits.LISTED_ITEMS_MAX]], False)
         if (more := len(changes) - limits.LISTED_ITEMS_MAX) > 0:
             say(f"… and {more:,} more, which --json lists")
         say()

@@ -40,8 +40,16 @@ class Record(TypedDict):
     passage_at: NotRequired[int]
     marks: NotRequired[list[list[int]]]  # start and end of each matching word, in the passage or text
     chat: NotRequired["FoldedChat"]
-    changed_files: NotRequired[list[str]]  # these two are added by `atticd.agent.files`
+    changed_files: NotRequired[list[str]]  # these three are added by `atticd.agent.files`
     gone_files: NotRequired[list[str]]
+    renamed_files: NotRequired[dict[str, str]]  # each one's new name
+
+
+class FileState(TypedDict):
+    """What the records that name a file know of it."""
+
+    at: int  # when the first was saved
+    digests: list[str]  # of its content, when the last few were
 
 
 class LostEdit(TypedDict):

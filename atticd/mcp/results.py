@@ -9,7 +9,7 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 from atticd.agent import files
 from atticd.agent import limits as agent_limits
 from atticd.agent.place import Place
-from atticd.client import Record
+from atticd.client import Memory, Record
 from atticd.client.records import TidyPlan
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.times import format_time
@@ -94,10 +94,18 @@ class Scanned(Result):
 
 
 def item(
-    place: Place, record: Record, text_bytes: int = agent_limits.TOOL_EXCERPT_BYTES_MAX, offset: int = 0
+    memory: Memory,
+    place: Place,
+    record: Record,
+    text_bytes: int = agent_limits.TOOL_EXCERPT_BYTES_MAX,
+    offset: int = 0,
 ) -> Item:
     """A record as an agent sees it."""
-    files.flag(place, [record])
+    files.flag(memory, place, [record])
+    return _flagged_item(record, text_bytes, offset)
+
+
+def _flagged_item(record: Record, text_bytes: int, offset: int = 0) -> Item:
     fields = cast(dict[str, Any], record)
     shown: dict[str, Any] = {
         name: fields[name]
@@ -128,15 +136,18 @@ def item(
     return cast(Item, shown)
 
 
-def whole_item(place: Place, record: Record, offset: int) -> Item:
-    return item(place, record, limits.TOOL_RESULT_BYTES_MAX // 2, offset)
+def whole_item(memory: Memory, place: Place, record: Record, offset: int) -> Item:
+    return item(memory, place, record, limits.TOOL_RESULT_BYTES_MAX // 2, offset)
 
 
-def items(place: Place, records: Sequence[Record], room: int = limits.TOOL_RESULT_BYTES_MAX) -> list[Item]:
+def items(
+    memory: Memory, place: Place, records: Sequence[Record], room: int = limits.TOOL_RESULT_BYTES_MAX
+) -> list[Item]:
     """As many of the first records as fit."""
+    files.flag(memory, place, records)
     fitting: list[Item] = []
     for record in records:
-        shown = item(place, record)
+        shown = _flagged_item(record, agent_limits.TOOL_EXCERPT_BYTES_MAX)
         room -= _size(shown)
         if room < 0 and fitting:
             break
@@ -144,7 +155,7 @@ def items(place: Place, records: Sequence[Record], room: int = limits.TOOL_RESUL
     return fitting
 
 
-def tidied(place: Place, plan: TidyPlan, applied: bool) -> Tidied:
+def tidied(memory: Memory, place: Place, plan: TidyPlan, applied: bool) -> Tidied:
     """The start of each list, and the whole counts."""
     fold, archive, tasks, contradictions = (
         plan["fold"],
@@ -166,17 +177,17 @@ def tidied(place: Place, plan: TidyPlan, applied: bool) -> Tidied:
     return Tidied(
         space=place.space,
         hint=hint,
-        fold=items(place, [change["note"] for change in fold], room),
-        archive=items(place, [change["note"] for change in archive], room),
-        tasks=_groups(place, tasks, 3 * room),
-        contradictions=_groups(place, contradictions, 3 * room),
+        fold=items(memory, place, [change["note"] for change in fold], room),
+        archive=items(memory, place, [change["note"] for change in archive], room),
+        tasks=_groups(memory, place, tasks, 3 * room),
+        contradictions=_groups(memory, place, contradictions, 3 * room),
     )
 
 
-def _groups(place: Place, groups: list[list[Record]], room: int) -> list[list[Item]]:
+def _groups(memory: Memory, place: Place, groups: list[list[Record]], room: int) -> list[list[Item]]:
     fitting: list[list[Item]] = []
     for group in groups:
-        shown = items(place, group, room)
+        shown = items(memory, place, group, room)
         if fitting and (len(shown) < len(group) or _size(shown) > room):
             break
         fitting.append(shown)

@@ -47,7 +47,7 @@ def find(folder: str | os.PathLike[str], *, mark: bool = True, follow: bool = Tr
     on this machine takes that one's origin.
     """
     root = top(folder)
-    if not root or not (git := _git_folder(root)):
+    if not root or not (git := git_folder(root)):
         return None
     common = (git / read(git / "commondir")).resolve()  # which its worktrees share
     used, spelt = remotes.urls(git, common)
@@ -66,7 +66,7 @@ def top(folder: str | os.PathLike[str]) -> Path | None:
     for root in (start, *start.parents):
         if root in not_projects:
             return None
-        if _git_folder(root):
+        if git_folder(root):
             return root
     return None
 
@@ -94,7 +94,7 @@ def with_new_id(copy: Repository, *, write: bool) -> Repository:
     return copy._replace(mark=copy.mark._replace(checkout=CHECKOUT + name))
 
 
-def _git_folder(root: Path) -> Path | None:
+def git_folder(root: Path) -> Path | None:
     git = root / ".git"
     pointer = read(git)  # a worktree or submodule has a file here
     if pointer.startswith("gitdir:"):
@@ -133,7 +133,7 @@ def _working_copy(url: str | None, common: Path) -> Path | None:
         return None
     path = _local_path(url, common)
     root = path.parent if path.name == ".git" else path
-    return root if _git_folder(root) else None
+    return root if git_folder(root) else None
 
 
 def _local_path(url: str, common: Path) -> Path:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from atticd.agent import denials
 from atticd.cli.common.output import say, say_json, warn
-from atticd.client import Record
+from atticd.client import Memory, Record
 from atticd.engine.base import limits
 from atticd.engine.base.kinds import IMPORTANCE_DEFAULT
 from atticd.engine.base.times import format_time
@@ -20,12 +20,18 @@ _LISTED_CHARACTERS_MAX = limits.PASSAGE_CHARACTERS_MAX + 2  # so that a passage 
 
 
 def show_records(
-    place: "Place", records: Sequence[Record], json: bool, *, none: str = "", whole: bool = False
+    memory: Memory,
+    place: "Place",
+    records: Sequence[Record],
+    json: bool,
+    *,
+    none: str = "",
+    whole: bool = False,
 ) -> None:
     """Prints records, flagged against the files here. `none` is said when there are none."""
     from atticd.agent import files
 
-    files.flag(place, records)
+    files.flag(memory, place, records)
     if json:
         say_json(records)
         return

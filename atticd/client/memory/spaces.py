@@ -6,7 +6,7 @@ from typing import Any
 
 from atticd.client.commands import as_text, options
 from atticd.client.memory.transport import Transport
-from atticd.client.records import SpaceStats
+from atticd.client.records import FileState, SpaceStats
 from atticd.engine.base.errors import NotFound
 
 
@@ -23,6 +23,13 @@ class Spaces(Transport):
     def space_stats(self, space: str, *, since: Sequence[int] = ()) -> SpaceStats:
         stats: SpaceStats = json.loads(self._read("SPACE", "STATS", space, since=since))
         return stats
+
+    def space_files(self, space: str) -> list[str]:
+        """The files and folders that the space's rules and open notes name."""
+        return [*json.loads(self._read("SPACE", "FILES", space))]
+
+    def space_file_states(self, space: str, files: Sequence[str]) -> dict[str, FileState]:
+        return dict(json.loads(self._read("SPACE", "FILES", space, of=files))) if files else {}
 
     def sessions(self, space: str, *, count: int | None = None) -> list[dict[str, Any]]:
         return [json.loads(session) for session in self._read("SESSIONS", space, count=count)]

@@ -130,7 +130,7 @@ class Caller:
         return "/".join(filter(None, (self.app, agent))) or "agent"
 
     def _stored(self, place: Place, record: Record, *hints: str) -> Stored:
-        stored = cast(Stored, results.item(place, record))
+        stored = cast(Stored, results.item(self.memory, place, record))
         if record.get("redacted"):
             hints += ("A secret in the text was replaced before it was stored.",)
         if hints:
@@ -145,7 +145,7 @@ class Caller:
         limit: int,
         cursor: Callable[[list[Item]], str],
     ) -> Listed:
-        shown = results.items(place, records[:limit])
+        shown = results.items(self.memory, place, records[:limit])
         self._rules.saw(shown)
         listed = Listed(spaces=spaces, results=shown)
         if place.is_nowhere and spaces != ["*"]:

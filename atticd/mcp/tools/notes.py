@@ -67,7 +67,9 @@ class NoteTools(Caller):
             )
         stored = self._stored(place, saved.note, *hints)
         if saved.similar:
-            stored["similar"] = results.items(place, saved.similar, limits.TOOL_RESULT_BYTES_MAX // 4)
+            stored["similar"] = results.items(
+                self.memory, place, saved.similar, limits.TOOL_RESULT_BYTES_MAX // 4
+            )
         return stored
 
     @tool("reads")
@@ -144,7 +146,7 @@ class NoteTools(Caller):
                 raise
             record = rule
             self._rules.saw([rule])
-        return results.whole_item(place, record, offset)
+        return results.whole_item(self.memory, place, record, offset)
 
     @tool("adds")  # the earlier revision stays in the note's history
     def memory_update(
@@ -174,7 +176,7 @@ class NoteTools(Caller):
             tags=tags,
             if_rev=if_rev,
         )
-        return results.item(place, note)
+        return results.item(self.memory, place, note)
 
     @tool("adds")  # it deletes nothing, and can be undone
     def memory_tidy(self, action: Literal["plan", "apply", "undo"] = "plan", space: Space = "") -> Tidied:
@@ -184,7 +186,7 @@ class NoteTools(Caller):
         if action == "undo":
             notes = [change["note"] for change in self.memory.tidy_undo(place.space)]
             hint = f"Reopened {len(notes)} notes."
-            return Tidied(space=place.space, hint=hint, reopened=results.items(place, notes))
+            return Tidied(space=place.space, hint=hint, reopened=results.items(self.memory, place, notes))
         plan = self.memory.tidy_plan(place.space)
         applied = action == "apply"
-        return results.tidied(place, self.memory.tidy_apply(plan) if applied else plan, applied)
+        return results.tidied(self.memory, place, self.memory.tidy_apply(plan) if applied else plan, applied)

@@ -52,7 +52,7 @@ class RuleTools(Caller):
         self._rules.changed(real, agent, new["rev"])
         stored = self._stored(place, new, *warnings)
         if old:
-            stored["replaced"] = results.item(place, old)
+            stored["replaced"] = results.item(self.memory, place, old)
         return stored
 
     @tool("reads")
@@ -64,7 +64,7 @@ class RuleTools(Caller):
         self._rules.saw_one(key, rule)
         if rule is None:
             raise NotFound(f"there is no rule {key}")
-        return results.whole_item(place, rule, offset)
+        return results.whole_item(self.memory, place, rule, offset)
 
     @tool("reads")
     def fact_list(

@@ -6,7 +6,7 @@ from msgspec import DecodeError, Struct, json
 
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.needle import Needle
-from atticd.engine.base.spaces import USER
+from atticd.engine.base.spaces import RENAMED_FILES, RENAMES_SEEN, USER
 from atticd.engine.memory import views
 from atticd.engine.memory.records import MemoryRecord, Tombstone
 from atticd.engine.upkeep import matching
@@ -18,7 +18,7 @@ from atticd.server.redis_commands.common.scanning import parse_cursor
 
 _OPTIONS = "[EVERYONE] [ONCE token]"  # EVERYONE has team sync erase teammates' records for them too
 # Other settings are choices, which outlive the content.
-_LEARNT_SETTINGS = ("stack", "stack-fingerprint", "folder")
+_LEARNT_SETTINGS = ("stack", "stack-fingerprint", "folder", RENAMED_FILES, RENAMES_SEEN)
 
 
 class _Chosen(Struct, forbid_unknown_fields=True):

@@ -1,6 +1,8 @@
 """Spaces and their settings."""
 
-from atticd.engine.memory import views
+from collections.abc import Sequence
+
+from atticd.engine.memory import named_files, views
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
 
@@ -40,6 +42,18 @@ def space_find(session: Session, setting: str) -> list[bytes]:
         for name, space in memory.catalog.spaces_by_name.items()
         if (value := memory.setting(name, setting)) is not None
     ]
+
+
+@memory_command(
+    "SPACE FILES",
+    "readonly embedded",
+    "space [OF path]...",
+    "Gives as JSON the files and folders that a space's rules and open notes name. With OF, it gives for each "
+    "of those when its first record was saved, and the digests that its last few hold.",
+)
+def space_files(session: Session, space: str, of: Sequence[str] = ()) -> bytes:
+    named = named_files.NamedFiles(session.memory, space)
+    return views.encode(named.states(of) if of else named.names())
 
 
 @memory_command(

@@ -38,9 +38,14 @@ class Ties:
         # Notes of `user`, and those about a file outside their project, name it in full.
         self._absolute = [os.path.join(project.root or "", name) for name in self._from_top]
         self._absolute = list(dict.fromkeys((*self._absolute, *paths)))
-        renames = _renames(memory, project.space).items()
-        wanted = set(self._from_top)
-        self._names = [*self._from_top, *(old for old, new in renames if new in wanted), *self._absolute]
+        # Each file or folder that was renamed, with the name that a path had in it
+        self._former = [
+            (old, old + name[len(new) :])
+            for old, new in _renames(memory, project.space).items()
+            for name in self._from_top
+            if f"{name}/".startswith(f"{new}/")
+        ]
+        self._names = [*self._from_top, *(name for _, name in self._former), *self._absolute]
 
     def rules(self) -> Iterator[Item]:
         """One's own come before teammates'."""
@@ -51,11 +56,20 @@ class Ties:
             if fact.ties
             and (
                 any(globs.matches(fact.ties.paths, name) for name in self._from_top if fact.ties.paths)
+                or self._follows_rename(fact.ties.paths)
                 or any(name.rstrip("/") in distances for name in fact.ties.files)
             )
         ]
         found.sort(key=lambda fact: fact.author_of(fact.versions[-1]) is not None)
         return (self._briefly(self._memory.view(self._memory.fact_at(fact.lsn))) for fact in found)
+
+    def _follows_rename(self, paths: Sequence[str]) -> bool:
+        """A glob follows what it names. A file that was moved out of its folder has left it."""
+        return any(
+            globs.matches(paths, name)
+            for old, name in self._former
+            if any(f"{glob.lstrip('/')}/".startswith(f"{old}/") for glob in paths)
+        )
 
     def _briefly(self, rule: Item) -> Item:
         """A rule with very many globs shows those that match here, which leaves room for its text."""

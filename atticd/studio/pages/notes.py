@@ -19,7 +19,7 @@ def note(visit: Visit) -> Response:
     client, record, size = visit.client, _asked_for(visit), limits.STUDIO_REVISIONS_PER_PAGE
     search = _SEARCHES.submit(_related, visit, record)
     space = visit.space(record["space"])
-    files.flag(visit.place(space), [record])
+    files.flag(visit.client, visit.place(space), [record])
     history = client.note_history(record["id"])
     replaced = (client.note_get(id, touch=False) for id in record.get("supersedes", ()))
     values = {

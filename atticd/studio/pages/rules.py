@@ -15,7 +15,7 @@ def rules(visit: Visit) -> Response:
     bare = None if after else client.fact_get(name)  # a key may be the space's name and no more
     listed = client.fact_list(f"{name}/", after=after, count=size + 1)
     shown, more = split_page([rule for rule in (bare, *listed) if rule and rule["space"] == name], size)
-    files.flag(visit.place(space), shown)
+    files.flag(visit.client, visit.place(space), shown)
     return visit.page(
         "rules",
         space,
@@ -35,7 +35,7 @@ def rule(visit: Visit) -> Response:
         raise NotFound(f"there is no rule {key}")
     current = history[0]
     space = visit.space(current["space"])
-    files.flag(visit.place(space), [current])
+    files.flag(visit.client, visit.place(space), [current])
     conflicts = visit.client.conflicts(spaces=[space["name"]])
     lost = [rival for conflict in conflicts if conflict["key"] == key for rival in conflict["lost"]]
     return visit.page(
