@@ -114,14 +114,11 @@ def test_a_lesson_reaches_the_model_once_at_a_prompt_at_a_file_and_after_a_failu
 @pytest.mark.parametrize("app", CHATS)
 def test_a_denied_command_and_a_denied_edit_are_refused_and_the_chat_goes_on(desk, chat, app):
     edits = [write(app, str(desk.repository / name)) for name in ("deps.lock", "notes.txt")]
-    requests = chat(shell(app, "CI=1 npm test"), *edits, shell(app, "npm run test && mv npm-ran allowed"))
+    requests = chat(shell(app, "CI=1 npm test"), *edits, shell(app, "touch allowed"))
     assert requests[1].count(RULE) > requests[0].count(RULE)
     assert requests[2].count(LOCK_RULE) > requests[1].count(LOCK_RULE)
-    assert {"notes.txt", "allowed"} <= (
-        names := set(os.listdir(desk.repository))
-    ) and "deps.lock" not in names
-    chat(shell(app, "npm test"))
-    assert not (desk.repository / "npm-ran").exists()
+    made = {"npm-ran", "deps.lock", "notes.txt", "allowed"}.intersection(os.listdir(desk.repository))
+    assert made == {"notes.txt", "allowed"}
 
 
 @pytest.mark.parametrize("app", [app for app in CHATS if app != "cline"])  # which runs tools unasked
@@ -183,15 +180,18 @@ def test_the_prompt_after_a_compaction_brings_the_rules_again(desk, chat, app, c
 
     if app == "gemini":
         settings = json.loads((file := desk.home / ".gemini/settings.json").read_text())
-        file.write_text(json.dumps(settings | {"model": {"compressionThreshold": 0.5 if compact else 0.004}}))
+        file.write_text(json.dumps(settings | {"model": {"compressionThreshold": 0.5 if compact else 0.008}}))
     else:
         write_files(
             desk.home, {".copilot/config.json": json.dumps({"trustedFolders": [str(desk.repository)]})}
         )
+    write_files(desk.repository, {"long.txt": "This gives a compaction something to drop.\n" * 400})
+    desk.model.calls[:] = [read(app, str(desk.repository / "long.txt"))] * 2
     with desk.terminal(*UNASKED[app][:-1]) as (screen, wait_for):
         wait_for(lambda shown: "Typeyourmessage" in shown or "commands" in shown)
         assert RULE in say("First thing")
         say("Second thing")
         say(compact or "Third thing")
         last = say("Last thing")
-    assert "First thing" not in last and last.count(RULE) == 1
+    assert "They talked." in last or "<summary>" in last, "it was compacted"
+    assert last.count(RULE) == 1

@@ -61,7 +61,9 @@ def gemini(call, number, request, text=ANSWER):
         if call
         else {"text": text}
     )
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": len(str(request.get("contents"))) // 4}  # by which it decides to compact
+    return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
 def chat_completions(call, number, request):
