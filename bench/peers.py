@@ -89,6 +89,10 @@ class Server:
         ):
             time.sleep(0.05)
 
+    def finish_indexing(self) -> None:
+        while self.client.info("search")["index_pending"]:
+            time.sleep(0.2)
+
     def family(self) -> list[psutil.Process]:
         return [self.process, *self.process.children(recursive=True)]
 

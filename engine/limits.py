@@ -15,8 +15,8 @@ SAID_RULES_WAITING_MAX = 50  # in one space, of those proposed from the person's
 SAID_RULE_KEY_WORDS_MAX = 5
 SAID_RULE_KEY_CHARACTERS_MAX = 40
 ONCE_SECONDS = 24 * 60 * 60
-RECORD_CACHE_BYTES_MAX = 12 * MIB
-FACT_CACHE_BYTES_MAX = 64 * MIB
+RECORD_CACHE_BYTES_MAX = 64 * MIB
+RECORD_CACHE_ENTRY_BYTES = 128  # counted for each record: its header, and its share of the slots
 REVISION_MAX = 2**53
 
 # The Redis keyspace
@@ -34,6 +34,9 @@ LOG_HEADROOM_BYTES = 64 * KIB  # the end of a segment, kept for deletes on a ful
 ARCHIVE_BYTES_MAX = 8 * MIB
 ARCHIVE_GROUP_BYTES_MAX = 128 * KIB  # one write of compaction, which a commit may have to wait behind
 PACK_BYTES_MAX = 32 * KIB
+# Reading one record of an archive takes decompressing its whole pack, so those are smaller.
+ARCHIVE_PACK_BYTES_MAX = 12 * KIB
+ARCHIVE_PACK_RECORDS_MAX = 16
 COMPRESS_BYTES_MIN = 1 * KIB
 COMPACT_AFTER_LOG_BYTES = 192 * MIB  # or the size of the keyspace, if that is more
 COMPACT_AFTER_MEMORY_RECORDS = 50_000

@@ -12,13 +12,13 @@ import hiredis
 from atticd.client import Record, Unavailable
 from atticd.client.commands import Argument, Command
 from atticd.client.errors import from_reply
-from atticd.embedded.records import RecordCache, decode
 from atticd.embedded.search import NeedsWriter
 from atticd.embedded.session import LocalSession
 from atticd.engine import limits
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.disk import Disk
 from atticd.engine.follower import Follower
+from atticd.engine.memory.reader import MemoryReader
 from atticd.protocol.replies import ReplyWriter
 from atticd.server.dispatch import commands as command_modules
 from atticd.server.dispatch import table
@@ -34,8 +34,8 @@ class Reads:
         self._folder = folder
         self._turn = threading.Lock()
         self._follower: Follower | None = None
-        self._records: RecordCache | None = None
-        self._session: LocalSession  # there whenever `_records` is
+        self._memory: MemoryReader | None = None
+        self._session: LocalSession  # there whenever `_memory` is
         self._closed = False
         _OPEN.add(self)
 
@@ -58,21 +58,20 @@ class Reads:
 
     def fact(self, key: str) -> Record | None:
         with self._turn:
-            records = self._caught_up()
-            lsn = records.memory.fact_lsn(key)
-            return None if lsn is None else decode(records.cache.get(lsn))
+            memory = self._caught_up()
+            lsn = memory.fact_lsn(key)
+            return None if lsn is None else memory.view_at(lsn)
 
     def note(self, note_id: str) -> Record | None:
         with self._turn:
-            records = self._caught_up()
-            entry = records.memory.catalog.notes.get(note_id)
-            return None if entry is None else decode(records.cache.get(entry.lsn))
+            memory = self._caught_up()
+            entry = memory.catalog.notes.get(note_id)
+            return None if entry is None else memory.view_at(entry.lsn)
 
     def latest(self, space: str, count: int, filters: dict[str, Any]) -> list[Record]:
         with self._turn:
-            records = self._caught_up()
-            get = records.cache.get
-            return [decode(get(entry.lsn)) for entry in records.memory.latest(space, count, **filters)]
+            memory = self._caught_up()
+            return [memory.view_at(entry.lsn) for entry in memory.latest(space, count, **filters)]
 
     def let_go(self) -> None:
         """Closes the files that compaction has replaced."""
@@ -85,17 +84,17 @@ class Reads:
         with self._turn:
             if self._follower:
                 self._follower.close()
-            if self._records:
+            if self._memory:
                 del self._session  # with its index and model
-            self._follower, self._records, self._closed = None, None, True
+            self._follower, self._memory, self._closed = None, None, True
 
     def forked(self) -> None:
         """Starts afresh after a fork, if a thread that did not come along was halfway through a read."""
         if self._turn.locked():
-            self._turn, self._follower, self._records = threading.Lock(), None, None
+            self._turn, self._follower, self._memory = threading.Lock(), None, None
 
-    def _caught_up(self) -> RecordCache:
-        follower, records = self._follower, self._records
+    def _caught_up(self) -> MemoryReader:
+        follower = self._follower
         try:
             if follower is None:
                 if self._closed:
@@ -104,10 +103,9 @@ class Reads:
             follower.refresh()
         except (NotFound, FileNotFoundError):
             raise NeedsWriter from None
-        if records is None or records.memory is not follower.memory:
-            records = self._records = RecordCache(follower.memory)
-            self._session = LocalSession(follower)
-        return records
+        if self._memory is not follower.memory:
+            self._memory, self._session = follower.memory, LocalSession(follower)
+        return follower.memory
 
     def _is_closed(self) -> Unavailable:
         return Unavailable(f"{self._folder} was closed; open it again")

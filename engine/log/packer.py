@@ -20,15 +20,17 @@ class Packer:
         self._kind = frames.MEMORY if role == "archive" else frames.KEYS
         self._compress = ZstdCompressor(level=_LEVELS[role]).compress
         self._pack = bytearray()
+        self._pack_records = 0
         self._group = frames.new_group()
         self._pack_lsn = self._group_lsn = self._last_lsn = 0
         self._file = disk.appender(self.info.name)
 
     def add(self, lsn: int, payload: bytes) -> None:
-        if len(self._pack) + len(payload) > limits.PACK_BYTES_MAX:
+        if not self._pack_has_room(len(payload)):
             self._close_pack()
         if not self._pack:
-            self._pack_lsn = lsn
+            self._pack_lsn, self._pack_records = lsn, 0
+        self._pack_records += 1
         self._last_lsn = lsn
         frames.put_record(self._pack, lsn, self._kind, frames.PLAIN, payload)
 
@@ -40,6 +42,14 @@ class Packer:
 
     def close(self) -> None:
         self._file.close()
+
+    def _pack_has_room(self, size: int) -> bool:
+        size += len(self._pack)
+        if self._kind == frames.MEMORY and (
+            size > limits.ARCHIVE_PACK_BYTES_MAX or self._pack_records >= limits.ARCHIVE_PACK_RECORDS_MAX
+        ):
+            return False
+        return size <= limits.PACK_BYTES_MAX
 
     def _close_pack(self) -> None:
         if not self._pack:

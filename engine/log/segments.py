@@ -65,9 +65,10 @@ class Segments:
     def holder(self, lsn: int) -> Segment | None:
         """The one segment that a memory record of this LSN can be in."""
         if lsn > self.manifest.folded_lsn:
-            return next(
-                (log for log in reversed(self.logs) if log.table.lsns and log.table.lsns[0] <= lsn), None
-            )
+            for log in reversed(self.logs):
+                if log.table.lsns and log.table.lsns[0] <= lsn:
+                    return log
+            return None
         index = bisect_right(self._archive_starts, lsn)
         return self.archives[index - 1] if index else None
 

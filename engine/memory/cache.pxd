@@ -1,14 +1,43 @@
 cimport cython
 
-from atticd.engine.checksum cimport seal, unseal
+ctypedef unsigned long long word
+
+cdef object _digest
+cdef word _GOLDEN, _ALL_BITS
+cdef Py_ssize_t _ENTRY_BYTES, _VALUES_MIN, _TOUCHED_BYTES_MAX
 
 
 @cython.final
-cdef class SealedCache:
-    cdef readonly dict values
-    cdef object _load
-    cdef Py_ssize_t _bytes, _bytes_max
+cdef class RecordCache:
+    cdef readonly list values
+    cdef readonly Py_ssize_t used_bytes
+    cdef word[::1] _words
+    cdef unsigned char[::1] _was_read
+    cdef Py_ssize_t _bytes_max, _count, _mask, _hand
+    cdef int _shift
+    cdef word _touched
 
-    cpdef bytes get(self, key)
-    @cython.locals(found=list, value=bytes)
-    cpdef list get_all(self, keys, Py_ssize_t bytes_max)
+    @cython.locals(slot=Py_ssize_t, value=bytes)
+    cpdef bytes get(self, word key)
+    @cython.locals(
+        numbers="unsigned long long[::1]", count=Py_ssize_t, index=Py_ssize_t, touched=word, found=list,
+        value=bytes, raw=cython.p_const_char,
+    )
+    cpdef list get_all(self, keys)
+    @cython.locals(size=Py_ssize_t)
+    cpdef put(self, word key, bytes value)
+    @cython.locals(slot=Py_ssize_t)
+    cpdef discard(self, word key)
+    cdef _allocate(self, slots)
+    cdef Py_ssize_t _home(self, word key) noexcept
+    @cython.locals(slot=Py_ssize_t)
+    cdef Py_ssize_t _slot(self, word key) except -1
+    @cython.locals(checksum=word)
+    cdef _check(self, Py_ssize_t slot, bytes value)
+    cdef _fill(self, Py_ssize_t slot, word key, word checksum, bytes value, bint was_read)
+    @cython.locals(step=Py_ssize_t, slot=Py_ssize_t)
+    cdef _evict(self)
+    @cython.locals(later=Py_ssize_t, key=word)
+    cdef _remove(self, Py_ssize_t slot)
+    @cython.locals(values=list, old=Py_ssize_t, key=word)
+    cdef _grow(self)

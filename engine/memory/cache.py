@@ -1,59 +1,135 @@
 """A bounded cache that checks each value against its checksum whenever it gives it out."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from array import array
 
-from atticd.engine.checksum import SEAL_BYTES, seal, unseal
+from xxhash import xxh3_64_intdigest
 
-_ENTRY_BYTES = 160  # a dict slot, and the headers of a key and a value
+from atticd.engine import limits
+from atticd.engine.base.errors import Corrupt
+
+_digest = xxh3_64_intdigest  # compiled, this name needs no look-up
+_SLOTS_MIN = 64
+_ENTRY_BYTES = limits.RECORD_CACHE_ENTRY_BYTES
+_VALUES_MIN = 8  # a value too large for so many to fit is not kept
+_GOLDEN = 0x9E3779B97F4A7C15  # its multiples spread consecutive numbers evenly
+_ALL_BITS = 2**64 - 1
+_TOUCHED_BYTES_MAX = 1024  # further into a value, the processor reads ahead by itself
 
 
-class SealedCache:
-    """It starts afresh when it is full, which costs a hit nothing."""
+class RecordCache:
+    """A hash table with linear probing, whose keys are numbers from 1 to 2**63.
 
-    def __init__(self, bytes_max: int, load: Callable[[Any], bytes | None]) -> None:
+    To make room, a hand goes round the slots and evicts the values that were not read since it last came by.
+    """
+
+    def __init__(self, bytes_max: int) -> None:
         self._bytes_max = bytes_max
-        self._load = load
+        self._touched = 0
         self.clear()
 
-    def get(self, key: Any) -> bytes | None:
-        sealed = self.values.get(key)
-        if sealed is not None:
-            return unseal(sealed)
-        value = self._load(key)
+    def clear(self) -> None:
+        self.used_bytes = self._count = 0
+        self._allocate(_SLOTS_MIN)
+
+    def get(self, key: int) -> bytes | None:
+        slot = self._slot(key)
+        value = self.values[slot]
         if value is not None:
-            self.put(key, value)
+            self._check(slot, value)
         return value
 
-    def get_all(self, keys: Iterable[Any], bytes_max: int) -> list[bytes] | None:
-        """Each key must have a value. None if together they are longer than `bytes_max`."""
-        found = []
-        for key in keys:
-            value = self.get(key)
-            assert value is not None
-            bytes_max -= len(value)
-            if bytes_max < 0:
-                return None
-            found.append(value)
+    def get_all(self, keys: "array[int]") -> list[bytes | None]:
+        """Each step is taken for all keys before the next, so that their waits for RAM overlap."""
+        numbers, count, touched = keys, len(keys), 0
+        for index in range(count):
+            touched += self._words[2 * self._home(numbers[index])]
+        found = [self.values[self._slot(numbers[index])] for index in range(count)]
+        for value in found:
+            if value is not None:
+                raw = value
+                for index in range(0, min(len(value), _TOUCHED_BYTES_MAX), 64):  # one byte of each cache line
+                    touched += raw[index]
+        self._touched = touched  # or the compiler would leave the reads out
+        for index in range(count):
+            value = found[index]
+            if value is not None:
+                self._check(self._slot(numbers[index]), value)
         return found
 
-    def put(self, key: Any, value: bytes) -> None:
-        """Keeps the value of a key that is not here yet."""
-        size = _size(key, len(value))
-        if self._bytes + size > self._bytes_max:
-            self.clear()
-        self._bytes += size
-        self.values[key] = seal(value)
+    def put(self, key: int, value: bytes) -> None:
+        self.discard(key)
+        size = len(value) + _ENTRY_BYTES
+        if size * _VALUES_MIN > self._bytes_max:
+            return
+        while self.used_bytes + size > self._bytes_max:
+            self._evict()
+        if 2 * self._count > self._mask:
+            self._grow()
+        self._fill(self._slot(key), key, _digest(value), value, False)
+        self.used_bytes += size
+        self._count += 1
 
-    def discard(self, key: Any) -> None:
-        sealed = self.values.pop(key, None)
-        if sealed is not None:
-            self._bytes -= _size(key, len(sealed) - SEAL_BYTES)
+    def discard(self, key: int) -> None:
+        slot = self._slot(key)
+        if self._words[2 * slot]:
+            self._remove(slot)
 
-    def clear(self) -> None:
-        self.values: dict[Any, bytes] = {}
-        self._bytes = 0
+    def _allocate(self, slots: int) -> None:
+        self._words = array("Q", [0]) * (2 * slots)  # each slot's key, or 0, and then its checksum
+        self.values: list[bytes | None] = [None] * slots
+        self._was_read = bytearray(slots)
+        self._mask, self._shift = slots - 1, 65 - int(slots).bit_length()
+        self._hand = 0
 
+    def _home(self, key: int) -> int:
+        return (key * _GOLDEN & _ALL_BITS) >> self._shift
 
-def _size(key: Any, value_bytes: int) -> int:
-    return value_bytes + _ENTRY_BYTES + (len(key) if type(key) is bytes else 0)
+    def _slot(self, key: int) -> int:
+        """The one that has the key, or else the empty one where it would go."""
+        slot = self._home(key)
+        while self._words[2 * slot] != key and self._words[2 * slot]:
+            slot = slot + 1 & self._mask
+        return slot
+
+    def _check(self, slot: int, value: bytes) -> None:
+        checksum = _digest(value)
+        if checksum != self._words[2 * slot + 1]:
+            self._remove(slot)
+            raise Corrupt("a record in memory no longer matches its checksum; ask again to read it from disk")
+        self._was_read[slot] = True
+
+    def _fill(self, slot: int, key: int, checksum: int, value: bytes | None, was_read: bool) -> None:
+        self._words[2 * slot], self._words[2 * slot + 1] = key, checksum
+        self.values[slot], self._was_read[slot] = value, was_read
+
+    def _evict(self) -> None:
+        # Going slot by slot would leave the table crowded just ahead of the hand. An odd step visits all.
+        step = _GOLDEN >> self._shift | 1
+        while True:
+            slot = self._hand = self._hand + step & self._mask
+            if self._was_read[slot]:
+                self._was_read[slot] = False
+            elif self._words[2 * slot]:
+                self._remove(slot)
+                return
+
+    def _remove(self, slot: int) -> None:
+        """Moves later entries back into the gap, so that none is cut off from its home."""
+        self.used_bytes -= len(self.values[slot] or b"") + _ENTRY_BYTES
+        self._count -= 1
+        later = slot + 1 & self._mask
+        while key := self._words[2 * later]:
+            if later - self._home(key) & self._mask >= later - slot & self._mask:
+                self._fill(
+                    slot, key, self._words[2 * later + 1], self.values[later], self._was_read[later] > 0
+                )
+                slot = later
+            later = later + 1 & self._mask
+        self._fill(slot, 0, 0, None, False)
+
+    def _grow(self) -> None:
+        words, values, was_read = self._words, self.values, self._was_read
+        self._allocate(2 * len(values))
+        for old in range(len(values)):
+            if key := words[2 * old]:
+                self._fill(self._slot(key), key, words[2 * old + 1], values[old], was_read[old] > 0)

@@ -174,7 +174,8 @@ class Catalog:
             space = self.spaces[record.id] = SpaceState(record.id, record.name)
         else:
             self._unlist_space(space)
-            self.on_change(None)
+            if record.name != space.name:
+                self.on_change(None)
         space.name, space.bindings = record.name, list(record.bindings)
         self._list_space(space)
 

@@ -2,68 +2,31 @@
 
 import time
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import Any
 
 from msgspec.structs import replace
 
 from atticd.engine import limits
 from atticd.engine.base import names, short_ids
-from atticd.engine.base.errors import NotFound, Refused
+from atticd.engine.base.errors import NotFound
 from atticd.engine.base.spaces import USER
 from atticd.engine.log.segments import Segments
-from atticd.engine.memory import records, views
-from atticd.engine.memory.cache import SealedCache
+from atticd.engine.memory import records
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState, Timelines
+from atticd.engine.memory.record_reader import RecordReader
 from atticd.engine.memory.records import Fact, MemoryRecord, Note, Proposal, Tombstone
 
 
-class MemoryReader:
+class MemoryReader(RecordReader):
     def __init__(self, segments: Segments, catalog: Catalog) -> None:
-        self.catalog = catalog
-        self._segments = segments
-        self._json = SealedCache(limits.RECORD_CACHE_BYTES_MAX, self._read_json)
-        # Each fact's text by its key, both in UTF-8, which spares the commonest read two conversions
-        self.fact_texts = SealedCache(limits.FACT_CACHE_BYTES_MAX, self._read_fact_text)
+        super().__init__(segments, catalog)
         self._gists = cache(self._read_gists)
         catalog.on_change = self._invalidate
 
     # Records by LSN
-
-    def record(self, lsn: int) -> MemoryRecord:
-        record: MemoryRecord = records.decode(self._segments.read(lsn))
-        return record
-
-    def note_at(self, lsn: int) -> Note:
-        record = self.record(lsn)
-        assert isinstance(record, Note)
-        return record
-
-    def fact_at(self, lsn: int) -> Fact:
-        record = self.record(lsn)
-        assert isinstance(record, Fact)
-        return record
-
-    def revision_at(self, lsn: int) -> Note | Fact:
-        record = self.record(lsn)
-        assert isinstance(record, Note | Fact)
-        return record
-
-    def view(self, record: Note | Fact | Tombstone) -> dict[str, Any]:
-        return views.view(record, self.catalog.spaces[record.space].name)
-
-    def json(self, lsn: int) -> bytes:
-        """A note's or fact's revision, as commands return it."""
-        return self.json_list((lsn,))[0]
-
-    def json_list(self, lsns: Iterable[int]) -> list[bytes]:
-        found = self._json.get_all(lsns, limits.CLIENT_BUFFER_BYTES_MAX)
-        if found is None:
-            raise Refused(f"the reply would be over {limits.CLIENT_BUFFER_BYTES_MAX} bytes; lower COUNT")
-        return found
 
     def is_readable(self, lsn: int) -> bool:
         """False for a revision that has been forgotten since its LSN was noted."""
@@ -300,17 +263,9 @@ class MemoryReader:
         assert isinstance(record, Proposal)
         return record
 
-    def _read_json(self, lsn: int) -> bytes:
-        return views.encode(self.view(self.revision_at(lsn)))
-
-    def _read_fact_text(self, key: bytes) -> bytes | None:
-        fact = self.fact(key.decode())
-        return None if fact is None or fact.text is None else fact.text.encode()
-
     def _invalidate(self, key: str | None) -> None:
         if key is None:
-            self._json.clear()
+            self.cache.clear()
             self._gists.cache_clear()
-            self.fact_texts.clear()
         else:
-            self.fact_texts.discard(key.encode())
+            self.drop_fact_text(key.encode())

@@ -59,7 +59,12 @@ class MemoryWriter(MemoryReader):
         payloads = [records.encode(record) for record in changes]
         self._log.reserve(sum(map(len, payloads)) + _RECEIPT_BYTES_MAX, len(payloads) + 1, freeing)
         for record, payload in zip(changes, payloads, strict=True):
-            self.catalog.apply(self._log.append_memory(payload, freeing), record)
+            lsn = self._log.append_memory(payload, freeing)
+            self.catalog.apply(lsn, record)
+            if (
+                type(record) is Note
+            ):  # the log is written past the page cache, so its first read is a slow one
+                self.keep_payload(lsn, payload)
         return self._log.lsn
 
     def once(self, token: bytes, request: bytes, write: Callable[[], Any]) -> Any:
@@ -151,7 +156,7 @@ class MemoryWriter(MemoryReader):
         fact = self.next_fact(key, text, changes, agent, files, paths, meta, deny, deny_edit)
         lsn = self.write([*changes, fact], freeing=text is None)
         if fact.text is not None:
-            self.fact_texts.put(key.encode(), fact.text.encode())
+            self.keep_fact_text(key.encode(), fact.text.encode())
         return FactChange(fact.rev, lsn, replaced_lsn)
 
     def next_fact(

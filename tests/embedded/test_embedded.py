@@ -155,8 +155,8 @@ def test_a_cached_record_is_checked_each_time(store_folder):
     with atticd.open(store_folder, exclusive=True) as memory:
         memory.fact_set("user/a", "right")
         memory.fact_get("user/a")
-        cache = memory._reads._records.cache.values
-        cache.update({lsn: sealed.replace(b"right", b"wrong") for lsn, sealed in cache.items()})
+        values = memory._reads._memory.cache.values
+        values[:] = [value and value.replace(b"right", b"wrong") for value in values]
         with pytest.raises(Corrupt):
             memory.fact_get("user/a")
 

@@ -17,7 +17,7 @@ from atticd.engine.base import limits as base_limits
 from atticd.engine.base.errors import Refused
 
 _TOKEN = re.compile(r"\.\.\.|[\[\]()|]|[^\s\[\]()|.]+")
-_NUMBER = re.compile(rb"[0-9]{1,18}")
+_NUMBER_DIGITS_MAX = 18
 
 
 @dataclass
@@ -112,7 +112,7 @@ class Parser:
         while index < len(args):
             option = self._options.get(args[index]) or self._options.get(args[index][:32].upper())
             if option is None:
-                known = ", ".join(keyword.decode() for keyword in self._options)
+                known = b", ".join(self._options).decode()
                 raise Refused(f"syntax error: {shown(args[index])} is not one of the options {known}")
             name, keyword, converters, repeats = option
             index += 1 + len(converters)
@@ -122,8 +122,7 @@ class Parser:
             if len(converters) == 1:
                 value = converters[0](args[index - 1], keyword)
             elif converters:
-                given = args[index - len(converters) : index]
-                value = tuple([convert(arg, keyword) for convert, arg in zip(converters, given, strict=True)])
+                value = _convert_all(converters, args[index - len(converters) : index], keyword)
             if repeats:
                 options.setdefault(name, []).append(value)
                 if len(options[name]) > base_limits.LIST_ITEMS_MAX:
@@ -133,6 +132,10 @@ class Parser:
             else:
                 options[name] = value
         return plain, options
+
+
+def _convert_all(converters: list[Convert], given: list[bytes], keyword: str) -> tuple[Any, ...]:
+    return tuple(convert(argument, keyword) for convert, argument in zip(converters, given, strict=True))
 
 
 def shown(argument: bytes) -> str:
@@ -148,7 +151,7 @@ def text(argument: bytes, what: str) -> str:
 
 
 def _number(argument: bytes, what: str) -> int:
-    if not _NUMBER.fullmatch(argument):
+    if not argument.isdigit() or len(argument) > _NUMBER_DIGITS_MAX:
         problem = "is too large:" if argument.isdigit() else "must be a whole number, 0 or more, not"
         raise Refused(f"{what} {problem} {shown(argument)}")
     return int(argument)

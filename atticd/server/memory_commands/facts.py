@@ -76,7 +76,7 @@ def fact_set(
 def fact_get(session: Session, args: list[bytes]) -> bytes | None:
     if len(args) == 3:
         try:
-            return session.memory.fact_texts.get(args[2])
+            return session.memory.fact_text(args[2])
         except UnicodeDecodeError:
             pass  # the next line names the cause
     key = text(args[2], "the key")

@@ -1,36 +1,74 @@
+import random
+from array import array
+
 import pytest
 
 from atticd.engine.base.errors import Corrupt
-from atticd.engine.memory.cache import SealedCache
+from atticd.engine.memory.cache import RecordCache
 
 
-def test_a_value_is_loaded_once_and_an_absent_one_is_not_remembered():
-    stored, loads = {b"a": b"one"}, []
-    cache = SealedCache(10_000, lambda key: loads.append(key) or stored.get(key))
-    assert [cache.get(key) for key in (b"a", b"a", b"b")] == [b"one", b"one", None]
-    stored[b"b"] = b"two"
-    assert cache.get_all([b"a", b"b"], 6) == [b"one", b"two"]
-    assert cache.get_all([b"a", b"b"], 5) is None
-    assert loads == [b"a", b"b", b"b"]
+def held(cache, keys):
+    return {key: value for key, value in zip(keys, cache.get_all(array("Q", keys)), strict=True) if value}
 
 
-def test_a_flipped_bit_in_ram_is_never_returned():
-    cache = SealedCache(10_000, lambda key: b"make test")
-    cache.get(1)
-    cache.values[1] = cache.values[1].replace(b"make", b"maKe")
+@pytest.mark.parametrize("bytes_max", [4_000, 30_000, 10**9])
+def test_it_agrees_with_a_dict_but_for_what_it_evicts(bytes_max):
+    draw, cache, model = random.Random(bytes_max), RecordCache(bytes_max), {}
+    keys = [*range(1, 200), *(draw.randrange(1, 2**63) for _ in range(200))]
+    for _ in range(10_000):
+        key, action = draw.choice(keys), draw.random()
+        if action < 0.5:
+            model[key] = draw.randbytes(draw.randrange(1, 300))
+            cache.put(key, model[key])
+            assert cache.get(key) == model[key]
+        elif action < 0.7:
+            model.pop(key, None)
+            cache.discard(key)
+        else:
+            assert cache.get(key) in (model.get(key), None)
+        assert cache.used_bytes <= bytes_max
+    found = held(cache, keys)
+    assert found.items() <= model.items()
+    assert len(found) == sum(value is not None for value in cache.values)  # none is cut off from its key
+    assert found == model or bytes_max < 10**9
+    for key in keys:
+        cache.discard(key)
+    assert cache.used_bytes == 0
+
+
+@pytest.mark.parametrize("read", [RecordCache.get, lambda cache, key: held(cache, [key])])
+def test_a_flipped_bit_in_ram_is_never_returned(read):
+    cache = RecordCache(10_000)
+    cache.put(1, b"make test")
+    cache.values[cache.values.index(b"make test")] = b"maKe test"
     with pytest.raises(Corrupt):
-        cache.get(1)
-    with pytest.raises(Corrupt):
-        cache.get_all([1], 100)
+        read(cache, 1)
+    assert cache.get(1) is None
 
 
-def test_it_stays_within_its_bound_and_a_discard_gives_the_room_back():
-    cache = SealedCache(10_000, lambda key: bytes(1000))
-    cache.get(b"kept")
-    for _ in range(100):
-        cache.get(b"changing")
-        cache.discard(b"changing")
-    assert list(cache.values) == [b"kept"]
-    for key in range(100):
-        cache.get(key)
-        assert sum(map(len, cache.values.values())) <= 10_000
+@pytest.mark.parametrize("times_its_size", [1.25, 2, 10])
+def test_past_its_size_it_hits_as_often_as_its_size_allows(times_its_size):
+    draw, cache, hits = random.Random(1), RecordCache(200 * 1000), 0
+    for _ in range(10_000):
+        key = draw.randrange(int(200 * times_its_size)) + 1
+        if cache.get(key):
+            hits += 1
+        else:
+            cache.put(key, bytes(872))
+    assert hits / 10_000 > 0.9 / times_its_size
+
+
+def test_what_is_read_often_outlasts_a_flood_of_new_values():
+    cache, often = RecordCache(200 * 1000), range(1, 21)
+    for key in range(1, 3000):
+        cache.put(key, bytes(872))
+        held(cache, often)
+    assert len(held(cache, often)) == len(often)
+
+
+def test_a_value_that_would_crowd_out_the_rest_is_not_kept():
+    cache = RecordCache(10_000)
+    cache.put(1, b"small")
+    cache.put(2, b"old")
+    cache.put(2, bytes(9000))
+    assert held(cache, [1, 2]) == {1: b"small"}

@@ -157,7 +157,7 @@ def test_forgetting_one_authors_revision_leaves_the_others_without_a_false_confl
 def test_a_revision_that_becomes_current_again_gets_a_new_rev_and_lsn(memory):
     mine = memory.set_fact("s/k", "mine")
     take(memory, fact(version=version(1), author="a"), erasure("a", version(2)))
-    assert (memory.fact_texts.get(b"s/k"), memory.fact("s/k").rev) == (b"mine", 3)
+    assert (memory.fact_text(b"s/k"), memory.fact("s/k").rev) == (b"mine", 3)
     assert memory.fact_lsn("s/k") > memory.catalog.tombstone_lsn
     assert not memory.is_readable(mine.lsn)
 

@@ -80,7 +80,7 @@ def memory_of(reader):
     catalog = reader.catalog
     keys = [space.name + name for space in catalog.spaces.values() for name in space.facts]
     facts = {key: tuple(reader.fact_at(lsn).text for lsn in reader.fact_history(key))[::-1] for key in keys}
-    current = {key: reader.fact_texts.get(key.encode()).decode() for key in reader.keys("")}
+    current = {key: reader.fact_text(key.encode()).decode() for key in reader.keys("")}
     assert current == {key: texts[-1] for key, texts in facts.items() if texts[-1] is not None}
     notes = {
         entry.id: tuple((note.text, note.state) for note in map(reader.note_at, entry.lsns))

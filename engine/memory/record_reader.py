@@ -1,0 +1,118 @@
+"""Reads records by LSN, through the one cache of them."""
+
+from array import array
+from collections.abc import Iterable
+from typing import Any
+
+from atticd.engine import limits
+from atticd.engine.base.errors import Refused
+from atticd.engine.log.segments import Segments
+from atticd.engine.memory.cache import RecordCache
+from atticd.engine.memory.catalog import Catalog
+from atticd.engine.memory.records import Fact, MemoryRecord, Note, Tombstone, decode
+from atticd.engine.memory.views import encode, view
+
+# The last two bits of a key in the cache say in which form it holds the record.
+_PAYLOAD = 0  # as in the log
+_JSON = 1  # as commands return it
+_TEXT = 2  # a fact's key and current text, found by the key's hash, which spares the catalog
+_HASH_BITS = 2**61 - 1
+_NO_KEY = array("Q", [0])
+_END_OF_KEY = b"\xff"  # no UTF-8 has this byte
+
+
+class RecordReader:
+    def __init__(self, segments: Segments, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.cache = RecordCache(limits.RECORD_CACHE_BYTES_MAX)
+        self._segments = segments
+
+    def record(self, lsn: int) -> MemoryRecord:
+        """It is not kept, so that a scan of all records evicts none."""
+        record: MemoryRecord = decode(self.cache.get(_key(lsn, _PAYLOAD)) or self._segments.read(lsn))
+        return record
+
+    def note_at(self, lsn: int) -> Note:
+        record = self.record(lsn)
+        assert isinstance(record, Note)
+        return record
+
+    def fact_at(self, lsn: int) -> Fact:
+        record = self.record(lsn)
+        assert isinstance(record, Fact)
+        return record
+
+    def revision_at(self, lsn: int) -> Note | Fact:
+        record = self.record(lsn)
+        assert isinstance(record, (Note, Fact))
+        return record
+
+    def view(self, record: Note | Fact | Tombstone) -> dict[str, Any]:
+        return view(record, self.catalog.spaces[record.space].name)
+
+    def view_at(self, lsn: int) -> Any:
+        """A note's or fact's revision, as a new dict that the caller may change."""
+        payload = self.cache.get(_key(lsn, _PAYLOAD))
+        if payload is None:
+            payload = self._segments.read(lsn)
+            self.keep_payload(lsn, payload)
+        record = decode(payload)
+        assert isinstance(record, (Note, Fact))
+        return self.view(record)
+
+    def json(self, lsn: int) -> bytes:
+        """A note's or fact's revision, as commands return it."""
+        return self.cache.get(_key(lsn, _JSON)) or self._load_json(lsn)
+
+    def json_list(self, lsns: Iterable[int]) -> list[bytes]:
+        listed = lsns if type(lsns) is list else [*lsns]
+        keys = _NO_KEY * len(listed)
+        numbers, room = keys, limits.CLIENT_BUFFER_BYTES_MAX
+        for index in range(len(listed)):
+            numbers[index] = _key(listed[index], _JSON)
+        found: list[Any] = self.cache.get_all(keys)
+        for index in range(len(found)):
+            if found[index] is None:
+                found[index] = self.json(listed[index])
+            room -= len(found[index])
+            if room < 0:
+                raise Refused(f"the reply would be over {limits.CLIENT_BUFFER_BYTES_MAX} bytes; lower COUNT")
+        return found
+
+    def fact_text(self, key: bytes) -> bytes | None:
+        """Both are in UTF-8, which spares the commonest read two conversions."""
+        kept, size = self.cache.get(_text_key(key)), len(key)
+        if kept is not None and len(kept) > size:
+            raw = kept  # compiled, this is a pointer, which slices faster
+            if raw[size : size + 1] == _END_OF_KEY and kept.startswith(key):
+                return raw[size + 1 : len(kept)]
+        entry = self.catalog.fact(key.decode())
+        if entry is None or not entry.live:
+            return None
+        text = (self.fact_at(entry.lsn).text or "").encode()
+        self.keep_fact_text(key, text)
+        return text
+
+    def keep_payload(self, lsn: int, payload: bytes) -> None:
+        self.cache.put(_key(lsn, _PAYLOAD), payload)
+
+    def keep_fact_text(self, key: bytes, text: bytes) -> None:
+        self.cache.put(_text_key(key), _END_OF_KEY.join((key, text)))
+
+    def drop_fact_text(self, key: bytes) -> None:
+        self.cache.discard(_text_key(key))
+
+    def _load_json(self, lsn: int) -> bytes:
+        encoded = encode(self.view(self.revision_at(lsn)))
+        self.cache.discard(_key(lsn, _PAYLOAD))
+        self.cache.put(_key(lsn, _JSON), encoded)
+        return encoded
+
+
+def _key(number: int, form: int) -> int:
+    return number << 2 | form
+
+
+def _text_key(key: bytes) -> int:
+    # Python's hash is keyed, so no client can choose keys that collide.
+    return _key(hash(key) & _HASH_BITS, _TEXT)

@@ -1,0 +1,4 @@
+cimport cython
+
+@cython.locals(shown=dict, extras=tuple)
+cpdef dict view(record, space_name)
