@@ -31,10 +31,12 @@ class NamedFiles:
 
     def states(self, names: Iterable[str]) -> dict[str, dict[str, Any]]:
         by_name: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        wanted = set(names)
         for name, notes in self._notes.items():
-            by_name[_plain_start(name)] += ((note.at, note.lsn) for note in notes)
+            if (start := _plain_start(name)) in wanted:
+                by_name[start] += ((note.at, note.lsn) for note in notes)
         states = {}
-        for name in names:
+        for name in wanted:
             rules = ((self._memory.fact_at(lsn).at, lsn) for lsn in self._rules.get(name, ()))
             if records := sorted((*by_name[name], *rules)):
                 digests = (self._digest(lsn, name) for _, lsn in records[-limits.FILE_DIGESTS_GIVEN_MAX :])

@@ -209,7 +209,7 @@ def test_a_search_that_ran_out_of_time_is_tried_again_the_next_day(project, monk
 
 
 def test_every_note_and_rule_is_covered_as_far_as_there_is_room(project, monkeypatch, git_runs):
-    names = [f"src/{number:03}.py" for number in range(150)]
+    names = [f"src/{number:03}.py" for number in range(300)]
     project.write(*names)
     project.commit()
     project.memory.note_add_many(

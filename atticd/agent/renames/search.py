@@ -80,8 +80,9 @@ class Search:
                 wanted[content].add(old)
         algorithms = {"sha1" if len(blob) == _SHA1_DIGITS else "sha256" for blob in blobs.values()}
         matches = defaultdict(list)
+        since_ms = min(state["at"] for state in lost.values()) - _FILE_CLOCK_LAG_MS
         deadline = time.monotonic() + limits.RENAMES_COMPARING_SECONDS_MAX
-        for new in self._candidates({os.path.basename(old) for old in (*lost, *blobs)}):
+        for new in self._candidates({os.path.basename(old) for old in (*lost, *blobs)}, since_ms):
             if time.monotonic() > deadline:
                 self._compared_all = False
                 break
@@ -108,8 +109,8 @@ class Search:
         is_telling = is_namesake or is_unwritten_since or file.st_size >= limits.RENAMES_TELLING_BYTES_MIN
         return is_telling and touched * 1000 >= saved_ms - _FILE_CLOCK_LAG_MS
 
-    def _candidates(self, likely_names: set[str]) -> list[str]:
-        """The new files that are not empty. Those with a likely name come first, then those moved last."""
+    def _candidates(self, likely_names: set[str], since_ms: int) -> list[str]:
+        """The new files that are not empty: those with a likely name, then those moved since, newest first."""
         names: Iterable[str] = self._walk()
         if self._git:
             added = (new for old, new in (*self._staged, *self._git.latest()) if new and not old)
@@ -119,7 +120,11 @@ class Search:
             with suppress(OSError):
                 if (status := os.lstat(self._root / name)).st_size and stat.S_ISREG(status.st_mode):
                     ranked.append((os.path.basename(name) in likely_names, status.st_ctime_ns, name))
-        return [name for *_, name in sorted(ranked, reverse=True)]
+        return [
+            name
+            for is_likely, ns, name in sorted(ranked, reverse=True)
+            if is_likely or ns // 10**6 >= since_ms
+        ]
 
     def _walk(self) -> Iterator[str]:
         for folder, inner, names in islice(os.walk(self._root), limits.SCAN_FOLDERS_MAX):

@@ -8,6 +8,7 @@ from atticd.client.commands import as_text, options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import FileState, SpaceStats
 from atticd.engine.base.errors import NotFound
+from atticd.engine.base.limits import LIST_ITEMS_MAX
 
 
 class Spaces(Transport):
@@ -29,7 +30,12 @@ class Spaces(Transport):
         return [*json.loads(self._read("SPACE", "FILES", space))]
 
     def space_file_states(self, space: str, files: Sequence[str]) -> dict[str, FileState]:
-        return dict(json.loads(self._read("SPACE", "FILES", space, of=files))) if files else {}
+        states: dict[str, FileState] = {}
+        for start in range(0, len(files), LIST_ITEMS_MAX):
+            states |= json.loads(
+                self._read("SPACE", "FILES", space, of=files[start : start + LIST_ITEMS_MAX])
+            )
+        return states
 
     def sessions(self, space: str, *, count: int | None = None) -> list[dict[str, Any]]:
         return [json.loads(session) for session in self._read("SESSIONS", space, count=count)]
