@@ -200,7 +200,6 @@ DIALECTS = {
     "cline": _Cline(
         {
             PROMPT: "beforeRun",
-            SUBAGENT: "beforeRun",
             BEFORE_TOOL: "beforeTool",
             AFTER_TOOL: "afterTool",
             TOOL_FAILED: "afterTool",

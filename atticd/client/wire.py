@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import socket
+import _socket  # the class under `socket.socket`, whose module would add a tenth to a hook's time
 import time
 from collections.abc import Callable, Sequence
 
@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 class Wire:
     """One socket to a server. It raises `OSError` when that fails, and cannot then be used again."""
 
-    def __init__(self, to: Path | str | socket.socket, timeout: float | None) -> None:
+    def __init__(self, to: Path | str | _socket.socket, timeout: float | None) -> None:
         """`to` is a store's folder, or a socket that is connected already."""
-        self._socket = to if isinstance(to, socket.socket) else socket.socket(socket.AF_UNIX)
+        self._socket = to if isinstance(to, _socket.socket) else _socket.socket(_socket.AF_UNIX)
         self._reader = hiredis.Reader(protocolError=ConnectionError, replyError=from_reply)
         try:
-            if not isinstance(to, socket.socket):
+            if not isinstance(to, _socket.socket):
                 self._connect(to, timeout)
             (reply,) = self.exchange(pack([("INFO", "server")]), 1, timeout)
             if isinstance(reply, Refused):
@@ -71,7 +71,7 @@ class Wire:
         """Whether an idle connection is still there. Anything to read means that it is not."""
         self._socket.settimeout(0)
         try:
-            self._socket.recv(1, socket.MSG_PEEK)
+            self._socket.recv(1, _socket.MSG_PEEK)
         except OSError as error:
             return isinstance(error, BlockingIOError)
         return False

@@ -29,7 +29,7 @@ def main(argv: list[str]) -> int:
         return _usage(str(error))
     options = dict(pairs)
     if "-h" in options or "--help" in options:
-        print(_USAGE)
+        print(_USAGE, flush=True)
         return 0
     if len(verbs) != 1 or verbs[0] not in _VERBS:
         return _usage("give one verb")

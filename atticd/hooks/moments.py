@@ -17,8 +17,9 @@ from atticd.hooks.tools import ToolCall
 
 def answer(moment: str, app: str, store: str) -> Reply:
     """The reply for the app, which is empty if anything goes wrong."""
-    # The time that Python took to start counts too.
-    seconds = max(limits.MOMENT_SECONDS_MAX - time.process_time(), limits.MOMENT_SECONDS_MAX / 2)
+    # The time that Python took to start counts too, and so does the time to log that it gave up.
+    spent = time.process_time() + limits.GIVING_UP_SECONDS
+    seconds = max(limits.MOMENT_SECONDS_MAX - spent, limits.MOMENT_SECONDS_MAX / 2)
     deadline = time.time() + seconds
     try:
         with time_limit(seconds):

@@ -1,5 +1,6 @@
 """Keeping a hook short: a time limit, and a process of its own for work that may take longer."""
 
+import gc
 import os
 import signal
 from collections.abc import Callable, Iterator
@@ -31,6 +32,7 @@ def in_background(work: Callable[[], None]) -> int:
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):
             os.dup2(nowhere, descriptor)
+        gc.enable()
         work()
     finally:
         os._exit(0)

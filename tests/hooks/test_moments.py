@@ -199,6 +199,14 @@ def test_a_subagent_is_told_what_its_chat_has_had(chat_in):
     assert chat.send("PreToolUse", "Read", {"file_path": "src/sessions.py"}, agent_id="helper")
 
 
+def test_geminis_tool_calls_are_its_subagents_until_that_ends(chat_in):
+    chat, call = chat_in("gemini"), ("invoke_agent", {"prompt": "Look."})
+    chat.send("BeforeTool", *call)
+    assert chat.read("src/sessions.py")
+    assert chat.send("AfterTool", *call) == {}
+    assert chat.read("src/sessions.py") and not chat.read("src/sessions.py")
+
+
 def test_gemini_is_told_of_an_edited_file_afterwards_since_it_drops_text_before(chat_in):
     chat = chat_in("gemini")
     assert chat.edit("src/sessions.py") == {}
@@ -238,6 +246,27 @@ def test_the_prompt_after_a_compaction_brings_the_block_again(chat_in, app, even
     assert chat.send(event, trigger="manual") == {}
     assert RULE in context(app, chat.prompt("go on"))
     assert chat.prompt("go on") == {}
+
+
+def test_a_summary_in_geminis_transcript_brings_the_block_again_once(chat_in, tmp_path):
+    def prompt():
+        return chat.send("BeforeAgent", prompt="go on", transcript_path=str(transcript))
+
+    chat, transcript = chat_in("gemini"), tmp_path / "chat.jsonl"
+    transcript.touch()
+    assert prompt() == {}
+    for summary, is_new in (("One", True), ("One", False), ("Two", True)):
+        with transcript.open("a") as file:
+            print(
+                json.dumps({"content": [{"text": f"<state_snapshot>{summary}</state_snapshot>"}]}), file=file
+            )
+        assert (RULE in str(prompt())) == is_new
+
+
+def test_what_an_app_or_atticd_put_into_a_prompt_recalls_nothing(chat_in):
+    chat = chat_in("gemini")
+    assert chat.prompt(f"<hook_context>{PROMPT}</hook_context>\n\nthanks") == {}
+    assert chat.prompt(f"<hook_context>Hello</hook_context>\n\n{PROMPT}")
 
 
 def test_a_rule_for_some_paths_leaves_the_block_only_if_a_hook_will_bring_it(chat_in, memory):
@@ -355,4 +384,11 @@ def test_a_tool_hook_loads_none_of_the_slow_modules(chat_in, monkeypatch):
     after_start_up = chat.complaints.partition("| site\n")[2]
     loaded = {line.rpartition("|")[2].strip() for line in after_start_up.splitlines()}
     assert "hiredis" in loaded
-    assert not loaded & {"typing", "pathlib", "dataclasses", "atticd.apps.catalog", "atticd.client.memory"}
+    assert not loaded & {
+        "typing",
+        "pathlib",
+        "socket",
+        "dataclasses",
+        "atticd.apps.catalog",
+        "atticd.client.memory",
+    }

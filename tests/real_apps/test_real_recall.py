@@ -74,6 +74,7 @@ def delegate(app):
         "codex": ("multi_agent_v1.spawn_agent", {"message": TASK}),
         "gemini": ("invoke_agent", {"agent_name": "generalist", "prompt": TASK}),
         "copilot": ("task", task | {"name": "counter", "agent_type": "general-purpose"}),
+        "cline": ("spawn_agent", {"systemPrompt": "Be brief.", "task": TASK}),
     }[app]
     return OwnTool(tool), arguments
 
@@ -128,11 +129,14 @@ def test_a_hook_never_lets_a_tool_past_the_apps_own_permissions(desk, chat, app)
     assert not (desk.repository / "copy.py").exists()
 
 
-@pytest.mark.parametrize("app", [app for app in CHATS if app != "cline"])
+@pytest.mark.parametrize("app", CHATS)
 def test_a_subagent_gets_the_rules(chat, app):
     # Codex does not wait for its subagent unless the model asks it to, so the chat is kept busy.
     waiting = [shell(app, "sleep 5")] * 2 * (app == "codex")
-    requests = chat(delegate(app), *waiting, prompt="Delegate this.")
+    command = UNASKED[app] + ["--act", "--auto-approve", "true"] * (
+        app == "cline"
+    )  # which then has subagents
+    requests = chat(delegate(app), *waiting, prompt="Delegate this.", command=command)
     first, *_ = (request for request in requests if TASK in request and "Delegate this." not in request)
     assert first.count(RULE) == 1
 

@@ -63,7 +63,7 @@ export default {
   },
   hooks: {
     beforeRun({ snapshot }) {
-      if (snapshot.parentAgentId) return recall("subagent", snapshot, {});
+      if (snapshot.parentAgentId) return; // a subagent has the block in its system prompt too
       return recall("prompt", snapshot, { prompt: lastPrompt(snapshot.messages) });
     },
     afterTool({ snapshot, toolCall: { toolName }, result }) {
