@@ -17,6 +17,9 @@ DURING_A_CHAT = (PROMPT, BEFORE_TOOL, AFTER_TOOL, TOOL_FAILED, SUBAGENT, COMPACT
 
 # What a tool does.
 RUNS, READS, EDITS, PATCHES, DELEGATES = "runs", "reads", "edits", "patches", "delegates"
+PATCHED_FILE_PATTERN = (
+    r"^[ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.*\S)"  # a line of a patch
+)
 
 _CLAUDE_EVENTS = {
     START: "SessionStart",
@@ -207,3 +210,5 @@ DIALECTS = {
         {"run_commands": RUNS, "read_files": READS, "editor": EDITS, "apply_patch": PATCHES},
     ),
 }
+# What each tool of any app does. An editor may run the hooks that were registered for another app.
+WORK = {name: work for dialect in DIALECTS.values() for name, work in dialect.tools.items()}

@@ -6,18 +6,15 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from atticd.apps.dialects import DIALECTS, EDITS, PATCHES, READS, RUNS
+from atticd.apps.dialects import EDITS, PATCHED_FILE_PATTERN, PATCHES, READS, RUNS, WORK
 from atticd.hooks import limits
 from atticd.hooks.event import Event, Fields, first_text
 
-# Any app's name counts, since an editor may run the hooks that were registered for another app.
-_WORK = {name: work for dialect in DIALECTS.values() for name, work in dialect.tools.items()}
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path", "paths", "include", "files", "replacements")
 _OUTPUT_FIELDS = (
     *("error", "error_message", "tool_response", "toolResult"),
     *("llmContent", "textResultForLlm", "stdout", "stderr", "output", "result", "text", "input"),
 )
-_PATCHED_FILE = r"^[ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.*\S)"
 _PATCH_COMMAND = r"""(?:\bcd\s+(?:"([^"]+)"|'([^']+)'|(\S+))\s*&&|^|[;&|'"])\s*apply_?patch\b"""
 
 
@@ -25,7 +22,7 @@ class ToolCall:
     def __init__(self, event: Event) -> None:
         self._event = event
         self.arguments = _as_fields(event.fields.get("tool_input", event.fields.get("toolArgs")))
-        self.work = _WORK.get(event.text("tool_name", "toolName") or "")
+        self.work = WORK.get(event.text("tool_name", "toolName") or "")
         if self.work == EDITS and self.arguments.get("command") == "view":  # str_replace_editor also reads
             self.work = READS
         self.command = _command(self.arguments) if self.work == RUNS else None
@@ -91,7 +88,7 @@ def _texts(value: object, names: tuple[str, ...]) -> Iterator[str]:
 
 
 def _patched(patch: str) -> Iterator[str]:
-    return (found[1] for found in re.finditer(_PATCHED_FILE, patch, re.MULTILINE))
+    return (found[1] for found in re.finditer(PATCHED_FILE_PATTERN, patch, re.MULTILINE))
 
 
 def _patched_by(command: str) -> Iterator[str]:

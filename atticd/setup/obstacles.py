@@ -46,6 +46,8 @@ def obstacles(app_setup: AppSetup) -> Iterator[Obstacle]:
         elif isinstance(entry, Hook) and entry.is_in(document := open_document(entry.file)):
             if entry.feature == "start" and entry.hooks.layout == "grouped":
                 yield from _unmatched(entry, document)
+            elif entry.matcher and entry.hooks.layout == "grouped":
+                yield from _unmatched_tools(entry, document)
             if entry.hooks.trust_file:
                 is_enabled, is_trusted = _standing(
                     entry, document, open_document(expand(entry.hooks.trust_file))
@@ -79,8 +81,19 @@ def _turning_off(switch: Switch) -> list[tuple[Path, tuple[str, ...]]]:
     return found
 
 
+def _matchers(entry: Hook, document: Document) -> list[str]:
+    return [str(document.get((*place[:-2], "matcher")) or "*") for place in entry.places(document)]
+
+
+def _unmatched_tools(entry: Hook, document: Document) -> Iterator[Obstacle]:
+    names, matchers = re.findall(r"\w+", entry.matcher or ""), _matchers(entry, document)
+    if missed := [name for name in names if not any(_matches(matcher, name) for matcher in matchers)]:
+        problem = f"the {entry.event} hook's matcher leaves out {', '.join(missed)}"
+        yield Obstacle((entry.feature,), problem, f"Make it {entry.matcher} in {entry.file}.")
+
+
 def _unmatched(entry: Hook, document: Document) -> Iterator[Obstacle]:
-    matchers = [str(document.get((*place[:-2], "matcher")) or "*") for place in entry.places(document)]
+    matchers = _matchers(entry, document)
     fix = f"Remove its matcher in {entry.file}."
     if not any(_matches(matcher, "startup") for matcher in matchers):
         yield Obstacle(("start",), "the start hook's matcher leaves out new chats", fix)

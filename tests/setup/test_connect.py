@@ -475,7 +475,7 @@ def test_recall_can_be_declined_stays_so_and_can_be_taken_up_again(user, name):
     )
 
 
-def test_an_outdated_matcher_is_renewed_unless_a_hook_of_the_persons_shares_it(user):
+def test_an_outdated_matcher_is_renewed_unless_a_hook_of_the_persons_shares_it(user, capsys):
     setup("claude-code")
     settings = loaded(file := user / ".claude/settings.json")
     (before,), (after,) = settings["hooks"]["PreToolUse"], settings["hooks"]["PostToolUse"]
@@ -485,3 +485,4 @@ def test_an_outdated_matcher_is_renewed_unless_a_hook_of_the_persons_shares_it(u
     setup("claude-code")
     assert "Bash" in hooks_of("claude-code")["PreToolUse"][0]["matcher"].split("|")
     assert hooks_of("claude-code")["PostToolUse"] == [after]
+    assert re.findall(r"the (\w+) hook's matcher leaves out Bash", capsys.readouterr().out) == ["PostToolUse"]

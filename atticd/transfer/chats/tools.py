@@ -9,17 +9,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from atticd.apps.dialects import DIALECTS, EDITS, PATCHED_FILE_PATTERN, RUNS, WORK
 from atticd.transfer import limits
 from atticd.transfer.reading import Json, as_object, as_word
 
-_SHELL_TOOLS = ("Bash", "bash", "exec_command", "shell", "shell_command", "run_shell_command")
-_EDIT_TOOLS = (
-    *("Edit", "MultiEdit", "NotebookEdit", "Write"),  # Claude Code
-    *("replace", "write_file"),  # Gemini CLI
-    *("create", "edit"),  # Copilot CLI
-    *("StrReplace", "Delete"),  # Cursor
-)
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_CODEX_SHELL_TOOLS = ("exec_command", "shell", "shell_command")  # its hooks call them all Bash
+_PATCHED_FILE = re.compile(PATCHED_FILE_PATTERN, re.MULTILINE)
 
 
 class Action(NamedTuple):
@@ -122,8 +117,8 @@ class CodexCalls(ToolCalls):
 class GeminiCalls(ToolCalls):
     # The tool's own lines follow the output. It leaves the exit code out if that is 0.
     _RAN = re.compile(r"^(?:Process Group PGID|Exit Code): ", re.MULTILINE)
-    _FAILED = re.compile(r"^(?:Exit Code: -?[1-9]\d*|Signal: (?!\(none\)).+)$", re.MULTILINE)
-    _WRAPPING = re.compile(r"</?untrusted_context>|^Output: |^Process Group PGID: .*", re.MULTILINE)
+    _FAILED = re.compile(DIALECTS["gemini"].failure_pattern, re.MULTILINE)
+    _WRAPPING = re.compile(DIALECTS["gemini"].wrapping_pattern, re.MULTILINE)
 
     def read(self, line: Json) -> Iterator[Action]:
         for call in _objects(line.get("toolCalls")):
@@ -169,14 +164,19 @@ class CursorCalls(ToolCalls):
 def _action(tool: Any, arguments: Any, folder: Any = None) -> Action | None:
     given = as_object(arguments)
     folder = as_word(given.get("workdir") or given.get("dir_path") or folder)
-    command = _command(given.get("command") or given.get("cmd")) if tool in _SHELL_TOOLS else ""
+    work = RUNS if tool in _CODEX_SHELL_TOOLS else WORK.get(str(tool))
+    command = _command(given.get("command") or given.get("cmd")) if work == RUNS else ""
     if tool == "apply_patch" or command.startswith("apply_patch"):
         patch = command or _text(given.get("input") or arguments)
         return Action("", edited=tuple(_PATCHED_FILE.findall(patch)), folder=folder)
     if command:
         return Action("", command, folder=folder)
     path = as_word(given.get("file_path") or given.get("path") or given.get("notebook_path"))
-    return Action("", edited=(path,), folder=folder) if path and tool in _EDIT_TOOLS else None
+    return (
+        Action("", edited=(path,), folder=folder)
+        if path and work == EDITS and given.get("command") != "view"
+        else None
+    )
 
 
 def _command(given: Any) -> str:
