@@ -1,18 +1,18 @@
 """The command line.
 
-A module here that defines `app = family("Heading")` is a family of verbs, and is found automatically.
-Every one is loaded on each run, so it imports what is heavy inside its verbs. A verb reports a failure
+A module here that defines `app = family("Heading")` is a family of verbs, which `loading.py` lists.
+A run loads its verb's whole family, so that imports what is heavy inside its verbs. A verb reports a failure
 by raising `Refused` (or an `OSError`), which `run` turns into a message and an exit code.
 """
 
-import importlib
 import os
-import pkgutil
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 from atticd import __version__
+from atticd.cli import loading
 from atticd.cli.common.options import Dir, examples
 from atticd.cli.common.output import warn
 from atticd.client.errors import Unavailable
@@ -25,7 +25,7 @@ EXIT_CODES = {Unavailable: 3, NotFound: 4, Conflict: 5, Refused: 1, SyncFailed: 
 def run(arguments: list[str]) -> int:
     """Runs one verb and returns its exit code."""
     try:
-        typer.main.get_command(_all_verbs()).main(arguments, prog_name="atticd")
+        typer.main.get_command(_root(loading.families(arguments))).main(arguments, prog_name="atticd")
     except SystemExit as done:
         return int(done.code or 0)
     except tuple(EXIT_CODES) as error:
@@ -56,7 +56,7 @@ def _before_any_verb(
         os.environ["ATTICD_HOME"] = str(folder.expanduser().absolute())
 
 
-def _all_verbs() -> typer.Typer:
+def _root(families: Iterable[typer.Typer]) -> typer.Typer:
     root = typer.Typer(
         help="Durable memory for coding agents, on your own disk.",
         epilog=examples(
@@ -69,11 +69,6 @@ def _all_verbs() -> typer.Typer:
         rich_markup_mode="markdown",
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for module in pkgutil.iter_modules(__path__):
-        verbs = getattr(importlib.import_module(f"{__name__}.{module.name}"), "app", None)
-        if verbs is None:
-            continue
-        for verb in (*verbs.registered_commands, *verbs.registered_groups):
-            verb.rich_help_panel = verbs.rich_help_panel
-        root.add_typer(verbs)
+    for family in families:
+        root.add_typer(family)
     return root

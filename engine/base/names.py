@@ -1,7 +1,7 @@
 """How keys, ids and versions are formed."""
 
+import os
 import re
-import secrets
 import time
 
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
@@ -44,7 +44,7 @@ def clock_of(version: str) -> int:
 
 def just_after(version: str) -> str:
     """A version that follows this one, and loses to any real later edit."""
-    return f"{clock_of(version) + 1:015x}-{secrets.token_hex(4)}"
+    return f"{clock_of(version) + 1:015x}-{os.urandom(4).hex()}"
 
 
 def seconds_ahead(version: str) -> int:
@@ -58,7 +58,7 @@ class Versions:
     """
 
     def __init__(self, highest: str) -> None:
-        self._origin = secrets.token_hex(4)
+        self._origin = os.urandom(4).hex()
         self._clock = 0
         if highest:
             self.observe(highest)

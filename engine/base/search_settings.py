@@ -5,8 +5,7 @@ import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from atticd.engine.base.errors import Refused
 
@@ -31,7 +30,7 @@ def missing_runtime() -> str | None:
     return f"{NO_RUNTIME} (no {' or '.join(missing)} for {here})"
 
 
-class SearchSettings(Struct, frozen=True):
+class SearchSettings(NamedTuple):
     model: str | None = None  # a folder, or `MODEL_OFF`; by default the model comes from its hub
     half_life_days: float = 69.0
 

@@ -4,6 +4,7 @@ import pytest
 import typer
 
 from atticd import cli
+from atticd.cli import loading
 
 
 def verbs(command, path=()):
@@ -12,7 +13,9 @@ def verbs(command, path=()):
         yield from verbs(inner, (*path, name))
 
 
-@pytest.mark.parametrize("verb", list(verbs(typer.main.get_command(cli._all_verbs()))), ids=" ".join)
+@pytest.mark.parametrize(
+    "verb", list(verbs(typer.main.get_command(cli._root(loading.families())))), ids=" ".join
+)
 def test_help_shows_no_python_types(verb, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     assert cli.run([*verb, "--help"]) == 0

@@ -3,7 +3,6 @@
 import sys
 import threading
 import time
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
@@ -61,6 +60,8 @@ def _start_bar() -> "RichProgress":
 
 
 def compact_with_progress(client: Client, stage: str) -> None:
+    from concurrent.futures import Future  # it loads `logging`, which `atticd review` seldom needs
+
     finished: Future[None] = Future()
 
     def compact() -> None:
