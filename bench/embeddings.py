@@ -6,12 +6,11 @@
 import itertools
 import json
 import os
+import pickle
 import random
 import time
 from collections.abc import Iterator
 from pathlib import Path
-
-import numpy as np
 
 from atticd.engine.base import search_settings
 from atticd.engine.base.search_settings import SearchSettings
@@ -53,19 +52,18 @@ def texts() -> tuple[list[str], list[str]]:
     return notes, queries
 
 
-def vectors(embedder: model.Model, notes: list[str]) -> Iterator[model.Vectors]:
-    """Those of the notes, a chunk at a time."""
+def embedded(embedder: model.Model, notes: list[str]) -> Iterator[model.Embedding]:
     for start in range(0, len(notes), _CHUNK_NOTES):
-        path = cache_folder() / f"vectors-{embedder.fingerprint}-{start}.npy"
+        path = cache_folder() / f"embeddings-{embedder.fingerprint}-{start}.pickle"
         if not path.exists():
             started, chunk = time.process_time(), notes[start : start + _CHUNK_NOTES]
-            np.save(partial := path.with_name("partial.npy"), embedder.embed(chunk))
+            (partial := path.with_name("partial.pickle")).write_bytes(pickle.dumps(embedder.embed(chunk)))
             partial.replace(path)
             rate = len(chunk) / (time.process_time() - started)
             print(f"embedded {start + len(chunk):,} of {len(notes):,}, {rate:,.0f} a CPU-second", flush=True)
-        yield np.load(path)
+        yield from pickle.loads(path.read_bytes())
 
 
 if __name__ == "__main__":
-    for _ in vectors(real_model(), texts()[0]):
+    for _ in embedded(real_model(), texts()[0]):
         pass

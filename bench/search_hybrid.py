@@ -1,6 +1,6 @@
 """Hybrid search over many short notes, with the query's embedding, over the socket."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
@@ -11,20 +11,19 @@ from atticd.client import Client
 from atticd.engine.disk import Disk
 from atticd.engine.follower import Follower
 from atticd.engine.search.indexing.indexer import Indexer
-from atticd.engine.search.vectors.model import Model, Vectors
+from atticd.engine.search.vectors.model import Embedding, Model, Vectors
 from bench import embeddings, search_rig
 from bench.search_rig import SPACE, timed, verdict
 
 RECALL_QUERIES = 200
 
 
-def add_vectors(folder: Path, embedder: Model, rows: dict[str, int], vectors: Vectors) -> None:
+def add_vectors(folder: Path, known: Mapping[str, Embedding]) -> None:
     """Runs the real indexer, but hands it the model's vectors from the cache where it has them."""
     embed = Model.embed
 
-    def cached(_: Model, texts: Sequence[str]) -> Vectors:
-        found = [vectors[rows[text]] if text in rows else embed(embedder, [text])[0] for text in texts]
-        return np.array(found, np.float32).reshape(-1, embedder.dimensions)
+    def cached(embedder: Model, texts: Sequence[str]) -> list[Embedding]:
+        return [known.get(text) or embed(embedder, [text])[0] for text in texts]
 
     with (
         closing(Follower(Disk(folder))) as follower,
@@ -36,7 +35,7 @@ def add_vectors(folder: Path, embedder: Model, rows: dict[str, int], vectors: Ve
 
 def recall(client: Client, embedder: Model, notes: list[str], vectors: Vectors, queries: list[str]) -> float:
     """The share of the ten nearest, by a floating-point scan of the model's own vectors, that the server gives."""
-    asked = np.vstack([embedder.embed([query]) for query in queries])
+    asked = np.array([query.vector for query in embedder.embed(queries)])
     shares = []
     for query, cosines in zip(queries, asked @ vectors.T, strict=True):
         nearest = {notes[row] for row in np.argpartition(cosines, -10)[-10:]}
@@ -47,9 +46,11 @@ def recall(client: Client, embedder: Model, notes: list[str], vectors: Vectors, 
 def main() -> None:
     notes, queries = embeddings.texts()
     embedder = embeddings.real_model()
-    vectors = np.vstack(list(embeddings.vectors(embedder, notes)))
+    known = dict(zip(notes, embeddings.embedded(embedder, notes), strict=True))
+    vectors = np.array([one.vector for one in known.values()])
     folder = search_rig.kept_store("hybrid", lambda: notes)
-    add_vectors(folder, embedder, {text: row for row, text in enumerate(notes)}, vectors)
+    add_vectors(folder, known)
+    del known  # the garbage collector would go through it while queries are timed
     with search_rig.served(folder, True) as client:
         search_rig.wait_for_index(client)
         print(

@@ -55,7 +55,7 @@ def kept_store(spaces: int, texts: list[str]) -> Path:
         shutil.rmtree(stale, ignore_errors=True)
     search_rig.write(folder, notes(texts, spaces))
     embedder = embeddings.real_model()
-    add_vectors(folder, embedder, {text: row for row, text in enumerate(texts)}, embedder.embed(texts))
+    add_vectors(folder, dict(zip(texts, embedder.embed(texts), strict=True)))
     with search_rig.served(folder, True) as client:
         for number in range(RULES + 20):  # the first gets a long history
             client.fact_set(f"{SPACE}/{number if number < RULES else 0}", texts[number])

@@ -1,4 +1,4 @@
-"""From the two kinds of match to one order. Each step is a function, and each leaves its part on the hit."""
+"""From the three kinds of match to one order. Each step is a function, and each leaves its part on the hit."""
 
 import math
 from bisect import bisect_left
@@ -17,7 +17,11 @@ _CHANCE_STEP = 0.06  # for ten times as many
 _FEW_TEXTS = 30
 _ENOUGH_COVERAGE = 0.8  # of the query's words, which needs no help from meaning
 _UNRELATED_COSINE = 0.1  # what any two texts reach
-_WORDS_SHARE = 0.7
+_UNRELATED_TOKEN_MATCH = 0.2
+_GOOD_TOKEN_MATCH = 0.4
+_WORDS_SHARE = 0.2
+_MEANING_SHARE = 0.25
+_TOKENS_SHARE = 0.55
 _GOOD_WORDS_MATCH = 0.75
 
 # What a turn takes from the turn so many places away, and from the best turn of its chat.
@@ -39,8 +43,10 @@ class Hit:
     entry: NoteEntry
     bm25: float = 0.0
     cosine: float | None = None
+    token_match: float | None = None
     words: float = 0.0
     meaning: float = 0.0
+    tokens: float = 0.0
     chat: float = 0.0
     importance: float = 0.0
     recency: float = 0.0
@@ -54,8 +60,9 @@ class Hit:
 
     def explained(self) -> dict[str, float]:
         """The parts add up to the score. `bm25` and `cosine` are what the first two were made from."""
-        parts = ("words", "meaning", "chat", "importance", "recency", "use", "moved", "bm25", "cosine")
-        return {name: round(value, 4) for name in parts if (value := getattr(self, name)) is not None}
+        parts = ("words", "meaning", "tokens", "chat", "importance", "recency", "use", "moved")
+        values = {name: getattr(self, name) for name in (*parts, "bm25", "cosine")}
+        return {name: round(value, 4) for name, value in values.items() if value is not None}
 
 
 def is_related(cosine: float | None, coverage: float, bar: float) -> bool:
@@ -71,21 +78,28 @@ def chance_cosine(texts: int) -> float:
 def fuse(hits: list[Hit], full_bm25: float) -> None:
     """Each kind of match counts as a share of the best of its kind, unless even that is poor.
 
+    A kind that a hit has no vectors for leaves its share to the others, so that does not count against the hit.
     `full_bm25` is what a text of the usual length gets for having every word once.
     """
     best_bm25 = max(hit.bm25 for hit in hits)
     best_cosine = max(hit.cosine or 0.0 for hit in hits)
+    best_match = max(hit.token_match or 0.0 for hit in hits)
     words_share = _WORDS_SHARE if best_bm25 else 0.0
     trust = min(best_bm25 / (_GOOD_WORDS_MATCH * full_bm25), 1.0) if best_bm25 else 0.0
-    span = max(best_cosine, RELATED_COSINE) - _UNRELATED_COSINE
+    cosine_span = max(best_cosine, RELATED_COSINE) - _UNRELATED_COSINE
+    match_span = max(best_match, _GOOD_TOKEN_MATCH) - _UNRELATED_TOKEN_MATCH
     for hit in hits:
         words = hit.bm25 / best_bm25 if best_bm25 else 0.0
-        if hit.cosine is None:  # no vector yet, which must not count against it
+        if hit.cosine is None:
             hit.score = hit.words = words * (trust if best_cosine else 1)
-        else:
-            hit.words = words_share * words * trust
-            hit.meaning = (1 - words_share) * max(hit.cosine - _UNRELATED_COSINE, 0) / span
-            hit.score = hit.words + hit.meaning
+            continue
+        whole = words_share + _MEANING_SHARE
+        if hit.token_match is not None:
+            whole += _TOKENS_SHARE
+            hit.tokens = _TOKENS_SHARE / whole * max(hit.token_match - _UNRELATED_TOKEN_MATCH, 0) / match_span
+        hit.words = words_share / whole * words * trust
+        hit.meaning = _MEANING_SHARE / whole * max(hit.cosine - _UNRELATED_COSINE, 0) / cosine_span
+        hit.score = hit.words + hit.meaning + hit.tokens
 
 
 def neighbours(catalog: Catalog, entry: NoteEntry) -> Iterator[tuple[int, NoteEntry]]:

@@ -29,6 +29,7 @@ from atticd.engine.search.words.word_search import WordMatch, WordSearch
 
 _CANDIDATES = 100
 _CANDIDATES_WITHOUT_TURNS = 20  # nothing then lifts a record far
+_TURNS_WITH_NEIGHBOURS = 10  # by words, and as many by meaning
 _NEAR_DUPLICATE_PLACES = 10
 _TIED_NEAR_DUPLICATE_PLACES = (
     50  # a value that often changed has many near-duplicates, all of nearly one score
@@ -196,8 +197,13 @@ class _Search:
         entries = self._live.entries
         if self._by_meaning is None:
             return [Hit(entries[lsn], score) for lsn, score in bm25.items()], more
-        cosines = self._by_meaning.cosines(bm25.keys() | close.keys())
-        hits = [Hit(entries[lsn], bm25.get(lsn, 0.0), cosines.get(lsn)) for lsn in bm25 | close]
+        lsns = [*(bm25 | close | self._beside(bm25) | self._beside(close))]
+        cosines = self._by_meaning.cosines(lsns)
+        hits = [
+            Hit(entries[lsn], bm25.get(lsn, 0.0), cosines.get(lsn))
+            for lsn in lsns
+            if lsn in bm25 or lsn in cosines
+        ]
         hits = self._related(hits, ranking.RELATED_COSINE)
         for turns in (False, True):  # apart, so that many turns do not raise the bar for a few notes
             alike = [hit for hit in hits if (hit.entry.kind == TURN) == turns]
@@ -207,6 +213,16 @@ class _Search:
                 hits = [hit for hit in hits if (hit.entry.kind == TURN) != turns]
         return hits, more and bool(hits)
 
+    def _beside(self, best: dict[int, float]) -> dict[int, float]:
+        """The turns around the first of these, since an answer is often less like a query than its question is."""
+        live = self._live
+        return {
+            near.lsn: 0.0
+            for lsn in islice(best, _TURNS_WITH_NEIGHBOURS)
+            for _, near in ranking.neighbours(live.memory.catalog, live.entries[lsn])
+            if live.passes(near, self._wanted)
+        }
+
     def _related(self, hits: list[Hit], bar: float) -> list[Hit]:
         doubtful = [hit.entry.lsn for hit in hits if hit.bm25 and not ranking.is_related(hit.cosine, 0, bar)]
         coverage = self._by_words.coverage(doubtful) if self._by_words else {}
@@ -215,6 +231,10 @@ class _Search:
     def _ranked(self, hits: list[Hit]) -> list[Hit]:
         if not hits:
             return hits
+        if self._by_meaning and self._by_words:
+            matches = self._by_meaning.token_matches((hit.entry.lsn for hit in hits), self._by_words.weights)
+            for hit in hits:
+                hit.token_match = matches.get(hit.entry.lsn)
         ranking.fuse(hits, self._by_words.full_score if self._by_words else 0.0)
         ranking.add_chat(hits, self._live.memory.catalog)
         ranking.add_standing(
@@ -251,6 +271,6 @@ class _Search:
 
     def _passage(self, hit: Hit, text: str) -> tuple[int, int]:
         close = self._by_meaning.spans.get(hit.entry.lsn) if self._by_meaning else None
-        if self._by_words and (close is None or hit.words >= hit.meaning):
+        if self._by_words and (close is None or 3 * hit.words >= hit.meaning):
             close = passages.by_words(text, self._by_words.weights) or close
         return close or (0, passages.LONG_CHARACTERS)

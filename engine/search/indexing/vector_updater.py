@@ -1,4 +1,4 @@
-"""Keeps the vectors."""
+"""Keeps the vectors of passages and of their tokens, which one run of the model gives together."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from atticd.engine import limits
 from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.search.indexing.cache_folder import Listing
-from atticd.engine.search.indexing.updater import NO_LSNS, Updater
+from atticd.engine.search.indexing.updater import NO_LSNS, Lsns, Updater
 from atticd.engine.search.query import TURN, labels_of
 from atticd.engine.search.vectors.meaning import embed_records
 from atticd.engine.search.vectors.model import Model
@@ -44,14 +44,13 @@ class VectorUpdater(Updater):
             return
         # Merging with parts of like size keeps them few, and copies each row only a few times.
         parts, merged = list(self._parts), [Part.join(made)]
-        while parts and len(parts[-1].rows) <= min(
-            2 * sum(len(p.rows) for p in merged), limits.VECTOR_PART_ROWS
+        while parts and parts[-1].size <= min(
+            2 * (size := sum(part.size for part in merged)), limits.VECTOR_PART_BYTES_MAX - size
         ):
             merged.append(parts.pop())
-        parts = self._without_dead(parts, share=0.25)
-        self._publish(
-            [*parts, Part.join(merged).keeping(self._live_lsns())], model.fingerprint, self._erased_lsn()
-        )
+        live = self._live_lsns()
+        parts = [*self._without_dead(parts, live, share=0.25), Part.join(merged).keeping(live)]
+        self._publish(_within_token_limit(parts), model.fingerprint, self._erased_lsn())
 
     def _load(self, listing: Listing) -> bool:
         self._parts = Part.load_all(self._cache.folder(listing), list(listing.checksums), self._parts)
@@ -59,12 +58,20 @@ class VectorUpdater(Updater):
         return True
 
     def _purge(self, listing: Listing) -> None:
-        self._publish(self._without_dead(self._parts, share=0), listing.maker, self._tombstone_lsn)
+        """An earlier revision of a record that was not forgotten is no reason to rewrite its part."""
+        catalog = self._live.memory.catalog
+        earlier = [lsn for note in catalog.notes.values() if note.older for lsn in note.older]
+        for space in catalog.spaces.values():
+            earlier += [lsn for fact in space.facts.values() for lsn in fact.lsns]
+        harmless = np.concatenate([self._live_lsns(), np.array(earlier, np.int64)])
+        self._publish(self._without_dead(self._parts, harmless, share=0), listing.maker, self._tombstone_lsn)
 
-    def _without_dead(self, parts: Sequence[Part], share: float) -> list[Part]:
-        """Rewrites those in which more than this share of the rows is no longer live."""
+    def _without_dead(self, parts: Sequence[Part], spared: Lsns, share: float) -> list[Part]:
+        """Rewrites those in which more than this share of the rows is not `spared`."""
         live = self._live_lsns()
-        return [part.keeping(live) if np.mean(~np.isin(part.lsns, live)) > share else part for part in parts]
+        return [
+            part.keeping(live) if np.mean(~np.isin(part.lsns, spared)) > share else part for part in parts
+        ]
 
     def _publish(self, parts: list[Part], maker: str, erased_lsn: int) -> None:
         parts = [part for part in parts if len(part.rows)]
@@ -101,7 +108,16 @@ class VectorUpdater(Updater):
             for lsn in (entry.older or [])[-4:]:
                 rows = part.rows_of(np.array([lsn]))
                 if len(rows) and part.rows["text_hash"][rows[0]] == entry.text_hash:
-                    spans = part.rows[["start", "end"]][rows].tolist()
                     labels = labels_of(entry, self._live.memory.revision_at(entry.lsn))
-                    return Part.of_record(entry, labels, spans, part.vectors(rows))
+                    return part.copy_for(entry, labels, rows)
         return None
+
+
+def _within_token_limit(parts: list[Part]) -> list[Part]:
+    """The parts with the newest records keep their token vectors."""
+    kept, total = [], 0
+    for part in sorted(parts, key=lambda part: -part.lsns.max(initial=0)):
+        total += part.tokens.nbytes
+        over = total > limits.TOKEN_VECTORS_BYTES_MAX and len(part.tokens)
+        kept.append(part.without_tokens() if over else part)
+    return kept

@@ -25,7 +25,7 @@ _FRESH_SECONDS_IN_BACKLOG = 0.01  # a query cannot catch up with an import, so i
 
 
 def embed_records(embedder: Model, live: LiveRecords, entries: Sequence[NoteEntry]) -> list[Part]:
-    """One part for each record, with a vector for every passage of it."""
+    """One part for each record, with the vectors of every passage of it."""
     texts: list[str] = []
     layouts = []
     for entry in entries:
@@ -35,9 +35,9 @@ def embed_records(embedder: Model, live: LiveRecords, entries: Sequence[NoteEntr
         spans = embedder.passages(text)
         layouts.append((entry, labels_of(entry, record), spans, len(texts)))
         texts += [title + text[start:end] for start, end in spans]
-    vectors = embedder.embed(texts)
+    embeddings = embedder.embed(texts)
     return [
-        Part.of_record(entry, labels, spans, vectors[first : first + len(spans)])
+        Part.of_record(entry, labels, spans, embeddings[first : first + len(spans)])
         for entry, labels, spans, first in layouts
     ]
 
@@ -100,7 +100,7 @@ class MeaningSearch:
         return [*self._parts, Part.join(fresh)] if fresh else self._parts
 
     def match(self, text: str, wanted: Filter) -> MeaningMatch:
-        return MeaningMatch(self._live, self.parts(wanted), self.model().embed([text])[0], wanted)
+        return MeaningMatch(self._live, self.parts(wanted), self.model(), text, wanted)
 
     def _open(self, listing: Listing | None) -> bool:
         loaded, self._parts, last, self._listing = self._parts, [], self._listing, None

@@ -1,6 +1,6 @@
-"""One query's vector against the stored ones. A record counts by its best passage."""
+"""One query's vectors against the stored ones. A record counts by its best passage."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -9,20 +9,24 @@ from numpy.typing import NDArray
 from atticd.engine import limits
 from atticd.engine.search.live import LiveRecords
 from atticd.engine.search.query import TURN, Filter, label
-from atticd.engine.search.vectors.model import Vectors
+from atticd.engine.search.vectors.model import Model
+from atticd.engine.search.vectors.token_match import TokenProbe
 from atticd.engine.search.vectors.vector_files import Mask, Part, Probe
 
 _SHORTLIST_MIN = 2000
 _SHORTLIST_PER_HIT = 20
+_MATCHED_AT_ONCE = 256  # passages, so that the table of their tokens' distances stays small
 
 
 class MeaningMatch:
     """Exact while a filter lets few passages through. Of many, only those nearest by their signs are compared."""
 
-    def __init__(self, live: LiveRecords, parts: list[Part], vector: Vectors, wanted: Filter) -> None:
+    def __init__(self, live: LiveRecords, parts: list[Part], model: Model, text: str, wanted: Filter) -> None:
         self._live = live
         self._parts = parts
-        self._probe = Probe.of(vector)
+        self._model, self._text = model, text
+        (self._query,) = model.embed([text])
+        self._probe = Probe.of(self._query.vector)
         self._wanted = wanted
         self.spans: dict[int, tuple[int, int]] = {}  # the best passage of each record asked about
 
@@ -46,17 +50,39 @@ class MeaningMatch:
 
     def cosines(self, lsns: Iterable[int]) -> dict[int, float]:
         """Gives the query's cosine with each of these records that has a vector yet."""
-        wanted = np.fromiter(lsns, np.int64)
         found: dict[int, float] = {}
-        for part in self._parts:
-            rows = part.rows_of(wanted)
+        for part, rows in self._rows_of(lsns):
             for row, cosine in zip(
                 part.rows[rows].tolist(), part.cosines(self._probe, rows).tolist(), strict=True
             ):
-                lsn, _, _, start, end, _ = row
+                lsn, _, _, start, end, _, _ = row
                 if lsn not in found or cosine > found[lsn]:
                     found[lsn], self.spans[lsn] = cosine, (start, end)
         return found
+
+    def token_matches(self, lsns: Iterable[int], rarity: Mapping[str, float]) -> dict[int, float]:
+        """For each of these records that has token vectors. `rarity` is that of the query's terms."""
+        found: dict[int, float] = {}
+        if (probe := TokenProbe.of(self._model, self._text, self._query, rarity)) is None:
+            return found
+        for part, rows in self._rows_of(lsns):
+            rows = self._closest_of_each(part, rows[part.rows["tokens"][rows] > 0])
+            for first in range(0, len(rows), _MATCHED_AT_ONCE):
+                table = part.rows[some := rows[first : first + _MATCHED_AT_ONCE]]
+                matches = probe.match(part.tokens_of(some), table["tokens"], table["start"])
+                for lsn, match in zip(table["lsn"].tolist(), matches.tolist(), strict=True):
+                    found[lsn] = max(match, found.get(lsn, 0.0))
+        return found
+
+    def _rows_of(self, lsns: Iterable[int]) -> list[tuple[Part, NDArray[np.intp]]]:
+        wanted = np.sort(np.fromiter(lsns, np.int64))
+        return [(part, rows) for part in self._parts if len(rows := part.rows_of(wanted))]
+
+    def _closest_of_each(self, part: Part, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Of a long record's rows, keeps only the closest. `rows` are in order."""
+        lsns = part.lsns[rows]
+        kept = np.arange(len(rows)) - np.searchsorted(lsns, lsns) < limits.TOKEN_MATCH_PASSAGES_MAX
+        return rows if kept.all() else rows[np.lexsort((-part.cosines(self._probe, rows), lsns))[kept]]
 
     @cached_property
     def _distances(self) -> NDArray[np.uint16]:

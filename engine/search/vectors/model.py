@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
@@ -12,12 +13,23 @@ from numpy.typing import NDArray
 from atticd.engine import limits
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.search_settings import TOKENIZER, WEIGHTS, NoModel
+from atticd.engine.search.words.analyser import COMMON
 
-_METHOD_VERSION = 2  # raise it when a text would get another vector, so that the stored ones are made again
+_METHOD_VERSION = 3  # raise it when a text would get another vector, so that the stored ones are made again
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
 _PASSAGE_ENDS = (re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"))
+_JOINING_MARKS = "#▁Ġ"  # by which tokenizers tell the start of a word from the rest of it
 
 Vectors = NDArray[np.float32]
+Signs = NDArray[np.uint8]  # a row for each vector, with a bit for each dimension
+
+
+class Embedding(NamedTuple):
+    """A text's unit vector, and the vectors of its telling tokens, each from the first place that it has."""
+
+    vector: Vectors
+    token_ids: list[int]
+    token_signs: Signs
 
 
 class Model:
@@ -32,6 +44,7 @@ class Model:
             raise NoModel(f"the model's runtime does not load: {error}") from error
 
         weights = _weights(folder)
+        self._telling: dict[int, bool] = {}
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a pool would spin, and take the core that writes need
         options.enable_cpu_mem_arena = False
@@ -40,19 +53,19 @@ class Model:
             self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER)).compile()
             self._session = onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
-            self.dimensions = len(self._vector("a"))
+            self.dimensions = len(self._embedding("a").vector)
         except Exception as error:  # both libraries raise classes of their own, with no common base
             raise NoModel(f"the model in {folder} does not load: {error}") from error
         files = weights.read_bytes() + (folder / TOKENIZER).read_bytes()
         self.fingerprint = xxhash.xxh3_64_hexdigest(files, seed=_METHOD_VERSION)
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        """One unit vector for each text, from as much of it as the model reads at once."""
-        vectors = np.empty((len(texts), self.dimensions), np.float32)
+    def embed(self, texts: Sequence[str]) -> list[Embedding]:
+        """From as much of each text as the model reads at once."""
         # A quantised model rounds by the range of its whole input, so texts in one batch would move each other.
-        for row, text in enumerate(texts):
-            vectors[row] = self._vector(text)
-        return vectors
+        return [self._embedding(text) for text in texts]
+
+    def telling_ids(self, word: str) -> list[int]:
+        return [one for one in self._tokens(f" {word}") if self._is_telling(one)]
 
     def passages(self, text: str) -> list[tuple[int, int]]:
         """Start and end of pieces that cover the whole text, each short enough for the model to read."""
@@ -87,12 +100,26 @@ class Model:
             ids if len(ids) <= limits.PASSAGE_TOKENS_MAX else ids[: limits.PASSAGE_TOKENS_MAX - 1] + ids[-1:]
         )
 
-    def _vector(self, text: str) -> Vectors:
-        ids = np.array([self._tokens(text[: 8 * base_limits.PASSAGE_CHARACTERS_MAX])], np.int64)
+    def _is_telling(self, token_id: int) -> bool:
+        """Punctuation, common words and the model's own marks are not."""
+        if (telling := self._telling.get(token_id)) is None:
+            token = self._tokenizer.id_to_token(token_id) or ""
+            telling = token.lstrip(_JOINING_MARKS).isalnum() and token.lower() not in COMMON
+            self._telling[token_id] = telling
+        return telling
+
+    def _embedding(self, text: str) -> Embedding:
+        tokens = self._tokens(text[: 8 * base_limits.PASSAGE_CHARACTERS_MAX])
+        ids = np.array([tokens], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        pooled = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0)
-        unit: Vectors = pooled / np.linalg.norm(pooled)
-        return unit
+        vectors = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
+        pooled = vectors.mean(axis=0)
+        places: dict[int, int] = {}
+        for place, one in enumerate(tokens):
+            if self._is_telling(one):
+                places.setdefault(one, place)
+        signs = np.packbits(vectors[list(places.values())] > 0, axis=1)
+        return Embedding(pooled / np.linalg.norm(pooled), list(places), signs)
 
 
 def _passage_end(text: str, start: int, size: int) -> int:

@@ -146,9 +146,13 @@ def test_another_models_vectors_are_made_again(learned, tmp_path, embedded):
 def test_a_texts_vector_does_not_depend_on_the_texts_beside_it():
     embedder = Model(Path(real_model_folder()))
     texts = [text for _, text in NOTES.values()] + [f"The port is {number}" for number in range(10, 40)]
-    alone = np.concatenate([embedder.embed([text]) for text in texts])
-    assert np.array_equal(embedder.embed(texts), alone)
-    assert np.array_equal(embedder.embed(texts[::-1]), alone[::-1])
+
+    def embedded(some):
+        return [(one.vector.tobytes(), one.token_signs.tobytes()) for one in embedder.embed(some)]
+
+    alone = [embedded([text])[0] for text in texts]
+    assert embedded(texts) == alone
+    assert embedded(texts[::-1]) == alone[::-1]
 
 
 def test_vectors_that_were_made_in_batches_are_made_again(learned, monkeypatch, embedded):
@@ -186,7 +190,7 @@ def test_damaged_vectors_are_made_again(learned):
     learned.add(CLERK)
     learned.index()
     whole = stored_codes(learned)
-    for name in ("codes", "rows", "labels", "signs"):
+    for name in ("codes", "rows", "labels", "signs", "tokens"):
         (path,) = learned.index_folder.glob(f"vectors-*/*.{name}.npy")
         path.write_bytes(path.read_bytes()[:-8] + b"\xff" * 8)
         assert learned.texts(ASKED) == [CLERK]
