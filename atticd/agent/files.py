@@ -29,6 +29,13 @@ def name_files(place: Place, paths: Iterable[str], folder: Path) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def name_file(place: Place, path: str | None, folder: Path) -> str | None:
+    """The file to filter by. A path that is not there stays as typed, since it may be the end of a stored one."""
+    if not path or not (os.path.isabs(path) or os.path.lexists(folder / os.path.expanduser(path))):
+        return path or None
+    return name_files(place, [path], folder)[0]
+
+
 def digests(place: Place, files: Sequence[str]) -> dict[str, dict[str, str]]:
     """The files' digests, for a record's `meta`."""
     found = {name: digest(path) for name in files if (path := _path(place, name))}

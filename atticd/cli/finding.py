@@ -5,30 +5,65 @@ from typing import Annotated, Literal
 import typer
 
 from atticd.cli.common import inputs
-from atticd.cli.common.options import Count, Dir, Json, Kind, Session, Space, State, examples, family
+from atticd.cli.common.options import (
+    Branch,
+    Count,
+    Dir,
+    File,
+    Json,
+    Kind,
+    Session,
+    Since,
+    Space,
+    State,
+    Tags,
+    Until,
+    examples,
+    family,
+)
 from atticd.cli.common.output import say, say_either, say_json, warn
 from atticd.cli.common.records import show_records
 from atticd.client import Client
-from atticd.engine.base.times import parse_time
 
 app = family("Memory")
 
 
-@app.command(epilog=examples("atticd latest", "atticd latest --kind task --state open"))
+@app.command(
+    epilog=examples(
+        "atticd latest", "atticd latest --kind task --state open", "atticd latest --since yesterday"
+    )
+)
 def latest(
     count: Count = 20,
     kind: Kind = None,
     state: State = None,
     session: Session = None,
+    tag: Tags = None,
+    file: File = None,
+    branch: Branch = None,
+    since: Since = None,
+    until: Until = None,
     before: Annotated[str | None, typer.Option(metavar="ID", help="Only notes older than this one.")] = None,
     space: Space = None,
     folder: Dir = None,
     json: Json = False,
 ) -> None:
     """List the newest notes."""
+    from atticd.agent.files import name_file
+
     with inputs.opened(folder, space, reading=True) as (client, place):
         notes = client.latest(
-            place.space, count=count, session=session, kind=kind, state=state, before=before
+            place.space,
+            count=count,
+            session=session,
+            kind=kind,
+            state=state,
+            before=before,
+            tag=tag,
+            file=name_file(place, file, inputs.current_folder()),
+            branch=branch,
+            since=since,
+            until=until,
         )
         show_records(client, place, notes, json, none=f"no such notes in {place.space}")
 
@@ -39,7 +74,10 @@ def latest(
     )
 )
 def search(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Plain words; there is no syntax.")],
+    query: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[QUERY]", help="Plain words. With none, the filters list the newest."),
+    ] = None,
     count: Count = 10,
     offset: Annotated[int | None, typer.Option(min=0, metavar="N", help="Skip this many hits.")] = None,
     mode: Annotated[
@@ -51,13 +89,15 @@ def search(
     ] = None,
     kind: Kind = None,
     state: State = None,
-    tag: Annotated[str | None, typer.Option(metavar="WORD", help="Only notes with this tag.")] = None,
+    tag: Tags = None,
+    file: File = None,
+    branch: Branch = None,
+    since: Since = None,
+    until: Until = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="FIELD=VALUE", help="Such as `agent=codex`. Repeatable.")
     ] = None,
     author: Annotated[str | None, typer.Option(metavar="NAME", help="A teammate, or `me`.")] = None,
-    since: Annotated[str | None, typer.Option(metavar="TIME", help="Such as 2026-01-31 or 7d.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="A date includes that day.")] = None,
     everywhere: Annotated[bool, typer.Option("--all", help="Search every space.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each score's parts.")] = False,
     space: Space = None,
@@ -65,14 +105,17 @@ def search(
     json: Json = False,
 ) -> None:
     """Search rules and notes: this project's and your own, or outside a project all of them."""
+    from atticd.agent.files import name_file
     from atticd.agent.place import spaces_to_search
 
+    if not any((query, kind, state, tag, file, branch, since, until, where, author, order == "newest")):
+        raise typer.BadParameter("give some words, or a filter such as --tag or --since", param_hint="QUERY")
     if any("=" not in pair for pair in where or ()):
         raise typer.BadParameter("write it as FIELD=VALUE", param_hint="--where")
     with inputs.opened(folder, space, reading=True) as (client, place):
         spaces = spaces_to_search(client, place, space, everywhere=everywhere, by_person=True)
         hits = client.search(
-            " ".join(query),
+            " ".join(query or ()),
             spaces=spaces,
             count=count,
             offset=offset,
@@ -84,8 +127,10 @@ def search(
             where=dict(pair.split("=", 1) for pair in where or ()),
             author=author,
             explain=explain,
-            since=parse_time(since),
-            until=parse_time(until, end_of_day=True),
+            file=name_file(place, file, inputs.current_folder()),
+            branch=branch,
+            since=since,
+            until=until,
         )
         show_records(client, place, hits, json, none=f"nothing found in {' or '.join(spaces) or 'any space'}")
 

@@ -39,6 +39,7 @@ class Record(TypedDict):
     passage: NotRequired[str]  # of a long search hit, with where it starts in the text
     passage_at: NotRequired[int]
     marks: NotRequired[list[list[int]]]  # start and end of each matching word, in the passage or text
+    instead_of: NotRequired["Replaced"]  # the superseded note that a search matched
     chat: NotRequired["FoldedChat"]
     changed_files: NotRequired[list[str]]  # these three are added by `atticd.agent.files`
     gone_files: NotRequired[list[str]]
@@ -50,6 +51,12 @@ class FileState(TypedDict):
 
     at: int  # when the first was saved
     digests: list[str]  # of its content, when the last few were
+
+
+class Replaced(TypedDict):
+    id: str
+    at: int
+    text: str  # its start, or the passage that matched
 
 
 class LostEdit(TypedDict):

@@ -71,7 +71,7 @@ class Embedded(Memory):
         wanted = server_limits.LATEST_COUNT_DEFAULT if count is None else count
         if command[0] == "LATEST" and type(wanted) is int and 0 < wanted <= limits.LATEST_COUNT_DIRECT_MAX:
             try:
-                if named["state"] in _STATES:
+                if len(command) == 2 and named["state"] in _STATES:
                     return self._reads.latest(command[1], wanted, named)
             except NeedsWriter:
                 pass

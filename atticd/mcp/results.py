@@ -47,6 +47,7 @@ class Item(Result):
     role: NotRequired[str]
     superseded_by: NotRequired[str]
     supersedes: NotRequired[list[str]]
+    instead_of: NotRequired[str]  # the text of the superseded note that a search matched
     tags: NotRequired[list[str]]
     files: NotRequired[list[str]]
     paths: NotRequired[list[str]]  # a rule holds only for the files that match
@@ -126,6 +127,8 @@ def _flagged_item(record: Record, text_bytes: int, offset: int = 0) -> Item:
             if len(patterns) > _LISTED_PATTERNS_MAX:
                 shown[name].append(f"(and {len(patterns) - _LISTED_PATTERNS_MAX} more)")
     shown["date"] = format_time(record["at"])
+    if old := record.get("instead_of"):
+        shown["instead_of"] = _clip(old["text"], agent_limits.TOOL_EXCERPT_BYTES_MAX)
     if "passage_at" in record and _size(record["text"]) > text_bytes:
         offset = shown["offset"] = record["passage_at"]
     shown["text"] = _clip(record["text"][offset:], text_bytes)

@@ -72,10 +72,10 @@ class LiveRecords:
         return place(entry)
 
     def passes(self, entry: NoteEntry, wanted: Filter) -> bool:
-        return wanted.admits(entry) and (
-            not wanted.record_labels
-            or wanted.record_labels <= labels_of(entry, self.memory.revision_at(entry.lsn))
-        )
+        if not (admitted := wanted.admits(entry)) or not wanted.record_labels:
+            return admitted
+        held = labels_of(entry, self.memory.revision_at(entry.lsn))
+        return not any(map(held.isdisjoint, wanted.record_labels))
 
     def sizes(self, space_ids: frozenset[str] | None) -> tuple[int, int]:
         """About how many records these spaces hold, and how many of them are turns."""

@@ -30,9 +30,14 @@ class Query(Struct, frozen=True):
     states: tuple[str, ...] = ()  # any of them; none means all but superseded
     tags: tuple[str, ...] = ()  # all of them
     where: tuple[tuple[str, str], ...] = ()  # all of them
+    files: tuple[str, ...] = ()  # any of them
     author: str | None = None  # a teammate's name in any case, or "me"
     since: int = 0
     until: int = limits.AT_MS_MAX
+    before: tuple[int, int] | None = None  # the time and LSN of a listing's last note
+    zone: str | None = None  # in which the text's times are meant; none is the local one
+    literal: bool = False  # no times, paths or pastes are looked for in the text, and no successors are given
+    superseded: bool = False  # with no `states`, such notes pass too
     turns: bool = True  # False leaves raw turns out, and the fixes that were learnt with them
     explain: bool = False
     highlight: bool = False
@@ -82,12 +87,15 @@ class Filter:
     def __init__(self, query: Query, space_ids: frozenset[str] | None) -> None:
         self.query = query
         self.space_ids = space_ids
-        # What a catalog entry cannot tell.
-        self.record_labels = {label("tag", tag) for tag in query.tags} | {
-            label(f"where {field.removeprefix('meta.')}", value) for field, value in query.where
-        }
+        # What a catalog entry cannot tell. A record needs one label of each tuple.
+        self.record_labels: list[tuple[int, ...]] = [
+            *((label("tag", tag),) for tag in query.tags),
+            *((label(f"where {field.removeprefix('meta.')}", value),) for field, value in query.where),
+        ]
+        if query.files:
+            self.record_labels.append(tuple(label("where file", name) for name in query.files))
         if query.author is not None:
-            self.record_labels.add(label("author", query.author.casefold()))
+            self.record_labels.append((label("author", query.author.casefold()),))
         choices = {"space": space_ids or (), "kind": query.kinds, "state": query.states}
         # A record needs one label of each tuple, and none of the excluded.
         self.required = [
@@ -96,9 +104,9 @@ class Filter:
                 for field, any_of in choices.items()
                 if any_of
             ),
-            *((one,) for one in self.record_labels),
+            *self.record_labels,
         ]
-        self.excluded = [] if query.states else [label("state", "superseded")]
+        self.excluded = [] if query.states or query.superseded else [label("state", "superseded")]
         if not query.turns:
             self.excluded += [label("kind", kind) for kind in CAPTURED]
         self.timed = query.since > 0 or query.until < limits.AT_MS_MAX
@@ -108,8 +116,13 @@ class Filter:
         query = self.query
         return (
             (self.space_ids is None or entry.space in self.space_ids)
-            and (entry.state in query.states if query.states else entry.state != "superseded")
+            and (
+                entry.state in query.states
+                if query.states
+                else query.superseded or entry.state != "superseded"
+            )
             and (not query.kinds or entry.kind in query.kinds)
             and (query.turns or entry.kind not in CAPTURED)
             and query.since <= entry.at <= query.until
+            and (query.before is None or (entry.at, entry.lsn) < query.before)
         )

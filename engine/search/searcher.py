@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -20,6 +20,8 @@ from atticd.engine.search.indexing.cache_folder import CacheFolder
 from atticd.engine.search.likeness.near_duplicates import Statement
 from atticd.engine.search.live import LiveRecords
 from atticd.engine.search.query import TURN, Filter, Query
+from atticd.engine.search.questions import answer
+from atticd.engine.search.questions.sources import Sources
 from atticd.engine.search.ranking import Hit
 from atticd.engine.search.vectors.meaning import MeaningSearch
 from atticd.engine.search.vectors.meaning_match import MeaningMatch
@@ -78,11 +80,12 @@ class Searcher:
         wanted = self.filter(query)
         if wanted is None or not query.count:
             return []
+        sources = partial(Sources, self.words, wanted, deadline, lambda each: _Search(self, each, deadline))
         try:
-            return _Search(self, wanted, deadline).page()
+            return answer.page(sources())
         except BrokenIndex:
             self.words.discard_index()
-            return _Search(self, wanted, deadline).page()
+            return answer.page(sources())
 
     def filter(self, query: Query) -> Filter | None:
         """None if no space that it names exists."""
@@ -91,7 +94,7 @@ class Searcher:
 
 
 class _Search:
-    """One query, from its words and vector to its page."""
+    """One query, from its words and vector to its hits."""
 
     def __init__(self, searcher: Searcher, wanted: Filter, deadline: float) -> None:
         self._searcher = searcher
@@ -110,20 +113,10 @@ class _Search:
         self._record = record = cache(self._live.memory.revision_at)
         self._statement = cache(lambda lsn: Statement.of(record(lsn).text or ""))
 
-    def page(self) -> list[dict[str, Any]]:
+    def hits(self) -> Iterator[Hit]:
         query = self._query
-        end = query.offset + query.count
-        hits = self._newest(end) if query.order == "newest" else self._best()
-        if query.clear:
-            hits = self._clear(list(islice(hits, certainty.PLACES)))
-        page, size = [], 0
-        for hit in islice(hits, query.offset, end):
-            page.append(self._shown(hit))
-            if (size := size + len(page[-1]["text"])) > limits.SEARCH_REPLY_CHARACTERS_MAX:
-                raise Refused(
-                    f"the hits hold over {limits.SEARCH_REPLY_CHARACTERS_MAX} characters; lower COUNT"
-                )
-        return page
+        hits = self._newest(query.offset + query.count) if query.order == "newest" else self._best()
+        return self._clear(list(islice(hits, certainty.PLACES))) if query.clear else hits
 
     def _match_meaning(self) -> MeaningMatch | None:
         query, meaning = self._query, self._searcher.meaning
@@ -256,7 +249,7 @@ class _Search:
         gap = 0 if newer.cosine is None or older.cosine is None else older.cosine - newer.cosine
         return self._statement(new.lsn).answers_like(self._statement(old.lsn), self._terms, gap)
 
-    def _shown(self, hit: Hit) -> dict[str, Any]:
+    def shown(self, hit: Hit) -> dict[str, Any]:
         record = self._record(hit.entry.lsn)
         shown, text = self._live.memory.view(record), record.text or ""
         shown["score"] = round(hit.score, 4)

@@ -48,6 +48,17 @@ Files = Annotated[
         "--file", metavar="PATH", help="A file it is about, to flag it when that changes. Repeatable."
     ),
 ]
+Branch = Annotated[str | None, typer.Option("--branch", metavar="NAME", help="Only what was saved on it.")]
+File = Annotated[
+    str | None, typer.Option("--file", metavar="PATH", help="Only what is tied to this file or folder.")
+]
+Since = Annotated[
+    str | None, typer.Option("--since", metavar="TIME", help="Such as 2026-01-31, 7d or `last week`.")
+]
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", metavar="WORD", help="Only notes with this tag. Repeatable.")
+]
+Until = Annotated[str | None, typer.Option("--until", metavar="TIME", help="A date includes that day.")]
 IfRev = Annotated[
     int | None, typer.Option("--if-rev", min=0, metavar="N", help="Only if this is still its revision.")
 ]

@@ -41,6 +41,9 @@ def show_records(
         say(record.get("key") or record["id"], end="  ", color="cyan", bold=True)
         say("  ".join(_details(record, place.space)).replace("\n", " "), dim=True)
         say(_body(_passage(record) if "passage" in record else record["text"], whole))
+        if old := record.get("instead_of"):
+            say(f"  It replaced {old['id']}, of {format_time(old['at'])}:", dim=True)
+            say(textwrap.indent(_body(old["text"], whole), "  "), dim=True)
         if "explain" in record:
             say(f"  {_explained(record)}", dim=True)
         if warning := files.warning(record):

@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Unpack
 
 from atticd.client.commands import as_records, as_text, options, pairs
+from atticd.client.filters import Filters, filter_options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import Block, Record
+from atticd.engine.base.times import local_offset
 
 
 class Finding(Transport):
     def search(
         self,
-        query: str,
+        query: str = "",
         *,
         spaces: Sequence[str] = (),
         count: int | None = None,
@@ -20,16 +23,17 @@ class Finding(Transport):
         order: str | None = None,
         kind: str | None = None,
         state: str | None = None,
-        tag: str | None = None,
         where: Mapping[str, str] | None = None,
         author: str | None = None,
-        since: int | None = None,
-        until: int | None = None,
         explain: bool = False,
         highlight: bool = False,
         touch: bool = True,
+        **filters: Unpack[Filters],
     ) -> list[Record]:
-        """Facts and notes, best first. Without `spaces` it searches all of them."""
+        """Facts and notes, best first. Without `spaces` it searches all of them.
+
+        With filters and no query it lists the newest.
+        """
         ranking = options(
             count=count,
             offset=offset,
@@ -39,12 +43,9 @@ class Finding(Transport):
             highlight=highlight,
             notouch=not touch,
         )
-        filters = options(
-            spaces=spaces, kind=kind, state=state, tag=tag, author=author, since=since, until=until
-        )
-        return as_records(
-            self._read("SEARCH", query, *ranking, *filters, *pairs("WHERE", (where or {}).items()))
-        )
+        chosen = options(spaces=spaces, kind=kind, state=state, author=author, zone=local_offset())
+        chosen += (*filter_options(filters), *pairs("WHERE", (where or {}).items()))
+        return as_records(self._read("SEARCH", query, *ranking, *chosen))
 
     def complete(self, start: str, *, spaces: Sequence[str] = ()) -> str | None:
         """The commonest word that begins so. None if there is none, or the start is a stored word itself."""

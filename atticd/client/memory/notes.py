@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 from atticd.client.commands import Command, as_record, as_records, as_text, checked, once, options
+from atticd.client.filters import Filters, filter_options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import ChatPage, NewNote, NoteOptions, Record
 from atticd.engine.base.errors import Refused
@@ -67,10 +68,12 @@ class Notes(Transport):
         kind: str | None = None,
         state: str | None = None,
         before: str | None = None,
+        **filters: Unpack[Filters],
     ) -> list[Record]:
         """Notes, newest first."""
+        narrowing = filter_options(filters) if filters else ()
         return self._read_records(
-            "LATEST", space, count=count, session=session, kind=kind, state=state, before=before
+            "LATEST", space, *narrowing, count=count, session=session, kind=kind, state=state, before=before
         )
 
     def timeline(

@@ -18,6 +18,7 @@ Key = Annotated[str, Field(description="Such as tests or db/port for this projec
 Limit = Annotated[int, Field(ge=1, description=f"At most {limits.TOOL_RECORDS_MAX}")]
 Offset = Annotated[int, Field(ge=0, description="A next_offset, to read on in a long text")]
 Session = Annotated[str, Field(description="A chat's id, to join it. Default: this chat")]
+Since = Annotated[str, Field(description="Such as 2026-01-31, 7d or last week")]
 Space = Annotated[str, Field(description="Default: this project's. 'user' holds what applies everywhere")]
 State = Literal["open", "done", "superseded", "archived"]
 

@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from atticd.agent import saving
-from atticd.agent.place import spaces_to_search
+from atticd.agent.files import name_file
+from atticd.agent.place import Place, spaces_to_search
+from atticd.client.filters import Filters
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.base.kinds import usual_kind
 from atticd.engine.base.short_ids import whole_id
-from atticd.engine.base.times import parse_time
 from atticd.mcp import limits, results
 from atticd.mcp.results import Item, Listed, Stored, Tidied
 from atticd.mcp.tools.caller import CALL, Caller
@@ -21,6 +22,7 @@ from atticd.mcp.tools.declaring import (
     Limit,
     Offset,
     Session,
+    Since,
     Space,
     State,
     tool,
@@ -75,13 +77,15 @@ class NoteTools(Caller):
     @tool("reads")
     def memory_search(
         self,
-        query: Annotated[str, Field(description="Plain words or a question")],
+        query: Annotated[str, Field(description="A question, error or path. Empty lists the newest")] = "",
         kind: Annotated[str, Field(description="Such as decision; a rule's is fact")] = "",
         state: State | None = None,
         tag: str = "",
-        author: Annotated[str, Field(description="A teammate's name, or 'me'")] = "",
-        since: Annotated[str, Field(description="A date such as 2026-01-31, or an age such as 7d")] = "",
+        file: str = "",
+        branch: str = "",
+        since: Since = "",
         until: str = "",
+        author: Annotated[str, Field(description="A teammate's name, or 'me'")] = "",
         space: Annotated[str, Field(description="Default: this project's and 'user'")] = "",
         limit: Limit = 10,
         offset: Annotated[int, Field(ge=0)] = 0,
@@ -100,10 +104,8 @@ class NoteTools(Caller):
             offset=offset or None,
             kind=usual_kind(kind),
             state=state,
-            tag=tag or None,
             author=author or None,
-            since=parse_time(since),
-            until=parse_time(until, end_of_day=True),
+            **self._filters(place, tag, file, branch, since, until),
         )
         return self._listed(
             place, spaces or ["*"], hits, limit, lambda shown: f"offset={offset + len(shown)}"
@@ -115,6 +117,11 @@ class NoteTools(Caller):
         kind: str = "",
         state: State | None = None,
         session: Annotated[str, Field(description="Only this chat's")] = "",
+        tag: str = "",
+        file: str = "",
+        branch: str = "",
+        since: Since = "",
+        until: str = "",
         before: Annotated[str, Field(description="Only notes older than this id")] = "",
         space: Space = "",
         limit: Limit = 20,
@@ -129,6 +136,7 @@ class NoteTools(Caller):
             state=state,
             session=session or None,
             before=before or None,
+            **self._filters(place, tag, file, branch, since, until),
         )
         return self._listed(place, [place.space], notes, limit, lambda shown: f"before={shown[-1]['id']}")
 
@@ -190,3 +198,7 @@ class NoteTools(Caller):
         plan = self.memory.tidy_plan(place.space)
         applied = action == "apply"
         return results.tidied(self.memory, place, self.memory.tidy_apply(plan) if applied else plan, applied)
+
+    def _filters(self, place: Place, tag: str, file: str, branch: str, since: str, until: str) -> Filters:
+        name = name_file(place, file, self.folder())
+        return Filters(tag=tag or None, file=name, branch=branch or None, since=since, until=until)

@@ -14,6 +14,7 @@ from atticd.server import limits
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
 from atticd.server.memory_commands.facts import checked_count
+from atticd.server.memory_commands.filters import FILTERS, OPTIONS, filtered_latest
 
 STATE = f"[STATE {'|'.join(STATES)}]"
 
@@ -126,13 +127,13 @@ def note_update(client: Session, note_id: str, ifrev: int | None = None, **field
 @memory_command(
     "LATEST",
     "readonly embedded",
-    f"space [COUNT n] [SESSION id] [KIND word] {STATE} [BEFORE id]",
+    f"space [COUNT n] [SESSION id] [KIND word] {STATE} [BEFORE id] {FILTERS}",
     f"Gives a space's notes, newest first; {limits.LATEST_COUNT_DEFAULT} by default.",
     scoped=True,
 )
-def latest(
-    client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT, **filters: str
-) -> list[bytes]:
+def latest(client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT, **filters: Any) -> object:
+    if filters and not OPTIONS.isdisjoint(filters):
+        return filtered_latest(client, space, checked_count(count), **filters)
     entries = client.memory.latest(space, checked_count(count), **filters)
     return client.memory.json_list([entry.lsn for entry in entries])
 

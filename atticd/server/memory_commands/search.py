@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.errors import Refused
-from atticd.engine.base.name_checks import check_time_filter
 from atticd.engine.search.query import Query
 from atticd.server import limits
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
 from atticd.server.memory_commands.facts import checked_count
+from atticd.server.memory_commands.filters import FILTERS, NARROWING, query_fields
 from atticd.server.memory_commands.notes import STATE
 
 
@@ -18,11 +20,10 @@ from atticd.server.memory_commands.notes import STATE
     "SEARCH",
     "readonly embedded",
     "query [IN space]... [COUNT n] [OFFSET n] [MODE hybrid|words|meaning] [ORDER best|newest] [KIND word]... "
-    f"{STATE}... [TAG tag]... [WHERE field value]... [AUTHOR name] [SINCE ms] [UNTIL ms] [EXPLAIN] [HIGHLIGHT] "
-    "[NOTOUCH]",
+    f"{STATE}... {FILTERS} [WHERE field value]... [AUTHOR name] [EXPLAIN] [HIGHLIGHT] [NOTOUCH]",
     "Gives current facts, and notes that are not superseded, with their score; 10 by default. "
-    "ORDER best matches any word, and newest needs them all. Filters apply before the cut. "
-    "With NOTOUCH the hits do not count as used.",
+    "ORDER best matches any word, and newest needs them all. Filters apply before the cut, and with no "
+    "query they list the newest. With NOTOUCH the hits do not count as used.",
 )
 async def search(
     client: Session,
@@ -30,15 +31,13 @@ async def search(
     in_: Sequence[str] = (),
     kind: Sequence[str] = (),
     state: Sequence[str] = (),
-    tag: Sequence[str] = (),
-    where: Sequence[tuple[str, str]] = (),
     notouch: bool = False,
     **options: Any,
 ) -> list[bytes]:
-    query = Query(text, (*in_,), kinds=(*kind,), states=(*state,), tags=(*tag,), where=(*where,), **options)
+    query = Query(text, (*in_,), kinds=(*kind,), states=(*state,), **query_fields(**options))
     checked_count(query.count)
-    check_time_filter("SINCE", query.since)
-    check_time_filter("UNTIL", query.until)
+    if not text.strip() and (kind or state or not NARROWING.isdisjoint(options)):
+        query = replace(query, order="newest")
     if query.offset > limits.SEARCH_OFFSET_MAX:
         raise Refused(f"OFFSET must be at most {limits.SEARCH_OFFSET_MAX}; narrow the search with UNTIL")
     return (await client.server.queries.find(query, not notouch)).records
@@ -48,7 +47,7 @@ async def search(
     "COMPLETE",
     "readonly",
     "start [IN space]...",
-    "Gives the commonest indexed word that begins so, for search as you type. Null if there is none, "
+    "Gives the commonest stored word that begins so, for search as you type. Null if there is none, "
     "or if the start is a stored word itself.",
 )
 async def complete(client: Session, start: str, in_: Sequence[str] = ()) -> str | None:

@@ -65,7 +65,13 @@ async def _notes_that_quote(
         return []
     text = " ".join(error.signature for error in errors)
     query = Query(
-        text, spaces, limits.ERROR_NOTES_READ_MAX, mode="words", kinds=(*kinds,), states=("open", "done")
+        text,
+        spaces,
+        limits.ERROR_NOTES_READ_MAX,
+        mode="words",
+        kinds=(*kinds,),
+        states=("open", "done"),
+        literal=True,
     )
     programs = {work.program for work in works}
     found = []

@@ -1,7 +1,5 @@
 """Searching for the rules and notes that bear on a prompt or a task."""
 
-from itertools import chain, zip_longest
-
 from msgspec import json
 
 from atticd.engine import limits as engine_limits
@@ -17,18 +15,16 @@ _NEVER_AT_A_PROMPT = (*CAPTURED, "summary")  # they tell what happened, and hold
 
 
 def ends_of(prompt: str) -> list[str]:
-    """What to search by. In a long prompt, the request stands before or after what was pasted."""
+    """Where it may name files. In a long prompt, the request stands before or after what was pasted."""
     size = limits.PROMPT_END_CHARACTERS
     return [prompt] if len(prompt) <= size else [prompt[:size], prompt[-size:]]
 
 
 async def clear_matches(queries: Queries, memory: MemoryReader, space: str, prompt: str) -> list[Item]:
     """The few that clearly bear on the prompt, best first. Most prompts have none."""
-    found = []
-    for text in ends_of(prompt):
-        found.append(await _find(queries, memory, space, text, limits.RECALL_ITEMS_MAX, clear=True))
-    in_turn = filter(None, chain.from_iterable(zip_longest(*found)))
-    return list({hit["id"]: hit for hit in in_turn}.values())[: limits.RECALL_ITEMS_MAX]
+    if len(prompt) > (size := engine_limits.QUERY_CHARACTERS_MAX):
+        prompt = prompt[: size // 2] + prompt[-size // 2 :]
+    return await _find(queries, memory, space, prompt, limits.RECALL_ITEMS_MAX, clear=True)
 
 
 async def matches(queries: Queries, memory: MemoryReader, space: str, task: str) -> list[Item]:

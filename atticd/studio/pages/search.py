@@ -9,7 +9,6 @@ from starlette.responses import Response
 
 from atticd.client import Client, Unavailable
 from atticd.engine.base.errors import Refused
-from atticd.engine.base.times import parse_time
 from atticd.studio import limits
 from atticd.studio.marked_text import highlighted
 from atticd.studio.visit import Visit, split_page
@@ -56,7 +55,7 @@ def _found(visit: Visit) -> dict[str, object]:
             completed = visit.client.complete(typing[0], spaces=spaces)
             query = typing.string[: typing.start()] + (completed or typing[0])
         hits = visit.client.search(
-            query,
+            query if typing else f"{query} ",  # a space says that the last word is whole
             spaces=spaces,
             count=size + 1,
             offset=visit.offset(size),
@@ -65,7 +64,7 @@ def _found(visit: Visit) -> dict[str, object]:
             state=asked.get("state"),
             tag=asked.get("tag"),
             where={"agent": asked["agent"]} if "agent" in asked else None,
-            since=parse_time(asked.get("since")),
+            since=asked.get("since"),
             highlight=True,
             touch=False,
         )

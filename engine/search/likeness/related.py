@@ -27,6 +27,7 @@ def related(
         kinds=tuple(kind for kind in kinds if kind == note.kind or kind not in _CHAT_KINDS),
         states=("open",),
         explain=True,
+        literal=True,
         patient=not close,
     )
     statement, found = Statement.of(note.text), []

@@ -31,6 +31,8 @@ _PLAIN_NAME = re.compile(r"[A-Za-z]++(?:[_.-][A-Za-z]++)*+")
 _PART_BOUNDARY = re.compile(
     r"[._-]+|(?<=[a-zа-я])(?=[A-ZА-Я])|(?<=[A-Z\d])(?=[A-Z][a-z])(?![A-Z]s(?![a-z]))"  # but not UR|Ls
 )
+_NAME = re.compile(r"\w+")
+_JOINT = re.compile("[._-]")
 _NAME_AND_NUMBER = re.compile(r"([^\W\d]+)(\d+)|(\d+)([^\W\d]+)")
 _ACCENT = re.compile("(?<![иИ])[\u0300-\u036f]|[\u064b-\u065f\u00ad]")  # й is a letter of its own
 _CYRILLIC = re.compile("[а-я]")
@@ -122,6 +124,30 @@ def occurrences(text: str, wanted: frozenset[str]) -> Iterator[tuple[int, int, f
         found = [(*span, wanted.intersection(terms(text[span[0] : span[1]]).split())) for span in spans]
         whole_token = (start, end, wanted.intersection(terms(token[0]).split()))
         yield from [place for place in found if place[2]] or [whole_token]
+
+
+def squeezed(word: str) -> str:
+    """Without case, accents and joints, so that `get_use` begins `getUserById`."""
+    return _JOINT.sub("", _fold(word).casefold())
+
+
+def words_starting(text: str, start: str) -> list[str]:
+    """The text's distinct names that begin so, whole and in parts. A plain word is given in lower case."""
+    begun = squeezed(start)
+    found: dict[str, None] = {}
+    if begun not in squeezed(text):
+        return []
+    for name in dict.fromkeys(_NAME.findall(unicodedata.normalize("NFC", text))):
+        if begun in squeezed(name):
+            parts = _PART_BOUNDARY.split(name)
+            words = [part.lower() for part in parts if squeezed(part).startswith(begun)]
+            found |= dict.fromkeys(words or [name] * squeezed(name).startswith(begun))
+    return [*found]
+
+
+def has_word(text: str, word: str) -> bool:
+    """As it is written, and not only by its stem."""
+    return re.search(rf"(?<![^\W_])(?i:{re.escape(word)})(?![a-z])", text) is not None
 
 
 def _short_spans(text: str, start: int, end: int, wanted: frozenset[str]) -> Iterator[tuple[int, int]]:

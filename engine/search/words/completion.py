@@ -1,49 +1,59 @@
-"""The word that someone is most likely typing, for search as you type."""
+"""The words that someone may be typing."""
 
-import re
 from collections import Counter
+from itertools import islice
 
 from atticd.engine import limits
-from atticd.engine.search.query import Query, searched_text
-from atticd.engine.search.searcher import Searcher
+from atticd.engine.search.query import Filter, searched_text
 from atticd.engine.search.words import analyser
 from atticd.engine.search.words.word_index import BrokenIndex
+from atticd.engine.search.words.word_search import WordSearch
 
-_TERMS_TRIED = 3
+_TERMS_TRIED = 4
 _RECORDS_READ = 3  # for each term
+_UNINDEXED_RECORDS_READ = 256
 _ENDING_CHARACTERS_MAX = 6  # that stemming takes off
 
 
-def complete(searcher: Searcher, start: str, spaces: tuple[str, ...]) -> str | None:
-    """None if `start` is a stored word itself, or begins none. It goes by the index alone."""
-    searcher.words.refresh()
-    index, wanted = searcher.words.index, searcher.filter(Query(start, spaces))
-    start, terms = start.lower(), analyser.terms(start).split()
-    if not (index and wanted and start.isalpha() and terms) or len(start) > limits.TERM_CHARACTERS_MAX:
+def completions(words: WordSearch, start: str, wanted: Filter) -> list[str]:
+    """Stored words that begin so and have another stem, the commonest first."""
+    own = analyser.terms(start)
+    found = _words_starting(words, start, wanted)
+    return [*{terms: word for word in found if (terms := analyser.terms(word)) != own}.values()]
+
+
+def complete(words: WordSearch, start: str, wanted: Filter | None) -> str | None:
+    """The likeliest of them. None if `start` is a stored word itself, as "test" is with "tests", or begins none."""
+    if wanted is None or not analyser.terms(start):
         return None
     try:
-        if index.best({terms[0]: 1.0}, wanted, 1):
-            return None
-        # Terms are stems, so the word's may be longer than what is typed, or shorter.
-        longer = index.commonest_starting(start, wanted, _TERMS_TRIED)
-        shorter = [start[:-cut] for cut in range(1, min(_ENDING_CHARACTERS_MAX + 1, len(start) - 1))]
-        for term in (*longer, *shorter):
-            # The word comes from live text, never from the index, which may still hold what was deleted.
-            lsns = [
-                lsn
-                for _, lsn in index.best({term: 1.0}, wanted, _RECORDS_READ)
-                if lsn in searcher.live.entries
-            ]
-            found: Counter[str] = Counter(
-                word.lower()
-                for lsn in lsns
-                for word in re.findall(
-                    f"(?i:{start})[^\\W\\d_A-Z]*", searched_text(searcher.live.memory.revision_at(lsn))
-                )
-                if term in analyser.terms(word).split()
-            )
-            if found:
-                return found.most_common(1)[0][0]
+        found = _words_starting(words, start, wanted)
     except BrokenIndex:
-        searcher.words.discard_index()
-    return None
+        words.discard_index()
+        return None
+    is_stored = analyser.terms(start) in map(analyser.terms, found)
+    return None if is_stored or not found else found[0]
+
+
+def _words_starting(words: WordSearch, start: str, wanted: Filter) -> list[str]:
+    """They come from live text, never from the index, which may still hold what was deleted."""
+    live, begun = words.live, analyser.squeezed(start)
+    if not begun.isalnum() or len(begun) > limits.TERM_CHARACTERS_MAX:
+        return []
+    lsns = []
+    if index := words.index:
+        # Terms are stems, so the word's may be longer than what is typed, or shorter.
+        shorter = [begun[:-cut] for cut in range(1, min(_ENDING_CHARACTERS_MAX + 1, len(begun) - 1))]
+        terms = (
+            *index.commonest_starting(begun, wanted, _TERMS_TRIED),
+            *analyser.terms(begun).split(),
+            *shorter,
+        )
+        for term in filter(index.holders, dict.fromkeys(terms)):
+            lsns += [lsn for _, lsn in index.best({term: 1.0}, wanted, _RECORDS_READ) if lsn in live.entries]
+    unindexed = islice(live.after(words.lsn), _UNINDEXED_RECORDS_READ)
+    lsns += [entry.lsn for entry in unindexed if live.passes(entry, wanted)]
+    found: Counter[str] = Counter()
+    for lsn in dict.fromkeys(lsns):
+        found.update(analyser.words_starting(searched_text(live.memory.revision_at(lsn)), start))
+    return [word for word, _ in found.most_common()]

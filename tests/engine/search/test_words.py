@@ -23,7 +23,7 @@ FOUND = {
     "café": ["cafe", "CAFÉ", "cafe\u0301"],
     "Straße": ["STRASSE"],
 }
-MISSED = [("written in C++", "C#"), ("Python 3.11.7", "3.1"), ("port 5432", "5433"), ("Postgres", "post")]
+MISSED = [("written in C++", "C#"), ("Python 3.11.7", "3.1"), ("port 5432", "5433"), ("Postgres", "post ")]
 ODD_QUERIES = [
     "don't",
     "a/b",

@@ -15,6 +15,7 @@ from atticd.engine.base.errors import Refused
 from atticd.engine.disk import Disk
 from atticd.engine.follower import Follower
 from atticd.engine.memory import views
+from atticd.engine.search.query import Query
 from atticd.server.children.child import Channel
 from atticd.server.children.search import messages
 from atticd.server.children.search.messages import Found, Reply, Request
@@ -79,7 +80,10 @@ class Worker:
             case messages.Complete(start, spaces):
                 from atticd.engine.search.words.completion import complete
 
-                return complete(self._searcher, start, spaces) or ""
+                self._searcher.words.refresh()
+                return (
+                    complete(self._searcher.words, start, self._searcher.filter(Query(start, spaces))) or ""
+                )
             case messages.PlanTidying(space, days, importance):
                 return views.encode(self._planner(space).plan(days, importance))
             case messages.PlanUndoing(space):
