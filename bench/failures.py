@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 from atticd.client import Client
 from atticd.client.stop import stop
+from atticd.engine.base.kinds import FIX
 
 ATTICD = str(Path(sys.executable).with_name("atticd"))
 CHATS = "cases/SWEContextBench Lite Past Experience"
@@ -100,9 +101,16 @@ def overcome_in(calls: list[Call]) -> set[str | None]:
 
 
 def hook(verb: str, **event: object) -> str:
-    command = [ATTICD, "hook", verb, "--app", "claude-code"]
+    command = [ATTICD, "hook", verb, "--app", "claude-code", *(["--recall"] if verb == "start" else [])]
     done = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True, check=True)
     return json.loads(done.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def after(call: Call, chat: dict[str, str]) -> str:
+    event = {**chat, "cwd": call.folder, "tool_name": "Bash", "tool_input": {"command": call.command}}
+    if call.failed:
+        return hook("tool-failed", **event, hook_event_name="PostToolUseFailure", error=call.output)
+    return hook("after-tool", **event, hook_event_name="PostToolUse", tool_response={"stdout": call.output})
 
 
 def replay(chats: list[Chat], scratch: Path, client: Client) -> tuple[Counter[str], list[Offer]]:
@@ -111,20 +119,16 @@ def replay(chats: list[Chat], scratch: Path, client: Client) -> tuple[Counter[st
     counts, offers, overcome = Counter(), [], set()
     for chat in chats:
         text = chat.text(project)
-        calls, met, told = [*calls_in(text)], set(), False
+        calls, met = [*calls_in(text)], set()
         event = {"session_id": next(messages(text))["sessionId"], "cwd": str(project)}
-        client.search("a chat's first prompt starts the search process", touch=False)
+        hook("start", **event, hook_event_name="SessionStart", source="startup")
         for number, call in enumerate(calls):
-            if not call.failed:
-                continue
-            reply = hook(
-                "tool-failed",
-                **event | {"cwd": call.folder, "hook_event_name": "PostToolUseFailure", "tool_name": "Bash"},
-                tool_input={"command": call.command},
-                error=call.output,
-            )
-            if told := "error-fix" in reply:
+            reply = after(call, event)
+            if told := f"- {FIX} " in reply:
                 offers.append(Offer(call, reply, calls[number + 1 :]))
+            if not call.failed:  # though it may have, behind a pipe
+                counts["offers after exit code 0"] += told
+                continue
             counts["failed commands"] += 1
             # A chat is told a thing once, so an error counts only when the chat first meets it.
             if (error := error_of(call)) in overcome and error not in met:

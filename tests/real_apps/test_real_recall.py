@@ -8,8 +8,9 @@ import time
 import pytest
 
 from support.desk import CHATS
-from support.mock_model import OwnTool
+from support.mock_model import ANSWER, OwnTool
 from support.rules_files import write_files
+from support.server import wait_until
 
 pytestmark = pytest.mark.apps
 
@@ -199,3 +200,24 @@ def test_the_prompt_after_a_compaction_brings_the_rules_again(desk, chat, app, c
         last = say("Last thing")
     assert "They talked." in last or "<summary>" in last, "it was compacted"
     assert last.count(RULE) == 1
+
+
+@pytest.mark.parametrize("app", [app for app in CHATS if app != "cline"])  # which hands over no transcript
+def test_what_ended_an_error_is_learnt_and_told_in_the_next_chat(desk, app):
+    """What the hooks tell and refuse on the way is neither a turn nor a step."""
+    desk.connect(app, "--capture")
+    desk.atticd("fact", "set", "--key", "tests", "--content", RULE, "--deny", "npm test")
+    desk.atticd("fact", "set", "--key", "notes", "--content", AT_FILE, "--path", "notes.txt")
+    write_files(desk.repository, {"build.sh": f"test -d cache || {{ echo '{ERROR}' >&2; exit 1; }}\n"})
+    build, edit = shell(app, "sh build.sh"), write(app, str(desk.repository / "notes.txt"))
+    steps = shell(app, "npm test"), edit, shell(app, "mkdir cache")
+    desk.chat(app, build, *steps, build, prompt=PROMPT, command=UNASKED[app])
+    assert AT_FILE in desk.model.requests[-1]
+    turns = wait_until(lambda: (turns := desk.notes("--kind", "turn"))[1:] and turns)
+    assert [(turn["text"], turn.get("files")) for turn in turns] == [(PROMPT, None), (ANSWER, ["notes.txt"])]
+    (desk.repository / "cache").rmdir()
+    desk.chat(app, build, command=UNASKED[app])
+    fix = (
+        f"`sh build.sh` failed with `{ERROR}`. It passed after running `mkdir cache`, and editing notes.txt."
+    )
+    assert [request.count(fix) for request in desk.model.requests[:2]] == [0, 1]
