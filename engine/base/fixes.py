@@ -22,6 +22,8 @@ class FixDetails(Struct, omit_defaults=True):
     dropped: list[str] = []  # words, where the line was changed and nothing else was done
     added: list[str] = []
     folder: str | None = None  # where it failed, if the change makes sense only there
+    path: str = ""  # of the line, which led nowhere
+    is_narrow: bool = False  # only the file that was run was edited, which tells nothing about other work
 
 
 def words_in(line: str) -> set[str]:

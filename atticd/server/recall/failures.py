@@ -1,5 +1,6 @@
 """What is known about an error: the notes that quote it, and what ended it before."""
 
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -128,11 +129,18 @@ def _applies(fix: FixDetails, error: Error, failure: _Failure) -> bool:
         return any(work.spelt == fix.program and [work.program] == fix.work[:1] for work in failure.works)
     if fix.folder not in (None, failure.folder):
         return False
-    if fix.dropped or fix.added:
-        words = words_in(failure.command[: limits.ERROR_COMMAND_CHARACTERS_MAX])
-        if words.issuperset(fix.added) and words.isdisjoint(fix.dropped):
-            return False  # the command has that change already
-    return not error.is_generic or any([work.program, *work.operands] == fix.work for work in failure.works)
+    command = failure.command[: limits.ERROR_COMMAND_CHARACTERS_MAX]
+    if fix.path:  # the same mistake is the same path, or another file in the same wrong folder
+        above = posixpath.dirname(fix.path)
+        return any(
+            word == fix.path or (above and posixpath.dirname(word) == above) for word in command.split()
+        )
+    words = words_in(command)
+    if (fix.dropped or fix.added) and words.issuperset(fix.added) and words.isdisjoint(fix.dropped):
+        return False  # the command has that change already
+    if error.is_generic or fix.is_narrow:
+        return any([work.program, *work.operands] == fix.work for work in failure.works)
+    return True
 
 
 def _chosen(known: Sequence[_Fix], fitting: Sequence[_Fix]) -> list[Item]:

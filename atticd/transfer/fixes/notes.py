@@ -1,5 +1,6 @@
 """Words a fix as a note, and stores it."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -45,7 +46,8 @@ def meta_of(fix: Fix) -> dict[str, Any]:
     for work in work_in(redact(fix.failed.line))[-1:]:
         details.program = _cut(work.spelt)
         details.work = [_cut(word) for word in (work.program, *work.operands[: limits.FIX_OPERANDS_MAX])]
-    if _had_a_wrong_path(fix):
+    if path := _wrong_path(fix):
+        details.path = _cut(path)
         details.folder, details.remedy = _cut(fix.failed.folder), _remedy(Steps(fix.steps.commands))
     elif fix.failed.work.spelt != fix.passed.work.spelt:
         details.swapped, details.remedy = True, digest(fix.passed.work.spelt)
@@ -54,6 +56,10 @@ def meta_of(fix: Fix) -> dict[str, Any]:
         details.remedy = digest(ascii(details.added)) if details.added else details.remedy
         if not details.added:  # it only found its files by other paths
             details.folder = _cut(fix.failed.folder)
+    elif not fix.steps.commands:
+        details.is_narrow = all(
+            posixpath.basename(name) in fix.failed.work.operands for name in fix.steps.files
+        )
     return {DETAILS: to_builtins(details)}
 
 
@@ -74,12 +80,11 @@ def store(job: Job, source: Source, fixes: Sequence[FixNote]) -> None:
             job.report.added[fix.note["space"], "overcome error"] += 1
 
 
-def _had_a_wrong_path(fix: Fix) -> bool:
-    """Whether the error is that a path of the line leads nowhere, and the line that passed has it no more."""
+def _wrong_path(fix: Fix) -> str | None:
+    """The path that the error says leads nowhere, if the line that passed has it no more."""
     gone = set(fix.failed.line.split()) - set(fix.passed.line.split()) - {fix.failed.work.spelt}
-    return "no such file" in fix.error.signature and not gone.isdisjoint(
-        re.split(r"[\s'\":]", fix.error.line)
-    )
+    named = re.split(r"[\s'\":]", fix.error.line) if "no such file" in fix.error.signature else ()
+    return min(gone.intersection(named), default=None)
 
 
 def _remedy(steps: Steps) -> str:

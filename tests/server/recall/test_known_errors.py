@@ -101,6 +101,15 @@ def test_a_change_of_the_line_is_told_only_where_it_could_help(learn, told, shop
     assert told("cd web && npm start", no_web) == told("NO_OPENMP=1 make", no_openmp) == []
 
 
+def test_a_wrong_path_or_an_edit_of_the_script_is_told_only_for_the_like(learn, told, shop):
+    absent = "python: can't open file '{}': [Errno 2] No such file or directory".format
+    learn(ran("python old/a.py", absent("old/a.py"), 2), ran("python new/a.py"))
+    learn(ran("python a.py", "KeyError: 'currency'", 1), edited(shop / "a.py"), ran("python a.py"))
+    assert "as `python new/a.py`" in told("python old/b.py", absent("old/b.py"))[0]
+    assert "after editing a.py" in told("python a.py", "KeyError: 'currency'")[0]
+    assert told("python b.py", absent("b.py")) == told("python b.py", "KeyError: 'currency'") == []
+
+
 def test_a_port_tells_two_services_apart(learn, told):
     refused = "Error: connect ECONNREFUSED 127.0.0.1:{}".format
     learn(*overcome("docker start db", refused(5432)))
