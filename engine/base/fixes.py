@@ -26,6 +26,11 @@ class FixDetails(Struct, omit_defaults=True):
     is_narrow: bool = False  # only the file that was run was edited, which tells nothing about other work
 
 
+def doing_of(line: str) -> list[str]:
+    """The words of a shell line, but for those that only trim its output."""
+    return _WORD.findall(_ABOUT_OUTPUT.sub("", line))
+
+
 def words_in(line: str) -> set[str]:
-    """Those that say what a shell line does. A path counts by its last part."""
-    return {posixpath.basename(word.rstrip("/")) for word in _WORD.findall(_ABOUT_OUTPUT.sub("", line))}
+    """A path counts by its last part."""
+    return {posixpath.basename(word.rstrip("/")) for word in doing_of(line)}

@@ -147,6 +147,8 @@ def test_nothing_is_learnt_where_nothing_was_overcome(chat, memory, shop):
     cases = [
         (ran("pytest a", NO_YAML, 1), INSTALLED, ran("pytest a -k one"), ran("pytest b")),
         (ran("pytest c", NO_YAML, 1), INSTALLED, ran("pytest c | tail", "1 failed")),
+        (ran("pytest l", NO_YAML, 1), INSTALLED, ran("pytest l 2>&1 | grep cart")),
+        (ran("make m | tail", NO_YAML), ran("make m 2>&1 | head -3")),
         (ran("make d", "Error: the port is busy", 1), ran("make d")),
         (ran("make e", "E   AssertionError\n1 failed", 1), INSTALLED, ran("make e")),
         (ran("make f", "SyntaxError: invalid syntax", 1), edited(shop / "a.py"), ran("make f")),

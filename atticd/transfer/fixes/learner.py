@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from atticd.engine.base.failures import Error, errors_in, reads_as_failed
+from atticd.engine.base.fixes import doing_of
 from atticd.engine.base.work import Work, work_in
 from atticd.transfer import limits
 
 _HIDES_EXIT_CODE = re.compile(r"[|;\n]")  # as `pytest | tail` does
+_HIDES_OUTPUT = re.compile(r"\|\s*(?:[ef]?grep|rg|wc|awk|sed)\b")  # and so shows neither success nor failure
 _TESTS = re.compile(r"test|spec\b|jest")
 
 
@@ -82,7 +84,9 @@ class Learner:
         fixes = []
         for failure in [*self._open]:
             redone = next(filter(failure.attempt.work.is_redone_by, works), None)
-            if redone and run.failed is False:
+            if redone and (run.failed is None or _HIDES_OUTPUT.search(run.line)):
+                continue
+            if redone:
                 self._open.remove(failure)
                 fixes += _fix(
                     failure, Attempt(run.line, run.folder, run.turn, redone), {run.output, *self._harmless}
@@ -123,7 +127,7 @@ def _fix(failure: _Failure, passed: Attempt, successes: set[str]) -> list[Fix]:
     failed, steps = failure.attempt, failure.steps
     if error is None or len(steps.files) > limits.FIX_EDITS_MAX:
         return []
-    is_changed = (failed.line, failed.folder) != (passed.line, passed.folder)
+    is_changed = (doing_of(failed.line), failed.folder) != (doing_of(passed.line), passed.folder)
     # Edits that ended a generic error say nothing about the next one.
     if is_changed or steps.commands or (steps.files and not error.is_generic):
         return [Fix(error, failed, steps, passed, failure.in_vain)]
