@@ -8,6 +8,7 @@ import re
 import string
 
 from atticd.engine.base.redact import addresses, commands, forms, tables
+from atticd.engine.base.redact.cues import COMPILED, LONG_WORD, Cues
 from atticd.engine.base.redact.labels import label_of
 from atticd.engine.base.redact.looks import is_code, look
 from atticd.engine.base.redact.named import named
@@ -16,24 +17,29 @@ _WORD_CHARACTERS = (string.ascii_letters + string.digits + "_-+/.").encode()
 _SHAPE = bytes(ord("w" if byte in _WORD_CHARACTERS else " ") for byte in range(256))
 _LONG_WORD = b"w" * forms.KEY_CHARACTERS_MIN
 _TEXT_CHARACTERS_MIN = 10
+_PGPASS_COLONS = 4
 # A text of nothing but these, in short words, has no room for a secret.
 _PROSE_CHARACTERS = (string.ascii_letters + " \n.,;()-/").encode()
 _UNUSUAL_WORD = b"w" * 12
 
 # Parts of the words that label a secret, and of the commands that take one. Each pattern starts with one
-# fixed letter, which the matcher skips to quickly.
-_STEMS = [
-    re.compile(pattern)
-    for pattern in (
-        rb"k(?:ey(?!word|board)|en(?<=token)(?!iz)|ie(?<=cookie))",
-        rb"p(?:asswd -(?<=htpasswd -)|ass(?!e[sd]|ing|ive)|w|sk|hrase|do\()",
-        rb"c(?:re[td]|ho(?<=echo) |tl |urestring| alias|onnect(?:ion)?\(|(?<=mnemonic))",
-        rb"uth(?<=auth)(?!or[^i]|enticat(?:ion |ed))",
-        rb"g(?:in(?<=login)| in(?<=log in)|ged in(?<=logged in)|n in(?<=sign in)|n_?in\(|n\((?<=jwt\.sign\())",
-        rb"fied(?<=identified) ",
-        rb"bearer",
-    )
-]
+# fixed letter, which the matcher skips to quickly. Its key lists cues, one of which every match needs.
+_STEM_PATTERNS = {
+    b"key|token|cookie": rb"k(?:ey(?!word|board)|en(?<=token)(?!iz)|ie(?<=cookie))",
+    b"pass|pw|psk|phrase|pdo(": rb"p(?:asswd -(?<=htpasswd -)|ass(?!e[sd]|ing|ive)|w|sk|hrase|do\()",
+    b"cret|cred|echo |ctl |curestring|c alias|connect(|connection(|mnemonic": (
+        rb"c(?:re[td]|ho(?<=echo) |tl |urestring| alias|onnect(?:ion)?\(|(?<=mnemonic))"
+    ),
+    b"auth": rb"uth(?<=auth)(?!or[^i]|enticat(?:ion |ed))",
+    b"login|log in|logged in|sign in|gnin(|gn_in(|jwt.sign(": (
+        rb"g(?:in(?<=login)| in(?<=log in)|ged in(?<=logged in)|n in(?<=sign in)|n_?in\(|n\((?<=jwt\.sign\())"
+    ),
+    b"identified ": rb"fied(?<=identified) ",
+    b"bearer": rb"bearer",
+}
+_STEMS = [(1 << number, re.compile(pattern)) for number, pattern in enumerate(_STEM_PATTERNS.values())]
+_CUES = Cues([*_STEM_PATTERNS], _WORD_CHARACTERS, forms.KEY_CHARACTERS_MIN)
+_EVERY_CUE = -1
 # These label only long values, so they are looked for only before a long word.
 _RARE_STEM = re.compile(rb"sess|sid\b|sig\b|salt|pepper|private\b|jwt|pat\b")
 _RARE_STEM_REACH = 40
@@ -67,23 +73,41 @@ def _by_form(text: str, words: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 def secrets(text: str) -> list[tuple[int, int]]:
     """Where each secret starts and ends. They come in no order, and may overlap."""
-    spans: list[tuple[int, int]] = []
     if len(text) < _TEXT_CHARACTERS_MIN:
-        return spans
+        return []
     encoded = text.encode("ascii", "replace")  # one byte a character, so offsets agree
+    cued = _CUES.found_in(encoded) if COMPILED else _EVERY_CUE  # interpreted, that costs more than it saves
+    return _secrets(text, encoded, cued) if cued or _may_have_uncued(text) else []
+
+
+def _may_have_uncued(text: str) -> bool:
+    """Whether it has what one of the finders needs that go by no cue."""
+    if _has_foreign_stem(text):
+        return True
+    if "@" in text or (":" in text and (text.count(":") >= _PGPASS_COLONS or " /u" in text)):
+        return True
+    return "-" in text and commands.OPTION.search(text) is not None
+
+
+def _has_foreign_stem(text: str) -> bool:
+    return not text.isascii() and any(map(text.__contains__, _FOREIGN_STEMS))
+
+
+def _secrets(text: str, encoded: bytes, cued: int) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
     shape, signs = encoded.translate(_SHAPE), encoded.translate(None, _PROSE_CHARACTERS)
     if signs in (b"", b"'") and shape.find(_UNUSUAL_WORD) < 0:
         return spans
     lowered = encoded.lower()
     stems: list[tuple[int, int]] = []
-    for stem in _STEMS:
-        if first := stem.search(lowered):
-            stems += map(re.Match.span, stem.finditer(lowered, first.start()))
-    if words := _long_words(shape):
+    for bit, stem in _STEMS:
+        if cued & bit:
+            stems += map(re.Match.span, stem.finditer(lowered))
+    if cued & LONG_WORD and (words := _long_words(shape)):
         spans += _by_form(text, words)
         for start, _ in words:
             stems += map(re.Match.span, _RARE_STEM.finditer(lowered, max(0, start - _RARE_STEM_REACH), start))
-    if not text.isascii() and any(stem in text for stem in _FOREIGN_STEMS):
+    if _has_foreign_stem(text):
         stems += map(re.Match.span, _FOREIGN_STEM.finditer(text))
     if stems:
         stems.sort()
@@ -100,7 +124,7 @@ def secrets(text: str) -> list[tuple[int, int]]:
     if "@" in text:
         spans += addresses.in_urls(text)
         spans += addresses.before_hosts(text)
-    if ":" in text and signs.count(b":") >= 4:
+    if ":" in text and signs.count(b":") >= _PGPASS_COLONS:
         spans += addresses.in_pgpass(text)
     if ":" in text and "/" in text and " /u" in text:
         spans += commands.in_switches(text)
