@@ -40,6 +40,7 @@ ARCHIVE_PACK_RECORDS_MAX = 16
 COMPRESS_BYTES_MIN = 1 * KIB
 COMPACT_AFTER_LOG_BYTES = 192 * MIB  # or the size of the keyspace, if that is more
 COMPACT_AFTER_MEMORY_RECORDS = 50_000
+COMPACT_AFTER_CATALOG_SHARE = 0.25  # or this share of all notes and facts, if that is more
 COMPACT_OVERDUE_FACTOR = 3  # past so many times either, compaction no longer gives way to other work
 RESERVE_BYTES_MIN = 1 * MIB  # on a full disk, deletes may use half of this between two compactions
 FOLLOWER_REOPEN_SECONDS = 0.05  # less than a new writer takes to start

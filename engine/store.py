@@ -179,9 +179,15 @@ class Store:
 
     def _log_share(self) -> float:
         """Gives the log's size as a share of that at which it is compacted."""
+        catalog = self.memory.catalog
+        # Each compaction saves the whole catalog, so a large one must be saved less often.
+        records_max = max(
+            limits.COMPACT_AFTER_MEMORY_RECORDS,
+            (len(catalog.notes) + len(catalog.keys)) * limits.COMPACT_AFTER_CATALOG_SHARE,
+        )
         return max(
             self.log.log_bytes() / max(limits.COMPACT_AFTER_LOG_BYTES, self.keyspace.used_bytes),
-            sum(len(log.table.lsns) for log in self.segments.logs) / limits.COMPACT_AFTER_MEMORY_RECORDS,
+            sum(len(log.table.lsns) for log in self.segments.logs) / records_max,
         )
 
     def begin_compaction(self, shrink: bool = False, tight: bool = False) -> Job:
