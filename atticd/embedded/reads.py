@@ -71,7 +71,7 @@ class Reads:
     def latest(self, space: str, count: int, filters: dict[str, Any]) -> list[Record]:
         with self._turn:
             memory = self._caught_up()
-            return [memory.view_at(entry.lsn) for entry in memory.latest(space, count, **filters)]
+            return [*map(memory.view_at, memory.latest_lsns(space, count, filters))]
 
     def let_go(self) -> None:
         """Closes the files that compaction has replaced."""

@@ -1,5 +1,6 @@
 """The in-RAM index of memory. `apply` is the only way it changes, whether live or in replay."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -109,7 +110,8 @@ class Catalog:
     def _apply_note(self, lsn: int, note: Note) -> None:
         entry = self.notes.get(note.id)
         if entry is not None and note.outdated:
-            entry.older = [*(entry.older or ()), lsn]
+            entry.older = entry.older or []
+            entry.older.append(lsn)
             return
         if note.conflicts:
             self.contested_notes.add(note.id)
@@ -126,21 +128,22 @@ class Catalog:
             intern(note.state),
             note.importance,
             names.text_hash(note.text),
-            theirs=note.author is not None,
-            agent=None if note.agent is None else intern(note.agent),
-            files=[*map(intern, note.files)] if note.files and note.kind not in CAPTURED else None,
+            None,
+            note.author is not None,
+            None if note.agent is None else intern(note.agent),
+            [*map(intern, note.files)] if note.files and note.kind not in CAPTURED else None,
         )
         if entry is None:
             self.id_starts.add(new.id)
             self._add_note(new)
             return
-        older = sorted((*(entry.older or ()), entry.lsn))
+        # The list is handed on, since a copy would make each revision cost as much as all before it.
+        new.older = entry.older or []
+        insort(new.older, entry.lsn)
         if (entry.at, entry.space, entry.kind, entry.session) == (new.at, new.space, new.kind, new.session):
-            entry.lsn, entry.older = lsn, older
             self.timelines[entry.space].revise(entry, new)
         else:
             self.timelines[entry.space].remove([entry])
-            new.older = older
             self._add_note(new)
 
     def _add_note(self, entry: NoteEntry) -> None:
@@ -155,12 +158,13 @@ class Catalog:
         entry = space.facts.get(fact.name)
         if entry is None:
             entry = space.facts[fact.name] = FactEntry(fact.id)
-        else:
-            self.id_starts.remove(entry.id)  # another store's revision brings its own id
-        was_live, key = entry.live, space.name + fact.name
+            self.id_starts.add(fact.id)
+        was_live, old_id, key = entry.live, entry.id, space.name + fact.name
         if (old_lsn := entry.add(lsn, fact)) is not None:
             self.doomed.add(old_lsn)
-        self.id_starts.add(entry.id)
+        if entry.id != old_id:  # another store's revision brings its own id
+            self.id_starts.remove(old_id)
+            self.id_starts.add(entry.id)
         space.last_at = max(space.last_at, fact.at)
         if entry.live and not was_live:
             self.keys.add(key)

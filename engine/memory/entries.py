@@ -1,5 +1,6 @@
 """What is kept in RAM about each note, fact and space. Texts stay on disk, found by LSN."""
 
+from array import array
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +23,7 @@ class NoteEntry(Struct, array_like=True, gc=False, eq=False):
     state: str
     importance: int
     text_hash: int
-    older: list[int] | None = None  # the LSNs of its other revisions; the first to arrive leads
+    older: list[int] | None = None  # the LSNs of its other revisions, ascending
     theirs: bool = False  # a teammate started it
     agent: str | None = None
     files: Sequence[str] | None = None  # of a note that someone chose to save
@@ -30,6 +31,11 @@ class NoteEntry(Struct, array_like=True, gc=False, eq=False):
     @property
     def lsns(self) -> list[int]:
         return sorted((*(self.older or ()), self.lsn))
+
+    @property
+    def last_lsn(self) -> int:
+        """Of the revision that arrived last, which need not be the current one."""
+        return max(self.older[-1], self.lsn) if self.older else self.lsn
 
 
 def place(entry: NoteEntry) -> tuple[int, int]:
@@ -171,10 +177,11 @@ class SpaceState(Struct, array_like=True, eq=False):
 class Timelines:
     """One space's notes, oldest first: all of them, and those of each kind and session."""
 
-    __slots__ = ("_by_file", "_by_hash", "_groups", "all", "by_kind", "by_session")
+    __slots__ = ("_by_file", "_by_hash", "_groups", "all", "by_kind", "by_session", "lsns")
 
     def __init__(self) -> None:
         self.all: Timeline = []
+        self.lsns = array("Q")  # beside `all`, so that reading the latest touches no entry
         self.by_kind: dict[str, Timeline] = {}
         self.by_session: dict[str, Timeline] = {}
         self._by_hash: dict[int, list[NoteEntry] | NoteEntry] | None = None  # built when first asked for
@@ -182,17 +189,21 @@ class Timelines:
         self._by_file: dict[str, set[NoteEntry]] | None = None  # likewise
 
     def add(self, entry: NoteEntry) -> None:
-        newest = not self.all or self.all[-1].at < entry.at or place(self.all[-1]) < place(entry)
-        for timeline in self._timelines(entry):
-            if newest:
+        notes = self.all
+        if not notes or notes[-1].at < entry.at or place(notes[-1]) < place(entry):
+            self.lsns.append(entry.lsn)
+            for timeline in self._timelines(entry):
                 timeline.append(entry)
-            else:
+        else:
+            self.lsns.insert(self._position(entry), entry.lsn)
+            for timeline in self._timelines(entry):
                 insort(timeline, entry, key=place)
         self._index(entry)
 
     def extend_in_order(self, entries: list[NoteEntry]) -> None:
         """Loads entries that are sorted, and newer than those already here."""
         self.all += entries
+        self.lsns.extend(map(attrgetter("lsn"), entries))
         for timelines, field in ((self.by_kind, "kind"), (self.by_session, "session")):
             for value, run in groupby(entries, attrgetter(field)):
                 if value is not None:
@@ -203,10 +214,11 @@ class Timelines:
         if len(entries) > len(self.all) // 100 + 10:  # one pass then beats one search for each
             gone = set(map(id, entries))
             kept = [entry for entry in self.all if id(entry) not in gone]
-            self.all, self.by_kind, self.by_session, self._by_hash = [], {}, {}, None
+            self.all, self.by_kind, self.by_session, self.lsns = [], {}, {}, array("Q")
             self.extend_in_order(kept)
             return
         for entry in entries:
+            del self.lsns[self._position(entry)]
             for timeline in self._timelines(entry):
                 del timeline[bisect_left(timeline, place(entry), key=place)]
             if not self.by_kind[entry.kind]:
@@ -218,6 +230,8 @@ class Timelines:
     def revise(self, entry: NoteEntry, new: NoteEntry) -> None:
         """Gives the entry what a revision changes without moving it."""
         self._unindex(entry)
+        entry.lsn, entry.older = new.lsn, new.older
+        self.lsns[self._position(entry)] = new.lsn
         entry.text_hash, entry.state, entry.importance = new.text_hash, new.state, new.importance
         entry.theirs, entry.agent, entry.files = new.theirs, new.agent, new.files
         self._index(entry)
@@ -269,6 +283,9 @@ class Timelines:
                 and (state is None or entry.state == state)
             ):
                 yield entry
+
+    def _position(self, entry: NoteEntry) -> int:
+        return bisect_left(self.all, place(entry), key=place)
 
     def _timelines(self, entry: NoteEntry) -> tuple[Timeline, ...]:
         of_kind = self.by_kind.setdefault(entry.kind, [])

@@ -15,7 +15,7 @@ from atticd.engine.base.errors import Invalid, Refused
 from atticd.engine.base.exchange import KNOWN, TAKEN, WAITING, FactView, NoteView, TombstoneView, View, decode
 from atticd.engine.base.name_checks import check_author, check_ids, check_name, check_versions
 from atticd.engine.base.spaces import ME
-from atticd.engine.memory import checks, edits, erasures, review, views
+from atticd.engine.memory import checks, erasures, review, views
 from atticd.engine.memory.entries import NoteEntry, SpaceState
 from atticd.engine.memory.records import ErasedFact, Fact, MemoryRecord, Note, Proposal, Tombstone
 from atticd.engine.memory.writer import MemoryWriter
@@ -64,8 +64,9 @@ def _note(memory: MemoryWriter, view: NoteView) -> list[MemoryRecord]:
             raise Refused(f"note {note.id} is already in another space")
         current = memory.note_at(entry.lsn)
         note.outdated = note.version < current.version
-        older = (memory.note_at(lsn).version for lsn in entry.older or ())
-        if note.version == current.version or (note.outdated and note.version in older):
+        if note.version == current.version or (
+            note.outdated and memory.last_history.of(entry).has(note.version)
+        ):
             return []
         note.rev = max(note.rev, memory.next_note_rev(entry))
         if note.replaces and note.author != current.author:  # editing a note does not make it one's own
@@ -78,8 +79,7 @@ def _note(memory: MemoryWriter, view: NoteView) -> list[MemoryRecord]:
 
 def _combined(memory: MemoryWriter, entry: NoteEntry, current: Note, arrived: Note) -> list[Note]:
     """The record that holds every concurrent edit, unless one revision has replaced all the others."""
-    written = (note for note in map(memory.note_at, entry.lsns) if not note.combines)
-    combined = edits.combine([*written, arrived])
+    combined = memory.last_history.with_arrived(entry, arrived).combined()
     if len(combined.combines) == 1 and not (arrived.outdated and current.combines):
         return []
     combined.rev = arrived.rev + 1

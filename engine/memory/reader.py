@@ -2,9 +2,10 @@
 
 import time
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -92,8 +93,11 @@ class MemoryReader(RecordReader):
 
     def denials(self, key: str) -> tuple[list[str], list[str]]:
         """The commands, and the globs of the edits, that the rule denies."""
-        fact = self.fact(key)
-        return (fact.deny, fact.deny_edit) if fact else ([], [])
+        entry = self.catalog.fact(key)
+        if not (entry and entry.live and entry.ties and entry.ties.denies):
+            return [], []
+        fact = self.fact_at(entry.lsn)
+        return fact.deny, fact.deny_edit
 
     def keys(self, prefix: str, after: str | None = None) -> Iterator[str]:
         """Gives the keys of the facts that have a value, in order."""
@@ -173,9 +177,14 @@ class MemoryReader(RecordReader):
         timelines = self.timelines(space_name)
         if timelines is None or count == 0:
             return []
-        if kind is None and session is None and state is None and before is None and count is not None:
-            return timelines.all[: -count - 1 : -1]
         return list(islice(timelines.newest_first(kind, session, state, before_entry), count))
+
+    def latest_lsns(self, space_name: str, count: int, filters: dict[str, Any]) -> Sequence[int]:
+        """Those of `latest`."""
+        if filters and any(value is not None for value in filters.values()):
+            return [entry.lsn for entry in self.latest(space_name, count, **filters)]
+        timelines = self.timelines(space_name)
+        return timelines.lsns[: -count - 1 : -1] if timelines else ()
 
     # Review
 
@@ -265,7 +274,10 @@ class MemoryReader(RecordReader):
 
     def _invalidate(self, key: str | None) -> None:
         if key is None:
-            self.cache.clear()
-            self._gists.cache_clear()
+            self._drop_all()
         else:
             self.drop_fact_text(key.encode())
+
+    def _drop_all(self) -> None:
+        self.cache.clear()
+        self._gists.cache_clear()

@@ -2,9 +2,8 @@ cimport cython
 
 from atticd.engine.memory.cache cimport RecordCache, word
 
-cdef word _PAYLOAD, _JSON, _TEXT, _HASH_BITS
+cdef word _FORM_BITS, _PAYLOAD, _JSON, _TEXT, _HASH_BITS
 cdef bytes _END_OF_KEY
-cdef object _NO_KEY
 
 
 cdef class RecordReader:
@@ -16,7 +15,7 @@ cdef class RecordReader:
     cpdef revision_at(self, lsn)
     cpdef view(self, record)
     cpdef bytes json(self, lsn)
-    @cython.locals(listed=list, found=list, numbers="unsigned long long[::1]", index=Py_ssize_t, room=Py_ssize_t)
+    @cython.locals(found=list, numbers="unsigned long long[::1]", index=Py_ssize_t, room=Py_ssize_t)
     cpdef list json_list(self, lsns)
     @cython.locals(kept=bytes, size=Py_ssize_t, raw=cython.p_const_char)
     cpdef bytes fact_text(self, bytes key)

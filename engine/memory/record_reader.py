@@ -12,12 +12,12 @@ from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.records import Fact, MemoryRecord, Note, Tombstone, decode
 from atticd.engine.memory.views import encode, view
 
-# The last two bits of a key in the cache say in which form it holds the record.
+# The last bits of a key in the cache say in which form it holds the record.
+_FORM_BITS = 2
 _PAYLOAD = 0  # as in the log
 _JSON = 1  # as commands return it
 _TEXT = 2  # a fact's key and current text, found by the key's hash, which spares the catalog
 _HASH_BITS = 2**61 - 1
-_NO_KEY = array("Q", [0])
 _END_OF_KEY = b"\xff"  # no UTF-8 has this byte
 
 
@@ -65,15 +65,14 @@ class RecordReader:
         return self.cache.get(_key(lsn, _JSON)) or self._load_json(lsn)
 
     def json_list(self, lsns: Iterable[int]) -> list[bytes]:
-        listed = lsns if type(lsns) is list else [*lsns]
-        keys = _NO_KEY * len(listed)
+        keys = array("Q", lsns)
         numbers, room = keys, limits.CLIENT_BUFFER_BYTES_MAX
-        for index in range(len(listed)):
-            numbers[index] = _key(listed[index], _JSON)
+        for index in range(len(keys)):
+            numbers[index] = _key(numbers[index], _JSON)
         found: list[Any] = self.cache.get_all(keys)
         for index in range(len(found)):
             if found[index] is None:
-                found[index] = self.json(listed[index])
+                found[index] = self.json(numbers[index] >> _FORM_BITS)
             room -= len(found[index])
             if room < 0:
                 raise Refused(f"the reply would be over {limits.CLIENT_BUFFER_BYTES_MAX} bytes; lower COUNT")
@@ -110,7 +109,7 @@ class RecordReader:
 
 
 def _key(number: int, form: int) -> int:
-    return number << 2 | form
+    return number << _FORM_BITS | form
 
 
 def _text_key(key: bytes) -> int:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import chain
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
@@ -22,6 +23,7 @@ from atticd.engine.log.writer import LogWriter
 from atticd.engine.memory import checks, records
 from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.entries import FactEntry, NoteEntry, ProposalEntry, SpaceState
+from atticd.engine.memory.histories import LastHistory
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import (
     ErasedFact,
@@ -41,7 +43,7 @@ _NOTES_AHEAD_READ_MAX = 20
 _at: Callable[[NoteEntry], int] = attrgetter("at")
 
 
-class FactChange(NamedTuple):
+class FactChange(Struct, gc=False):
     rev: int
     lsn: int
     replaced_lsn: int | None
@@ -51,20 +53,21 @@ class MemoryWriter(MemoryReader):
     def __init__(self, segments: Segments, catalog: Catalog, log: LogWriter) -> None:
         super().__init__(segments, catalog)
         self._log = log
+        self.last_history = LastHistory(self)
         self.versions = names.Versions(catalog.highest_version)
         self._random = random.Random()  # seeded by the system, and apart from a host program's own
 
     def write(self, changes: Sequence[MemoryRecord], freeing: bool = False) -> int:
         """Logs and applies checked records, all or none. Returns the LSN of the last."""
-        payloads = [records.encode(record) for record in changes]
-        self._log.reserve(sum(map(len, payloads)) + _RECEIPT_BYTES_MAX, len(payloads) + 1, freeing)
-        for record, payload in zip(changes, payloads, strict=True):
-            lsn = self._log.append_memory(payload, freeing)
+        log, payloads = self._log, [*map(records.encode, changes)]
+        log.reserve(sum(map(len, payloads)) + _RECEIPT_BYTES_MAX, len(payloads) + 1, freeing)
+        for index, record in enumerate(changes):
+            lsn = log.append_memory(payloads[index], freeing)
             self.catalog.apply(lsn, record)
             if (
                 type(record) is Note
             ):  # the log is written past the page cache, so its first read is a slow one
-                self.keep_payload(lsn, payload)
+                self.keep_payload(lsn, payloads[index])
         return self._log.lsn
 
     def once(self, token: bytes, request: bytes, write: Callable[[], Any]) -> Any:
@@ -85,8 +88,12 @@ class MemoryWriter(MemoryReader):
         self.catalog.apply(self._log.append_memory(records.encode(receipt), True), receipt)
         return outcome
 
+    def _drop_all(self) -> None:
+        super()._drop_all()
+        self.last_history.clear()
+
     def new_id(self) -> str:
-        return self._random.randbytes(names.ID_DIGITS // 2).hex()
+        return self._random.getrandbits(4 * names.ID_DIGITS).to_bytes(names.ID_DIGITS // 2).hex()
 
     # Spaces
 
@@ -147,14 +154,16 @@ class MemoryWriter(MemoryReader):
         deny_edit: Sequence[str] | None = None,
     ) -> FactChange | None:
         """A text of None deletes the key, and gives None if it had no value and no conflict."""
-        entry, replaced_lsn = self.catalog.fact(key), self.fact_lsn(key)
+        entry = self.catalog.fact(key)
+        replaced_lsn = entry.lsn if entry and entry.live else None
         if if_rev is not None:
             _check_revision(if_rev, 0 if replaced_lsn is None else self.fact_at(replaced_lsn).rev)
         if text is None and replaced_lsn is None and not (entry and self.rivals(entry)):
             return None
         changes: list[MemoryRecord] = []
         fact = self.next_fact(key, text, changes, agent, files, paths, meta, deny, deny_edit)
-        lsn = self.write([*changes, fact], freeing=text is None)
+        changes.append(fact)
+        lsn = self.write(changes, text is None)
         if fact.text is not None:
             self.keep_fact_text(key.encode(), fact.text.encode())
         return FactChange(fact.rev, lsn, replaced_lsn)
@@ -175,43 +184,42 @@ class MemoryWriter(MemoryReader):
 
         A list of denials that is None stays as it is, so that rewording a rule does not lift it.
         """
-        entry = self.catalog.fact(key)
-        kept = self.denials(key) if entry and text is not None else ([], [])
         space_name, name = names.split_key(key)
+        space = self.catalog.spaces_by_name.get(space_name)
+        entry = space.facts.get(name) if space else None
+        kept = self.denials(key) if entry and entry.ties and text is not None else ((), ())
         if entry is None:
             check_name("the key", key)
             self._check_new_space(space_name)
             if name:
                 check_new_name("the key", name)  # without its space, which may be an old one
-        erased = self._erasures(space_name, name)
+        erased = _erasures(space, name)
         replaces = _replaced_by_next(entry, erased)
+        after = replaces[-1] if replaces else ""
+        for each in erased:
+            after = max(after, each.version)
         fact = Fact(
-            id=entry.id if entry else self.new_id(),
-            space=self.space_id(space_name, changes),
-            rev=self.next_fact_rev(key),
-            version=self.versions.next(max([*replaces[-1:], *(each.version for each in erased)], default="")),
-            at=names.now_ms(),
-            name=name,
-            text=text,
-            replaces=replaces,
-            agent=agent,
-            files=list(files),
+            entry.id if entry else self.new_id(),
+            space.id if space else self.space_id(space_name, changes),
+            _next_rev(entry, erased),
+            self.versions.next(after),
+            names.now_ms(),
+            name,
+            text,
+            replaces,
+            agent,
+            [*files],
             meta=meta,
-            paths=list(paths),
-            deny=kept[0] if deny is None else list(deny),
-            deny_edit=kept[1] if deny_edit is None else list(deny_edit),
+            paths=[*paths],
+            deny=[*(kept[0] if deny is None else deny)],
+            deny_edit=[*(kept[1] if deny_edit is None else deny_edit)],
         )
         checks.clean_fact(fact)
         return fact
 
     def next_fact_rev(self, key: str) -> int:
-        entry = self.catalog.fact(key)
-        erased = self._erasures(*names.split_key(key))
-        return max([entry.rev if entry else 0, *(each.rev for each in erased)]) + 1
-
-    def _erasures(self, space_name: str, name: str) -> list[ErasedFact]:
-        space = self.space(space_name)
-        return space.erased_facts.get(names.digest(name), []) if space and space.erased_facts else []
+        space_name, name = names.split_key(key)
+        return _next_rev(self.catalog.fact(key), _erasures(self.space(space_name), name))
 
     # Notes
 
@@ -222,9 +230,12 @@ class MemoryWriter(MemoryReader):
         """
         note.id = self.new_id() if note.source is None else names.digest(note.source)
         checks.clean_note(note)
-        self._check_new_space(space_name)
-        check_new_name("KIND", note.kind)
-        timelines = self.timelines(space_name)
+        space = self.catalog.spaces_by_name.get(space_name)
+        timelines = self.catalog.timelines.get(space.id) if space else None
+        if space is None:
+            self._check_new_space(space_name)
+        if not (timelines and note.kind in timelines.by_kind):
+            check_new_name("KIND", note.kind)
         if note.session is not None and not (timelines and note.session in timelines.by_session):
             check_new_name("SESSION", note.session)
         if note.source is not None and (
@@ -232,7 +243,7 @@ class MemoryWriter(MemoryReader):
         ):
             return None
         changes: list[MemoryRecord] = []
-        note.space = self.space_id(space_name, changes)
+        note.space = space.id if space else self.space_id(space_name, changes)
         duplicate = self._open_duplicate(note) if unique else None
         if note.supersedes:
             kept_id = duplicate.id if duplicate else note.id
@@ -306,7 +317,7 @@ class MemoryWriter(MemoryReader):
         )
 
     def next_note_rev(self, entry: NoteEntry) -> int:
-        return self.note_at(entry.lsns[-1]).rev + 1
+        return self.note_at(entry.last_lsn).rev + 1
 
     def _superseded(self, note_ids: list[str], space_id: str, by_id: str) -> list[Note]:
         revisions = []
@@ -397,7 +408,18 @@ def _proposed_by_name(space: SpaceState) -> dict[str | None, list[ProposalEntry]
     return found
 
 
-def _replaced_by_next(entry: FactEntry | None, erased: list[ErasedFact]) -> list[str]:
+def _erasures(space: SpaceState | None, name: str) -> Sequence[ErasedFact]:
+    return space.erased_facts.get(names.digest(name), ()) if space and space.erased_facts else ()
+
+
+def _next_rev(entry: FactEntry | None, erased: Sequence[ErasedFact]) -> int:
+    rev = entry.rev if entry else 0
+    for each in erased:
+        rev = max(rev, each.rev)
+    return rev + 1
+
+
+def _replaced_by_next(entry: FactEntry | None, erased: Sequence[ErasedFact]) -> list[str]:
     """The heads, and each author's latest, so that no false conflict shows when one of them is forgotten."""
     if entry is None:
         replaced = {each.version for each in erased if each.author is not None}

@@ -65,7 +65,7 @@ class LiveRecords:
         """The time and LSN at which its text was last written. Closing or relabelling a note is not that."""
         if not entry.older:
             return entry.at, entry.lsn
-        lsns = [entry.lsn, *sorted(entry.older, reverse=True)[:_REVISIONS_READ_MAX]]
+        lsns = [entry.lsn, *reversed(entry.older[-_REVISIONS_READ_MAX:])]
         for (lsn, new), (_, old) in pairwise((lsn, self.memory.note_at(lsn)) for lsn in lsns):
             if new.text != old.text or _labels(new) == _labels(old):
                 return names.clock_of(new.version) // 1000, lsn

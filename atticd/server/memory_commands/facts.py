@@ -58,7 +58,8 @@ def fact_set(
     full: bool = False,
     **denied: Any,
 ) -> Any:
-    change = session.memory.set_fact(key, text, ifrev, agent, file, meta, path, *denials(**denied))
+    deny, deny_edit = denials(**denied) if denied else (None, None)
+    change = session.memory.set_fact(key, text, ifrev, agent, file, meta, path, deny, deny_edit)
     assert change is not None
     return [change.lsn, change.replaced_lsn] if full else change.rev
 

@@ -134,8 +134,8 @@ def note_update(client: Session, note_id: str, ifrev: int | None = None, **field
 def latest(client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT, **filters: Any) -> object:
     if filters and not OPTIONS.isdisjoint(filters):
         return filtered_latest(client, space, checked_count(count), **filters)
-    entries = client.memory.latest(space, checked_count(count), **filters)
-    return client.memory.json_list([entry.lsn for entry in entries])
+    memory = client.memory
+    return memory.json_list(memory.latest_lsns(space, checked_count(count), filters))
 
 
 @memory_command(

@@ -239,3 +239,40 @@ def test_a_bad_record_is_refused_and_changes_nothing(memory, record):
     with pytest.raises(Refused):
         take(memory, record)
     assert memory.catalog.lsn == 0
+
+
+def forked_edits(chance, count):
+    """Edits of one note, each of which replaces one or two recent ones."""
+    edits = [note(version=version(-10_000))]
+    for number in range(1, count):
+        parents = chance.sample(edits[-4:], min(len(edits), chance.randint(1, 2)))
+        change = chance.choice(
+            [{"text": f"n {number}"}, {"importance": number % 5 + 1}, {"meta": {"k": number}}]
+        )
+        replaces = [each["version"] for each in parents]
+        edits.append(parents[0] | change | {"version": version(number - 10_000), "replaces": replaces})
+    return edits
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_history_that_is_kept_combines_as_a_new_one_does(new_store, seed):
+    chance = random.Random(seed)
+    edits = forked_edits(chance, 40)
+    edits.sort(key=lambda each: names.clock_of(each["version"]) + chance.randrange(seed + 1) * 10**6)
+    kept, fresh = new_store().memory, new_store().memory
+    for each in edits:
+        if chance.random() < 0.2:
+            merge(kept, json.dumps(chance.choice(edits)).encode(), dry_run=True)
+        fresh.last_history.clear()
+        assert take(kept, each) == take(fresh, each)
+        assert kept.view(kept.note(ID)) == fresh.view(fresh.note(ID))
+
+
+def test_merging_or_updating_does_not_read_all_of_a_history_each_time(memory, monkeypatch):
+    reads, note_at = [], memory.note_at
+    monkeypatch.setattr(memory, "note_at", lambda lsn: reads.append(lsn) or note_at(lsn))
+    edits = forked_edits(random.Random(1), 200)
+    take(memory, *edits, *edits)
+    for number in range(200):
+        memory.update_note(ID, text=f"update {number}")
+    assert len(reads) < 10 * 600

@@ -6,6 +6,7 @@ import pytest
 from atticd.engine import limits
 from atticd.engine.base.errors import Corrupt
 from atticd.engine.log import frames
+from atticd.engine.memory.records import Note
 from support.stores import add_note, set_rule, writing
 
 
@@ -70,3 +71,23 @@ def test_a_read_from_an_archive_decompresses_few_other_records(drive, monkeypatc
     counts = [len(frames.split_records(pack, 0, len(pack))) for pack in packs]
     assert max(counts) == limits.ARCHIVE_PACK_RECORDS_MAX
     assert max(map(len, packs)) <= limits.ARCHIVE_PACK_BYTES_MAX + frames.RECORD_HEADER_BYTES
+
+
+def test_the_latest_lsns_follow_every_change_of_a_timeline(drive):
+    draw = random.Random(1)
+    with writing(drive) as store:
+        memory = store.memory
+        for number in range(300):
+            ids, action = [*memory.catalog.notes], draw.random()
+            if action < 0.6 or not ids:
+                memory.add_note("user", Note("", "", 1, "", number + draw.randrange(9), f"note {number}"))
+            elif action < 0.95:
+                moved = {"at": draw.randrange(300)} if action < 0.7 else {}
+                memory.update_note(draw.choice(ids), text=f"edit {number}", **moved)
+            else:
+                memory.forget(draw.sample(ids, min(len(ids), draw.choice([1, 15]))))
+            for count in (0, 3, 1000):
+                lsns = [entry.lsn for entry in memory.latest("user", count)]
+                assert [*memory.latest_lsns("user", count, {})] == lsns
+    with writing(drive) as store:
+        assert [*store.memory.latest_lsns("user", 1000, {})] == lsns
