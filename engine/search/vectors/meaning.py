@@ -20,6 +20,7 @@ from atticd.engine.search.vectors.vector_files import Part
 
 _FRESH_RECORDS_MAX = 256
 _FRESH_CHARACTERS_MAX = 16_000
+_FRESH_CHARACTERS_IN_A_HURRY_MAX = 2_400  # for a search that a save, a prompt or a chat's start waits for
 _FRESH_SECONDS = 1.0
 _FRESH_SECONDS_IN_BACKLOG = 0.01  # a query cannot catch up with an import, so it does not try
 
@@ -125,12 +126,13 @@ class MeaningSearch:
         entries = [entry for entry in newest if wanted.admits(entry)]
         seconds = _FRESH_SECONDS if len(entries) <= _FRESH_RECORDS_MAX else _FRESH_SECONDS_IN_BACKLOG
         entries, deadline = entries[:_FRESH_RECORDS_MAX], time.monotonic() + seconds
+        longest = _FRESH_CHARACTERS_MAX if wanted.query.patient else _FRESH_CHARACTERS_IN_A_HURRY_MAX
         for entry in entries:
             if time.monotonic() > deadline:
                 break
             if (
                 entry.lsn not in self._fresh
-                and len(self._live.memory.revision_at(entry.lsn).text or "") <= _FRESH_CHARACTERS_MAX
+                and len(self._live.memory.revision_at(entry.lsn).text or "") <= longest
             ):
                 (self._fresh[entry.lsn],) = embed_records(self.model(), self._live, [entry])
         return [self._fresh[entry.lsn] for entry in entries if entry.lsn in self._fresh]

@@ -48,6 +48,17 @@ def test_the_coding_questions(learned):
     assert [question for question in UNANSWERED if learned.search(question)] == UNANSWERED[:1]
 
 
+def test_a_search_in_a_hurry_leaves_a_long_new_note_to_the_indexer(learned, embedded):
+    learned.add("Orders live in Postgres")
+    learned.index()
+    learned.search("orders")  # which loads the model
+    short, long = learned.add(CLERK), learned.add("Zebras graze on the plain at dawn. " * 100)
+    assert short in learned.ids(ASKED, patient=False)
+    assert long in learned.ids("zebras", patient=False)
+    assert not any("graze" in text for text in embedded)
+    assert long in learned.ids("striped African animals eating grass")
+
+
 def test_among_many_notes_the_least_bad_is_no_answer(learned):
     verbs = [
         "Retry",
