@@ -9,6 +9,8 @@ _PLAIN = re.compile(r"[\w./:@+-]+")
 _TAG_START = re.compile(r"<(?=\s*(?:/|\||atticd|system))", re.IGNORECASE)
 LABEL_BYTES_MAX = 120
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode  # `dumps` would make an encoder for each text
+
 
 def size(text: str) -> int:
     return len(text.encode())
@@ -31,7 +33,7 @@ def label(name: str, bytes_max: int = LABEL_BYTES_MAX) -> str:
 
 
 def escaped(text: str) -> str:
-    quoted = _TAG_START.sub(r"\\u003c", json.dumps(text, ensure_ascii=False))
+    quoted = _TAG_START.sub(r"\\u003c", _as_json(text))
     if quoted.isprintable():
         return quoted
     return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in quoted)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from atticd.engine.base.quoting import escaped, size
 from atticd.server.block.lines import Item, line
 
 PART = "part"  # the field of a handoff's item that holds its `Part`
@@ -47,12 +48,16 @@ class Contents:
     importing_spaces: Sequence[str] = ()  # those that have imported rules
     branch: str | None = None  # the chat's
     short_id: Callable[[str], str] = str
+    # Fitting asks for each line at many lengths. These are the uncut ones, with the bytes that their texts take.
+    _whole: dict[tuple[int, str | None], tuple[int, str]] = field(default_factory=dict, init=False)
 
     def line(self, item: Item, text_bytes_max: int, branch: str | None = None) -> str:
         warning, caption = self.warnings.get(item["id"]), None
         if part := item.get(PART):
             caption, text_bytes_max = part.caption, min(text_bytes_max, part.text_bytes_max)
-        return line(
+        if (whole := self._whole.get((id(item), branch))) and whole[0] <= text_bytes_max:
+            return whole[1]
+        made = line(
             item,
             text_bytes_max,
             warning,
@@ -60,3 +65,6 @@ class Contents:
             branch=branch or self.branch,
             caption=caption,
         )
+        if len(item["text"]) <= text_bytes_max and (needed := size(escaped(item["text"]))) <= text_bytes_max:
+            self._whole[id(item), branch] = needed, made
+        return made
