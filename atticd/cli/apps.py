@@ -11,6 +11,7 @@ import typer
 from atticd.apps.catalog import APPS, App
 from atticd.cli.common.options import Dir, Json, examples, family
 from atticd.cli.common.output import confirm, say, say_json, warn
+from atticd.cli.loading import loading_for_good
 from atticd.engine.base import home
 from atticd.engine.base.errors import Refused
 
@@ -160,7 +161,8 @@ def mcp(
     folder: Dir = None,
 ) -> None:
     """Serve the memory tools over MCP on stdin and stdout. Coding apps run this."""
-    from atticd.mcp.server import serve
+    with loading_for_good():
+        from atticd.mcp.server import serve
 
     serve(folder, app)
 

@@ -1,8 +1,10 @@
 """Finds the verbs. Importing and building all of them takes longer than most take to run."""
 
 import copy
+import gc
 import importlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import typer
 from typer.models import CommandInfo
@@ -35,6 +37,17 @@ def families(arguments: Sequence[str] = ()) -> Iterator[typer.Typer]:
         for verb in (*family.registered_commands, *family.registered_groups):
             verb.rich_help_panel = family.rich_help_panel  # type: ignore[attr-defined]
         yield _narrowed(family, words) if named else family
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """For a large import. What it makes stays in use, so collecting garbage would only slow it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _narrowed(verbs: typer.Typer, words: Sequence[str]) -> typer.Typer:
