@@ -25,14 +25,16 @@ def start_block(
     app: str | None = None,
     recalls: bool = False,
     anew: bool = False,
+    postponed: renames.Postponed | None = None,
 ) -> str:
     """Finds the folder's space, refreshes its stack, and returns the block that the chat starts with.
 
     `recalls` says that the app tells of each file that is touched, so that rules with paths can wait for that.
     `anew` says that the chat was compacted, and so may be told things again.
+    `postponed` takes long work that the block does not need, for the caller to do afterwards.
     """
     place, asker = locate(client, cwd), Asker(app, Path(cwd)) if app else None
-    block = start(client, place, session, about=about, asker=asker, recalls=recalls)
+    block = start(client, place, session, about=about, asker=asker, recalls=recalls, postponed=postponed)
     if session:
         record_block(client, session, place, block, app=app, anew=anew, folder=cwd if recalls else None)
     return block["text"]
@@ -80,6 +82,7 @@ def start(
     budget: int | None = None,
     asker: Asker | None = None,
     recalls: bool = False,
+    postponed: renames.Postponed | None = None,
 ) -> Block:
     if place.root:
         # A full disk cannot store these, but must not keep the rules from the chat.
@@ -87,7 +90,7 @@ def start(
             scan.refresh(client, place.space, place.root)
             if client.setting_get(place.space, registry.LAST_FOLDER) != (folder := place.root.as_uri()):
                 client.setting_set(place.space, registry.LAST_FOLDER, folder)
-            renames.refresh(client, place)
+            renames.refresh(client, place, postponed)
     return _flagged_block(
         client, place, asker=asker, write=True, session=session, about=about, budget=budget, recalls=recalls
     )

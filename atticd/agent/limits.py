@@ -9,6 +9,7 @@ TOOL_EXCERPT_BYTES_MAX = 1_200  # of one record in a list
 # Following renames
 RENAMES_BYTES_MAX = 60_000  # of the setting that holds them
 RENAMES_MISSING_MAX = 2_000  # files that are looked for at once
+RENAMES_WAITED_FILES_MAX = 300  # that are checked while a chat waits for its start hook
 RENAMES_CHAIN_MAX = 10
 RENAMES_DAYS_BEFORE_MAX = 90  # how much older than a note a rename may be, having been made on another branch
 RENAMES_COMMITS_MAX = 20  # the last ones, whose new files are compared by content

@@ -9,6 +9,7 @@ HOOK_INPUT_BYTES_MAX = 64 * MIB  # it can hold the person's prompt
 HOOK_SILENCE_SECONDS_MAX = 1.0  # from a running server
 HOOK_START_SECONDS_MAX = 5  # for a server to come up
 HOOK_SECONDS_MAX = 8  # for everything
+POSTPONED_SECONDS_MAX = 60  # for what goes on in the background
 HOOK_REPEAT_SECONDS = 3  # within it, a second start of one chat is a duplicate
 
 # During a chat

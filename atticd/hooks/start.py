@@ -4,18 +4,23 @@ import json
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from atticd.apps import running_chat
 from atticd.apps.catalog import APPS
 from atticd.apps.dialects import START, Reply
 from atticd.apps.guidance import NOT_LOADED_ADVICE
-from atticd.apps.hook_log import Overdue, log_failure, open_private
+from atticd.apps.hook_log import Overdue, log_failure, logging_failure, open_private
 from atticd.engine.base import locks
+from atticd.engine.base.errors import Refused
 from atticd.hooks import event as events
 from atticd.hooks import limits
 from atticd.hooks.capture import wait_for_captures
 from atticd.hooks.compaction import Compaction
-from atticd.hooks.processes import time_limit
+from atticd.hooks.processes import in_background, time_limit
+
+if TYPE_CHECKING:
+    from atticd.agent.renames import Postponed
 
 _RECENT = "hook.recent"
 
@@ -44,6 +49,7 @@ def load_block(event: events.Event, store: str, recalls: bool, source: str | Non
     from atticd.agent.chat import start_block
     from atticd.client import Client
 
+    postponed: Postponed = []
     with Client(
         store, timeout=limits.HOOK_SILENCE_SECONDS_MAX, start_timeout=limits.HOOK_START_SECONDS_MAX
     ) as client:
@@ -51,10 +57,28 @@ def load_block(event: events.Event, store: str, recalls: bool, source: str | Non
             client.execute("PING")  # a frozen server holds the capture up too
             wait_for_captures(client.folder)
         anew = source in ("compact", "clear")
-        block = start_block(client, event.folder, event.chat, app=event.app, recalls=recalls, anew=anew)
+        block = start_block(
+            client, event.folder, event.chat, app=event.app, recalls=recalls, anew=anew, postponed=postponed
+        )
     with suppress(OSError):
         Compaction(store, event).has_had_block()
+    if postponed:
+        with suppress(OSError):  # the next chat's start tries again
+            in_background(lambda: _catch_up(postponed, store, event.app))
     return block
+
+
+def _catch_up(postponed: "Postponed", store: str, app: str) -> None:
+    from atticd.client import Client, NotRunning
+
+    with (
+        logging_failure(store, f"start --app {app}"),
+        time_limit(limits.POSTPONED_SECONDS_MAX),
+        suppress(Refused, NotRunning),  # a full disk, or a server that was stopped meanwhile
+        Client(store, start=False) as client,
+    ):
+        for work in postponed:
+            work(client)
 
 
 def _is_repeat(chat: str, text: str, folder: Path) -> bool:

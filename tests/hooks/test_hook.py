@@ -3,13 +3,17 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from atticd.agent.limits import RENAMES_WAITED_FILES_MAX
 from atticd.apps.guidance import NOT_LOADED
 from atticd.apps.hook_log import LOG
 from atticd.client import Client
-from support.server import atticd
+from atticd.engine.base.spaces import RENAMED_FILES
+from support.projects import git
+from support.server import atticd, wait_until
 
 RULE = "Run tests with make test. 永远不要 npm test."
 HOOK = [sys.executable, "-P", "-m", "atticd", "hook"]
@@ -127,6 +131,19 @@ def test_a_wrong_command_is_explained_and_still_exits_0(arguments):
     done = atticd("hook", *arguments, input="")
     assert (done.returncode, done.stdout) == (0, "")
     assert "Usage" in done.stderr
+
+
+def test_among_many_files_a_rename_is_followed_in_the_background(server, memory, shop):
+    names = [f"{number}.go" for number in range(RENAMES_WAITED_FILES_MAX + 1)]
+    for name in names:
+        Path(shop, name).write_text(name * 20)
+    git(shop, "add", ".")
+    git(shop, "commit", "-m", "Add them")
+    memory.note_add_many({"space": "repo/shop", "text": name, "files": [name]} for name in names)
+    git(shop, "mv", "0.go", "zero.go")
+    assert RULE in text_of(start(server.folder, {"cwd": shop}))
+    wait_until(lambda: memory.setting_get("repo/shop", RENAMED_FILES) == '{"0.go":"zero.go"}')
+    assert not (server.folder / LOG).exists()
 
 
 def test_it_loads_none_of_the_slow_libraries(server, shop):

@@ -22,10 +22,22 @@ from atticd.engine.base.spaces import RENAMED_FILES, RENAMES_SEEN
 
 _MARK_DIGITS = 8
 
+Postponed = list[Callable[[Memory], None]]
 
-def refresh(memory: Memory, place: Place) -> None:
-    """Follows the files of all the space's notes and rules, and stores the outcome."""
+
+def refresh(memory: Memory, place: Place, postponed: Postponed | None = None) -> None:
+    """Follows the files of all the space's notes and rules, and stores the outcome.
+
+    If there are many, that work is added to `postponed`, for the caller to do once nobody waits.
+    """
     names = memory.space_files(place.space)
+    if postponed is not None and len(names) > limits.RENAMES_WAITED_FILES_MAX:
+        postponed.append(partial(_refresh, place=place, names=names))
+    else:
+        _refresh(memory, place, names)
+
+
+def _refresh(memory: Memory, place: Place, names: list[str]) -> None:
     stored, seen = _load(memory, place)
     known, now_seen = _follow(place, names, partial(memory.space_file_states, place.space), stored, seen)
     # A file that is here under its old name may have the new one in another working tree, so its entry stays.
