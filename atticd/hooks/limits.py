@@ -14,7 +14,7 @@ HOOK_REPEAT_SECONDS = 3  # within it, a second start of one chat is a duplicate
 
 # During a chat
 MOMENT_SECONDS_MAX = 0.3
-GIVING_UP_SECONDS = 0.02  # of that
+GIVING_UP_SECONDS = 0.035  # of that
 PROMPT_CHARACTERS_MAX = 256 * KIB  # a longer one is pasted material, and recalls nothing
 OUTPUT_CHARACTERS_MAX = 32 * KIB  # of a command; past it the middle is left out
 PATH_CHARACTERS_MAX = 4 * KIB  # no system opens a longer one

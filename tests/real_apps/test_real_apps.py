@@ -10,6 +10,7 @@ from support.desk import CHATS
 from support.mock_model import ANSWER
 from support.rules_files import write_files
 from support.server import wait_until
+from support.tool_calls import read
 
 pytestmark = pytest.mark.apps
 
@@ -66,10 +67,15 @@ def test_each_imported_rule_reaches_the_model_once_whichever_files_the_app_loads
     names += (".github/copilot-instructions.md", ".github/instructions/a.instructions.md")
     texts = {name: f"Marker {number} holds." for number, name in enumerate(names)}
     write_files(desk.repository, {**texts, "AGENTS.md": f"{texts['AGENTS.md']}\n\n@docs/more.md\n"})
+    write_files(
+        desk.repository, {names[-1]: f'---\napplyTo: "**"\n---\n{texts[names[-1]]}', "api/a.py": "a = 1"}
+    )
     desk.connect(app)
     desk.atticd("import", ".", "--as", "rules")
-    request = desk.chat(app)
-    assert {name: request.count(text) for name, text in texts.items()} == dict.fromkeys(names, 1)
+    request = desk.chat(app, read(app, str(desk.repository / "api/a.py")))
+    for_api = texts.pop("api/AGENTS.md")
+    assert {name: request.count(text) for name, text in texts.items()} == dict.fromkeys(texts, 1)
+    assert for_api not in request and for_api in desk.model.requests[1], "it waits for a file of its folder"
 
 
 def test_a_chat_in_another_app_picks_up_where_the_last_one_stopped(desk):

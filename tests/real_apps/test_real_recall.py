@@ -11,6 +11,7 @@ from support.desk import CHATS
 from support.mock_model import ANSWER, OwnTool
 from support.rules_files import write_files
 from support.server import wait_until
+from support.tool_calls import read, shell, write
 
 pytestmark = pytest.mark.apps
 
@@ -31,41 +32,6 @@ UNASKED = {
     "copilot": ["copilot", "--allow-all-tools", "-p"],
     "cline": ["cline"],
 }
-
-
-def shell(app, line):
-    tool, arguments = {
-        "claude-code": ("Bash", {"command": line}),
-        "codex": ("exec_command", {"cmd": line}),
-        "gemini": ("run_shell_command", {"command": line}),
-        "copilot": ("bash", {"command": line, "description": "Run it"}),
-        "cline": ("run_commands", {"commands": [line]}),
-    }[app]
-    return OwnTool(tool), arguments
-
-
-def read(app, path):
-    tool, arguments = {
-        "claude-code": ("Read", {"file_path": path}),
-        "codex": shell(app, f"sed -n 1,80p {path}"),
-        "gemini": ("read_file", {"file_path": path}),
-        "copilot": ("view", {"path": path}),
-        "cline": ("read_files", {"files": [{"path": path}]}),
-    }[app]
-    return OwnTool(tool), arguments
-
-
-def write(app, path):
-    tool, arguments = {
-        "claude-code": ("Write", {"file_path": path, "content": "x"}),
-        "codex": shell(
-            app, f"apply_patch <<'E'\n*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\nE"
-        ),
-        "gemini": ("write_file", {"file_path": path, "content": "x"}),
-        "copilot": ("create", {"path": path, "file_text": "x"}),
-        "cline": ("editor", {"path": path, "new_text": "x"}),
-    }[app]
-    return OwnTool(tool), arguments
 
 
 def delegate(app):
