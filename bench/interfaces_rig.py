@@ -20,12 +20,21 @@ import atticd
 from atticd.engine.base import home
 from atticd.engine.base.names import now_ms
 from atticd.engine.memory.records import Note
+from atticd.engine.search.vectors.model import Embedding
 from bench import corpus, embeddings, hook, search_rig, transcripts
 from bench.search_hybrid import add_vectors
 from bench.studio_picture import studio_of
 
 NAME, SPACE = "shop", "repo/shop"
 SENTENCES, CHAT_NOTES, PROPOSALS = 4_000, 50, 20
+
+
+def joined(first: Embedding, second: Embedding) -> Embedding:
+    """Stands in for the embedding of both sentences, since making that for every note would take minutes."""
+    vector = first.vector + second.vector
+    ids, places = np.unique(first.token_ids + second.token_ids, return_index=True)
+    signs = np.concatenate([first.token_signs, second.token_signs])[places]
+    return Embedding(vector / np.linalg.norm(vector), ids.tolist(), signs)
 
 
 def kept(notes: int, rules: int, packages: int) -> Path:
@@ -37,7 +46,7 @@ def kept(notes: int, rules: int, packages: int) -> Path:
     root = hook.make_repository(folder / NAME, packages)
     files = sorted(str(path.relative_to(root)) for path in root.rglob("*.ts"))
     chance, sentences = random.Random(notes), list(corpus.sentences(SENTENCES))
-    pairs = np.array([chance.sample(range(len(sentences)), 2) for _ in range(notes)])
+    pairs = [chance.sample(range(len(sentences)), 2) for _ in range(notes)]
     texts = [f"{sentences[first]} {sentences[second]}" for first, second in pairs]
 
     def note(number: int) -> Note:
@@ -47,11 +56,9 @@ def kept(notes: int, rules: int, packages: int) -> Path:
         return made
 
     search_rig.write(folder / "store", ((SPACE, note(number)) for number in range(notes)))
-    # Embedding every note would take minutes, so each gets the mean of its two sentences' vectors.
-    embedder = embeddings.real_model()
-    vectors = embedder.embed(sentences)[pairs].sum(axis=1)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    add_vectors(folder / "store", embedder, {text: row for row, text in enumerate(texts)}, vectors)
+    embedded = embeddings.real_model().embed(sentences)
+    both = (joined(embedded[first], embedded[second]) for first, second in pairs)
+    add_vectors(folder / "store", dict(zip(texts, both, strict=True)))
     with search_rig.served(folder / "store", True) as client:
         for number in range(rules):
             client.fact_set(f"{SPACE}/{number}", sentences[number])
