@@ -72,6 +72,7 @@ SCANNED_TERMS_BYTES_MAX = 64 * MIB
 INDEX_RETRY_SECONDS = 60
 INDEX_BATCH_RECORDS = 20_000
 INDEX_BATCH_BYTES = 32 * MIB
+INDEX_SEGMENT_BYTES = 18 * MIB  # fewer segments are quicker to search, and smaller ones to erase a record from
 INDEX_HEAP_BYTES = 64 * MIB
 INDEX_FREE_BYTES_MIN = 64 * MIB  # the last of the disk is for the log
 MODEL_WAIT_SECONDS_MAX = 1  # for those two to load the model from disk; then they go by words

@@ -53,7 +53,7 @@ class Server:
         indexing = Indexing(store)
         self.queries = Queries(store.disk.folder, indexing)
         self.chats = ActiveChats(store.disk.folder, store.memory)
-        self.compactor = Compactor(store, self.committer, self.slowlog, self.accept, (indexing, self.queries))
+        self.compactor = Compactor(store, self.committer, self.slowlog, self.accept, indexing, self.queries)
         self.team = TeamSync(store.disk.folder, settings.team_sync)
         sweeper = Sweeper(store.keyspace, self.committer)
         self.services: tuple[Service, ...] = (self.compactor, sweeper, indexing, self.queries, self.team)

@@ -63,7 +63,7 @@ def test_a_report_longer_than_a_pipe_holds_arrives_whole(start_server, monkeypat
 
 def test_it_backs_off_from_a_failure_that_lasts_but_not_from_a_full_disk():
     log = SimpleNamespace(starved=True)
-    rest = Compactor(SimpleNamespace(log=log), None, None, None, ())._rest_seconds
+    rest = Compactor(SimpleNamespace(log=log), *[None] * 5)._rest_seconds
     first = limits.COMPACT_RETRY_SECONDS
     assert [rest(DiskFull(), 1) for _ in range(3)] == [first] * 3
     waits = [rest(Refused(), 1) for _ in range(10)]

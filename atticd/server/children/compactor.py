@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
 from concurrent.futures import Future
 
 from msgspec import msgpack
@@ -41,13 +40,15 @@ class Compactor(Service):
         committer: Committer,
         slowlog: SlowLog,
         accept: exports.Accept,
-        followers: Sequence[Service],
+        index: Service,
+        queries: Service,
     ) -> None:
         self._store = store
         self._committer = committer
         self._slowlog = slowlog
         self._accept = accept
-        self._followers = followers  # the services that hold the store's files, or copies of its text
+        self._index = index
+        self._followers = index, queries  # the services that hold the store's files, or copies of its text
         self._task: asyncio.Task[None] | None = None
         self._requests: list[asyncio.Future[None]] = []
         self._check_timer: asyncio.TimerHandle | None = None
@@ -80,6 +81,11 @@ class Compactor(Service):
         tombstone_lsn = self._store.memory.catalog.tombstone_lsn
         self._requests.append(request := asyncio.get_running_loop().create_future())
         self._ensure_running()
+        # The index needs only the tombstones, so it is rewritten on another core, unless room is short.
+        if self._store.erasure_pending and not self._store.log.starved:
+            for outcome in await asyncio.gather(request, self._erase_index(tombstone_lsn), return_exceptions=True):
+                if outcome:
+                    raise outcome
         await request
         for service in self._followers:
             await service.erased(tombstone_lsn)
@@ -94,6 +100,10 @@ class Compactor(Service):
             "export_error": self._export_error,
             "erasure_pending": int(self._store.erasure_pending),
         }
+
+    async def _erase_index(self, tombstone_lsn: int) -> None:
+        await self._committer.settled()
+        await self._index.erased(tombstone_lsn)
 
     def _check_after(self, seconds: float) -> None:
         self._check_timer = asyncio.get_running_loop().call_later(seconds, self._check)

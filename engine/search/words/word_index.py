@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from heapq import nlargest
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,17 @@ from tantivy import Occur
 from tantivy import Query as Clause
 
 from atticd.engine import limits
+from atticd.engine.base.files import replace_file
 from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.memory.records import Fact, Note
 from atticd.engine.search.query import Filter, label, labels_of, searched_text
 from atticd.engine.search.words import analyser
 
 MAKER = f"words {analyser.VERSION}"  # an index that another tantivy cannot open counts as broken
+MOVED_FOR_A_MERGE = 7
+_META = "meta.json"
+
+Indexed = tuple[NoteEntry, Note | Fact]
 
 
 def _schema() -> tantivy.Schema:
@@ -60,11 +67,8 @@ class WordIndex:
             index = tantivy.Index.open(str(folder))
             index.config_reader("manual")  # the default polls the folder for ever
             self._searcher = index.searcher()
-            self._segments: list[dict[str, Any]] = json.decode((folder / "meta.json").read_bytes())[
-                "segments"
-            ]
+            self._segments = _segments(folder)
         self.size = sum(segment["max_doc"] for segment in self._segments)  # deleted ones too
-        self.has_deleted = any(segment["deletes"] for segment in self._segments)
 
     def holders(self, term: str, space_ids: Iterable[str] | None = None) -> int:
         with _guarded():
@@ -112,47 +116,121 @@ class WordIndex:
             among = Clause.const_score_query(Clause.term_set_query(_SCHEMA, "lsn", lsns), 0.0)
             return self._with_lsns(self._searcher.search(_all([held, among]), len(lsns), count=False).hits)
 
-    def lsns(self, beside_deleted: bool = False) -> list[int]:
-        """Gives the LSNs of all records, or of those that share a segment with a deleted one."""
+    def lsns(self) -> list[int]:
+        """Gives the LSNs of all records that are not deleted."""
         with _guarded():
             hits = self._searcher.search(Clause.all_query(), max(self.size, 1), count=False).hits
-            if beside_deleted:
-                hits = [hit for hit in hits if self._segments[hit[1].segment_ord]["deletes"]]
             return [lsn for _, lsn in self._with_lsns(hits)]
+
+    def segments_with_deleted(self) -> list[str]:
+        return [segment["segment_id"] for segment in self._segments if segment["deletes"]]
+
+    def lsns_in(self, segment_id: str) -> list[int]:
+        """Gives the LSNs of all the segment's records, the deleted ones too."""
+        number = [segment["segment_id"] for segment in self._segments].index(segment_id)
+        places = map(tantivy.DocAddress, repeat(number), range(self._segments[number]["max_doc"]))
+        with _guarded():
+            lsns: list[Any] = self._searcher.fast_field_values("lsn", [*places])
+        return lsns
 
     def _with_lsns(self, hits: list[tuple[Any, tantivy.DocAddress]]) -> list[tuple[float, int]]:
         lsns: list[Any] = self._searcher.fast_field_values("lsn", [address for _, address in hits])
         return [(hit[0], lsn) for hit, lsn in zip(hits, lsns, strict=True)]
 
 
-def change(folder: Path, removed: Iterable[int], added: Iterable[tuple[NoteEntry, Note | Fact]]) -> list[int]:
+def change(folder: Path, removed: Sequence[int], added: Iterable[Indexed]) -> list[int]:
     """Makes one commit in a draft folder. Returns the length in terms of each record added."""
-    lengths = []
     with _guarded():
-        index = tantivy.Index(_SCHEMA, str(folder))
-        index.config_reader("manual")
-        writer = index.writer(limits.INDEX_HEAP_BYTES, 1)
-        for lsn in removed:
-            writer.delete_documents_by_query(Clause.term_query(_SCHEMA, "lsn", lsn, "basic"))
-        for entry, record in added:
-            terms = analyser.terms(searched_text(record))
-            lengths.append(analyser.length(terms))
-            document = tantivy.Document()
-            document.add_text("terms", terms)
-            document.add_unsigned("lsn", entry.lsn)
-            document.add_unsigned("at", entry.at)
-            for one in labels_of(entry, record):
-                document.add_unsigned("label", one)
-            writer.add_document(document)
-        writer.commit()
-        writer.wait_merging_threads()
-        # Our own check of what is left, since erasure depends on it.
-        segments = json.decode((folder / "meta.json").read_bytes())["segments"]
-        kept = {"meta", "", *(segment["segment_id"].replace("-", "") for segment in segments)}
-        for path in folder.iterdir():
-            if path.name.partition(".")[0] not in kept:
-                path.unlink()
+        with _writer(folder, removed) as writer:
+            lengths = [_add(writer, *each) for each in added]
+        _remove_unlisted(folder)
     return lengths
+
+
+def due_for_merging(folder: Path) -> list[str]:
+    """Gives the small segments, once they add up to a large one.
+
+    Left to itself, tantivy would wait for eight. Forgetting one record takes as long as writing its segment again.
+    """
+    ids = [segment["segment_id"] for segment in _segments(folder)]
+    sizes = {id: sum(path.stat().st_size for path in folder.glob(id.replace("-", "") + ".*")) for id in ids}
+    small = (id for id in ids if sizes[id] < limits.INDEX_SEGMENT_BYTES * 2 // 3)
+    chosen = nlargest(MOVED_FOR_A_MERGE, small, key=sizes.__getitem__)
+    return chosen if sum(sizes[id] for id in chosen) >= limits.INDEX_SEGMENT_BYTES else []
+
+
+def merge(folder: Path, segment_ids: Sequence[str], moved: Sequence[int], records: Iterable[Indexed]) -> None:
+    """Replaces up to seven segments of a draft with one that has no trace of their deleted records.
+
+    That is twenty times as fast as indexing the rest again, but tantivy's Python API cannot ask for it. It merges
+    by itself once it sees eight segments of like size. So it is shown these alone, and `MOVED_FOR_A_MERGE` records
+    of each, or all that it has, are moved to as many new segments as make eight.
+    """
+    with _guarded():
+        segments = _segments(folder)
+        others = [each for each in segments if each["segment_id"] not in segment_ids]
+        (folder / ".managed.json").unlink(missing_ok=True)  # else tantivy would delete the others' files
+        _list_segments(folder, [each for each in segments if each not in others])
+        with _writer(folder, moved) as writer:
+            writer.commit()  # a segment that is left empty goes now, and so does not count
+            for each in records:
+                _add(writer, *each)
+                if len(_segments(folder)) < MOVED_FOR_A_MERGE:
+                    writer.commit()
+        segments = _segments(folder)
+        if unmerged := [each for each in segments if each["deletes"]]:
+            for segment in unmerged:  # this count makes it small, and the merge itself goes by its files
+                segment["deletes"]["num_deleted_docs"] = segment["max_doc"] - 1
+            _list_segments(folder, segments)
+            with _writer(folder, ()):
+                pass
+        if any(each["deletes"] for each in _segments(folder)):
+            raise BrokenIndex
+        _list_segments(folder, others + _segments(folder))
+        _remove_unlisted(folder)
+
+
+@contextmanager
+def _writer(folder: Path, removed: Sequence[int]) -> Iterator[tantivy.IndexWriter]:
+    """Deletes those records first. At the end it commits, and waits for any merge."""
+    index = tantivy.Index(_SCHEMA, str(folder))
+    index.config_reader("manual")
+    writer = index.writer(limits.INDEX_HEAP_BYTES, 1)
+    if removed:
+        writer.delete_documents_by_query(Clause.term_set_query(_SCHEMA, "lsn", removed))
+    yield writer
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+def _add(writer: tantivy.IndexWriter, entry: NoteEntry, record: Note | Fact) -> int:
+    terms = analyser.terms(searched_text(record))
+    document = tantivy.Document()
+    document.add_text("terms", terms)
+    document.add_unsigned("lsn", entry.lsn)
+    document.add_unsigned("at", entry.at)
+    for one in labels_of(entry, record):
+        document.add_unsigned("label", one)
+    writer.add_document(document)
+    return analyser.length(terms)
+
+
+def _segments(folder: Path) -> list[dict[str, Any]]:
+    segments: list[dict[str, Any]] = json.decode((folder / _META).read_bytes())["segments"]
+    return segments
+
+
+def _list_segments(folder: Path, segments: list[dict[str, Any]]) -> None:
+    meta = json.decode((folder / _META).read_bytes())
+    replace_file(folder / _META, json.encode({**meta, "segments": segments}))
+
+
+def _remove_unlisted(folder: Path) -> None:
+    """Our own check of what is left, since erasure depends on it."""
+    kept = {"meta", "", *(segment["segment_id"].replace("-", "") for segment in _segments(folder))}
+    for path in folder.iterdir():
+        if path.name.partition(".")[0] not in kept:
+            path.unlink()
 
 
 def _term(term: str) -> Clause:

@@ -12,7 +12,7 @@ from atticd.engine import limits
 from atticd.engine.memory import views
 from atticd.engine.memory.merge import merge
 from atticd.engine.search.query import Query
-from atticd.engine.search.words import word_search
+from atticd.engine.search.words import analyser, word_index, word_search
 from support.searching import SPACE, Library
 
 WORDS = ["alpha", "bravo", "delta", "echo", "golf", "hotel", "india", "kilo", "lima", "oscar", "papa", "zulu"]
@@ -205,22 +205,65 @@ def test_pages_neither_overlap_nor_leave_gaps(library, order):
     assert order == "best" or paged == added[::-1]
 
 
-def test_forgetting_takes_the_terms_out_of_the_index_files(library):
-    def holders(term):
-        """This counts deleted documents too, which a search would not show."""
-        (folder,) = library.index_folder.glob("words-*")
-        return tantivy.Index.open(str(folder)).searcher().doc_freq("terms", term)
+def holders(library, term):
+    """This counts deleted documents too, which a search would not show."""
+    (folder,) = library.index_folder.glob("words-*")
+    return tantivy.Index.open(str(folder)).searcher().doc_freq("terms", term)
 
-    kept, secret = library.add("ordinary"), library.add("walrus")
+
+def forget_and_erase(library, note):
+    library.memory.forget([note])
+    library.store.log.commit()
+    library.indexer.erase()
+
+
+@pytest.mark.parametrize("others", [1, 7, 8, 17_000])  # from 16,818 on, tantivy counts a segment as large
+def test_forgetting_takes_the_terms_out_of_the_index_files(library, others, monkeypatch):
+    for _ in range(others):
+        library.add("ordinary")
+    secret = library.add("walrus")
     library.index()
     library.memory.update_note(secret, text="penguin")
     library.index()
-    assert holders("walrus") == holders("penguin") == 1
-    library.memory.forget([secret])
-    library.store.log.commit()
-    library.indexer.erase()
-    assert holders("walrus") == holders("penguin") == 0
-    assert library.ids("ordinary") == [kept]
+    assert holders(library, "walrus") == holders(library, "penguin") == 1
+    analysed, terms = [], analyser.terms
+    monkeypatch.setattr(analyser, "terms", lambda text: analysed.append(text) or terms(text))
+    forget_and_erase(library, secret)
+    assert holders(library, "walrus") == holders(library, "penguin") == 0
+    assert (holders(library, "ordinari"), len(analysed)) == (others, min(others, 7))
+    assert len(library.ids("ordinary")) == min(others, 10)
+    assert not library.searcher.behind
+
+
+def test_forgetting_rewrites_only_the_segments_that_held_it(library):
+    edited, _ = library.add("walrus"), library.add("ordinary")
+    library.index()
+    (untouched,) = (path.name for path in library.index_files() if path.suffix == ".idx")
+    library.memory.update_note(edited, text="seal")
+    secret = library.add("penguin")
+    library.index()
+    forget_and_erase(library, secret)
+    assert untouched in {path.name for path in library.index_files()}
+    assert (holders(library, "penguin"), holders(library, "walrus")) == (0, 1)
+    library.store.compact()
+    forget_and_erase(library, edited)
+    assert (holders(library, "seal"), holders(library, "walrus")) == (0, 0)
+    assert library.texts("ordinary") == ["ordinary"]
+    assert not library.searcher.behind
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_small_segments_are_merged_and_lose_no_record(library, seed, monkeypatch):
+    monkeypatch.setattr(limits, "INDEX_SEGMENT_BYTES", 4000 + 4000 * seed)
+    merges, merge = [], word_index.merge
+    monkeypatch.setattr(word_index, "merge", lambda *given: merges.append(given[1]) or merge(*given))
+    chance, added = random.Random(seed), []
+    for _ in range(9):
+        added += [library.add(f"walrus {chance.random()}") for _ in range(chance.choice((1, 7, 8, 20)))]
+        library.memory.update_note(chance.choice(added), text="walrus again")
+        library.index()
+    assert any(len(segments) > 1 for segments in merges)
+    assert sorted(library.ids("walrus", count=1000)) == sorted(added)
     assert not library.searcher.behind
 
 
