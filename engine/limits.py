@@ -47,7 +47,17 @@ FOLLOWER_REOPEN_SECONDS = 0.05  # less than a new writer takes to start
 LOSS_TOLD_DAYS = 7  # after a start finds acknowledged records gone
 
 # Long work
-SCAN_TURN_SECONDS = 0.002  # of a scan of all records, before other clients get their turn
+SCAN_TURN_SECONDS = 0.002  # for one page of a scan of all records
+TURN_SECONDS = 0.004  # of work in steps, before other clients get their turn
+STEP_ENTRIES = 2_000  # of the catalog, taken into an index
+STEP_READ_BYTES = 512 * KIB  # of records, where one that is not in the cache counts a block more
+STEP_RECORDS = 500
+STEP_NOTES_FORGOTTEN = 4_000
+STEP_RULES_FORGOTTEN = 400
+STEP_TEXT_CHARACTERS = 64 * KIB  # a longer text is searched for what to forget in another process
+REDACTED_AT_ONCE_CHARACTERS = 8 * KIB  # whatever they hold
+REDACTED_AT_ONCE_CHARACTERS_MAX = 128 * KIB  # if few places in them could hold a secret
+REDACTED_AT_ONCE_PLACES_MAX = 1_000
 
 # Search
 TERM_CHARACTERS_MAX = 64  # longer words are told apart by this much of their start
@@ -72,7 +82,9 @@ SCANNED_TERMS_BYTES_MAX = 64 * MIB
 INDEX_RETRY_SECONDS = 60
 INDEX_BATCH_RECORDS = 20_000
 INDEX_BATCH_BYTES = 32 * MIB
-INDEX_SEGMENT_BYTES = 18 * MIB  # fewer segments are quicker to search, and smaller ones to erase a record from
+INDEX_SEGMENT_BYTES = (
+    18 * MIB
+)  # fewer segments are quicker to search, and smaller ones to erase a record from
 INDEX_HEAP_BYTES = 64 * MIB
 INDEX_FREE_BYTES_MIN = 64 * MIB  # the last of the disk is for the log
 MODEL_WAIT_SECONDS_MAX = 1  # for those two to load the model from disk; then they go by words

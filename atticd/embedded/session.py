@@ -12,6 +12,8 @@ from atticd.server.dispatch.table import Command
 
 
 class LocalSession:
+    takes_turns = False
+
     def __init__(self, follower: Follower) -> None:
         self.memory = follower.memory
         self.queries = LocalQueries(follower)

@@ -120,6 +120,8 @@ TEAM_RESPAWN_SECONDS = 5
 
 # Child processes
 PRUNING_SECONDS_MAX = 60
+ERRANDS_AT_ONCE_MAX = 4
+ERRANDS_IDLE_SECONDS = 10
 BEAT_SECONDS = 1
 CHILD_SILENCE_SECONDS_MAX = 20  # less than a client waits for the server
 INDEXER_SILENCE_SECONDS_MAX = 10 * 60  # at the lowest priority, a busy machine can keep it waiting for long

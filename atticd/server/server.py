@@ -14,6 +14,7 @@ from atticd.engine.base.errors import SyncFailed
 from atticd.engine.store import Store
 from atticd.server import limits
 from atticd.server.children.compactor import Compactor
+from atticd.server.children.errands import Errands
 from atticd.server.children.search.indexing import Indexing
 from atticd.server.children.search.queries import Queries
 from atticd.server.children.team import TeamSync
@@ -56,7 +57,15 @@ class Server:
         self.compactor = Compactor(store, self.committer, self.slowlog, self.accept, indexing, self.queries)
         self.team = TeamSync(store.disk.folder, settings.team_sync)
         sweeper = Sweeper(store.keyspace, self.committer)
-        self.services: tuple[Service, ...] = (self.compactor, sweeper, indexing, self.queries, self.team)
+        self.errands = Errands()
+        self.services: tuple[Service, ...] = (
+            self.compactor,
+            sweeper,
+            indexing,
+            self.queries,
+            self.team,
+            self.errands,
+        )
         self.failure: SyncFailed | None = None
         store.log.on_starved = self.compactor.check_soon
         self._protocol = partial(connection, self)

@@ -7,6 +7,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote
 
@@ -37,6 +38,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("\r\n", "\n")
 
 
+def readings(value: Any) -> Iterator[str]:
+    """Each text of a JSON-like value, in each way in which it can be read."""
+    return chain.from_iterable(map(_readings, _texts(value)))
+
+
 class Needle:
     def __init__(self, text: str) -> None:
         if not text.strip():
@@ -49,14 +55,15 @@ class Needle:
 
     def excerpt(self, value: Any) -> str | None:
         """Some of the text around the first place where a JSON-like value holds it, decoded if need be."""
-        for stored in _texts(value):
-            for text in _readings(stored):
-                folded = fold(text)
-                if (found := self._find(text, folded)) >= 0:
-                    shown = text if len(text) == len(folded) else folded
-                    start = max(found - _BEFORE_CHARACTERS, 0)
-                    return "…" * bool(start) + shown[start : start + limits.EXCERPT_CHARACTERS_MAX]
-        return None
+        return next(filter(None, map(self.excerpt_in, readings(value))), None)
+
+    def excerpt_in(self, reading: str) -> str | None:
+        folded = fold(reading)
+        if (found := self._find(reading, folded)) < 0:
+            return None
+        shown = reading if len(reading) == len(folded) else folded
+        start = max(found - _BEFORE_CHARACTERS, 0)
+        return "…" * bool(start) + shown[start : start + limits.EXCERPT_CHARACTERS_MAX]
 
     def _find(self, text: str, folded: str) -> int:
         found = folded.find(self._folded)

@@ -2,7 +2,7 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import chain
 from operator import attrgetter
 from sys import intern
@@ -10,6 +10,7 @@ from sys import intern
 from msgspec import Struct
 from sortedcontainers import SortedList
 
+from atticd.engine import limits, steps
 from atticd.engine.base import names
 from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.memory import columns
@@ -62,6 +63,8 @@ class Catalog:
         self.unsettled: dict[str, ProposalEntry] = {}  # by id
         self.doomed: set[int] = set()  # the LSNs of records that compaction is to drop
         self._receipts: dict[int, dict[int, int]] = {}  # LSNs, by hour of expiry and the token's start
+        # By the id of each space that was asked about: its facts' names by digest, and those not digested yet
+        self._fact_names: dict[str, tuple[dict[str, str], list[str]]] = {}
         # Tells a cache that this key's text changed; None means that anything may have.
         self.on_change: Callable[[str | None], None] = lambda key: None
 
@@ -94,10 +97,18 @@ class Catalog:
         space = self.spaces_by_name.get(space_name)
         return space.facts.get(name) if space else None
 
-    def _ids(self) -> Iterable[str]:
-        return chain(
-            self.notes, (entry.id for space in self.spaces.values() for entry in space.facts.values())
-        )
+    def fact_names(self, space: SpaceState) -> dict[str, str]:
+        """Gives the names of the space's facts by their digests, which is how a tombstone knows them."""
+        if space.id not in self._fact_names:
+            self._fact_names[space.id] = {}, [*space.facts]
+        by_digest, waiting = self._fact_names[space.id]
+        if waiting:
+            steps.result(("fact names", space.id), _digest_names(waiting, by_digest))
+        return by_digest
+
+    def _ids(self) -> list[str]:
+        facts = chain.from_iterable(space.facts.values() for space in self.spaces.values())
+        return [*self.notes, *map(attrgetter("id"), facts)]
 
     def receipt_lsn(self, token: bytes) -> int | None:
         key = int.from_bytes(token[:7])
@@ -159,6 +170,8 @@ class Catalog:
         if entry is None:
             entry = space.facts[fact.name] = FactEntry(fact.id)
             self.id_starts.add(fact.id)
+            if space.id in self._fact_names:
+                self._fact_names[space.id][0][names.digest(fact.name)] = fact.name
         was_live, old_id, key = entry.live, entry.id, space.name + fact.name
         if (old_lsn := entry.add(lsn, fact)) is not None:
             self.doomed.add(old_lsn)
@@ -229,7 +242,8 @@ class Catalog:
         for note_id in tombstone.notes:
             if entry := self.notes.pop(note_id, None):
                 self.id_starts.remove(note_id)
-                self.doomed.update(entry.lsns)
+                self.doomed.add(entry.lsn)
+                self.doomed.update(entry.older or ())
                 by_space[entry.space].append(entry)
         for space_id, entries in by_space.items():
             self.timelines[space_id].remove(entries)
@@ -240,7 +254,7 @@ class Catalog:
                         self._drop_proposal(space, subject)
         if tombstone.facts:
             space = self.spaces[tombstone.space]
-            by_digest = {names.digest(name): name for name in space.facts}
+            by_digest = self.fact_names(space)
             for erased in tombstone.facts:
                 self._erase_fact(space, by_digest.get(erased.digest), erased)
             for subject, each in [*space.proposals.items()]:
@@ -266,7 +280,7 @@ class Catalog:
             self.keys.remove(space.name + name)
         if not entry.versions:
             self.id_starts.remove(entry.id)
-            del space.facts[name]
+            del space.facts[name], self.fact_names(space)[erased.digest]
 
     def dump(self) -> CatalogState:
         chunks = [
@@ -303,3 +317,10 @@ class Catalog:
             catalog.notes.update(zip(map(attrgetter("id"), entries), entries, strict=True))
             catalog.timelines.setdefault(entries[0].space, Timelines()).extend_in_order(entries)
         return catalog
+
+
+def _digest_names(waiting: list[str], by_digest: dict[str, str]) -> steps.Steps[None]:
+    while waiting:
+        by_digest.update((names.digest(name), name) for name in waiting[-limits.STEP_ENTRIES :])
+        del waiting[-limits.STEP_ENTRIES :]
+        yield None

@@ -5,12 +5,20 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from heapq import merge
-from itertools import groupby
-from operator import attrgetter
+from itertools import compress, groupby, islice
+from operator import attrgetter, not_
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from atticd.engine.memory.lazy_index import LazyIndex
 from atticd.engine.memory.records import ErasedFact, Fact
+from atticd.engine.steps import Steps
+
+_WALKED_AT_ONCE = 64
+_SOUGHT_ONE_BY_ONE_MAX = 200  # to remove more from a timeline, one pass is quicker
+
+_Index = TypeVar("_Index", bound=LazyIndex[Any, Any, Any])
 
 
 class NoteEntry(Struct, array_like=True, gc=False, eq=False):
@@ -57,6 +65,13 @@ def _older(timeline: Timeline, before: NoteEntry | None) -> Iterator[NoteEntry]:
     """Newest first."""
     end = len(timeline) if before is None else bisect_left(timeline, place(before), key=place)
     return map(timeline.__getitem__, range(end - 1, -1, -1))
+
+
+def _older_while_changing(timeline: Timeline, before: NoteEntry | None) -> Iterator[NoteEntry]:
+    """The same for work in steps, between which notes may come and go."""
+    while part := [*islice(_older(timeline, before), _WALKED_AT_ONCE)]:
+        yield from part
+        before = part[-1]
 
 
 class Ties(Struct, array_like=True, gc=False):
@@ -177,16 +192,14 @@ class SpaceState(Struct, array_like=True, eq=False):
 class Timelines:
     """One space's notes, oldest first: all of them, and those of each kind and session."""
 
-    __slots__ = ("_by_file", "_by_hash", "_groups", "all", "by_kind", "by_session", "lsns")
+    __slots__ = ("_indexes", "all", "by_kind", "by_session", "lsns")
 
     def __init__(self) -> None:
         self.all: Timeline = []
         self.lsns = array("Q")  # beside `all`, so that reading the latest touches no entry
         self.by_kind: dict[str, Timeline] = {}
         self.by_session: dict[str, Timeline] = {}
-        self._by_hash: dict[int, list[NoteEntry] | NoteEntry] | None = None  # built when first asked for
-        self._groups: dict[Group, Timeline] | None = None  # likewise
-        self._by_file: dict[str, set[NoteEntry]] | None = None  # likewise
+        self._indexes: dict[type, Any] = {}  # those that have been asked for
 
     def add(self, entry: NoteEntry) -> None:
         notes = self.all
@@ -198,60 +211,49 @@ class Timelines:
             self.lsns.insert(self._position(entry), entry.lsn)
             for timeline in self._timelines(entry):
                 insort(timeline, entry, key=place)
-        self._index(entry)
+        for index in self._indexes.values():
+            index.add(entry)
 
     def extend_in_order(self, entries: list[NoteEntry]) -> None:
-        """Loads entries that are sorted, and newer than those already here."""
+        """Loads entries that are sorted, and newer than those already here, before any index is asked for."""
         self.all += entries
         self.lsns.extend(map(attrgetter("lsn"), entries))
         for timelines, field in ((self.by_kind, "kind"), (self.by_session, "session")):
             for value, run in groupby(entries, attrgetter(field)):
                 if value is not None:
                     timelines.setdefault(value, []).extend(run)
-        self._by_hash = self._groups = self._by_file = None
 
     def remove(self, entries: list[NoteEntry]) -> None:
-        if len(entries) > len(self.all) // 100 + 10:  # one pass then beats one search for each
-            gone = set(map(id, entries))
-            kept = [entry for entry in self.all if id(entry) not in gone]
-            self.all, self.by_kind, self.by_session, self.lsns = [], {}, {}, array("Q")
-            self.extend_in_order(kept)
-            return
-        for entry in entries:
-            del self.lsns[self._position(entry)]
-            for timeline in self._timelines(entry):
-                del timeline[bisect_left(timeline, place(entry), key=place)]
-            if not self.by_kind[entry.kind]:
-                del self.by_kind[entry.kind]
-            if entry.session is not None and not self.by_session[entry.session]:
-                del self.by_session[entry.session]
-            self._unindex(entry)
+        entries = sorted(entries, key=place)
+        _remove_from(self.all, entries, self.lsns)
+        _remove_from_each(self.by_kind, attrgetter("kind"), entries)
+        _remove_from_each(self.by_session, attrgetter("session"), entries)
+        for index in self._indexes.values():
+            index.remove(entries)
 
     def revise(self, entry: NoteEntry, new: NoteEntry) -> None:
         """Gives the entry what a revision changes without moving it."""
-        self._unindex(entry)
+        for index in self._indexes.values():
+            index.remove([entry])
         entry.lsn, entry.older = new.lsn, new.older
         self.lsns[self._position(entry)] = new.lsn
         entry.text_hash, entry.state, entry.importance = new.text_hash, new.state, new.importance
         entry.theirs, entry.agent, entry.files = new.theirs, new.agent, new.files
-        self._index(entry)
+        for index in self._indexes.values():
+            index.add(entry)
 
     def groups(self) -> dict[Group, Timeline]:
         """The notes by kind, state, importance and agent, so that counting or ranking needs no scan."""
-        if self._groups is None:
-            groups = defaultdict(list)
-            for entry in self.all:
-                groups[entry.kind, entry.state, entry.importance, entry.agent].append(entry)
-            self._groups = dict(groups)
-        return self._groups
+        return self._index(_Groups).whole()
 
     def by_file(self) -> dict[str, set[NoteEntry]]:
         """The open notes that name each file, folder or glob."""
-        if self._by_file is None:
-            self._by_file = {}
-            for entry in filter(attrgetter("files"), self.all):
-                self._file(self._by_file, entry)
-        return self._by_file
+        return self._index(_ByFile).whole()
+
+    def prepare_recall(self) -> Steps[None]:
+        """Builds the indexes that blocks and recall use."""
+        yield from self._index(_Groups).build()
+        yield from self._index(_ByFile).build()
 
     def matching(
         self, wanted: Callable[[str, str, str | None], bool], before: NoteEntry | None
@@ -260,14 +262,10 @@ class Timelines:
         groups = self.groups()
         chosen = [notes for (kind, state, _, agent), notes in groups.items() if wanted(kind, state, agent)]
         timelines = [self.all] if len(chosen) == len(groups) else chosen
-        return merge(*(_older(notes, before) for notes in timelines), key=place, reverse=True)
+        return merge(*(_older_while_changing(notes, before) for notes in timelines), key=place, reverse=True)
 
     def with_hash(self, text_hash: int) -> list[NoteEntry]:
-        if self._by_hash is None:
-            self._by_hash = {}
-            for entry in self.all:
-                self._hash(self._by_hash, entry)
-        found = self._by_hash.get(text_hash, [])
+        found = self._index(_ByHash).whole().get(text_hash, [])
         return found if isinstance(found, list) else [found]
 
     def newest_first(
@@ -293,47 +291,93 @@ class Timelines:
             return self.all, of_kind
         return self.all, of_kind, self.by_session.setdefault(entry.session, [])
 
-    def _index(self, entry: NoteEntry) -> None:
-        """Adds the entry to those of the lazy indexes that have been built."""
-        if self._by_hash is not None:
-            self._hash(self._by_hash, entry)
-        if self._by_file is not None:
-            self._file(self._by_file, entry)
-        if self._groups is not None:
-            group = self._groups.setdefault(_group(entry), [])
-            if not group or place(group[-1]) < place(entry):
-                group.append(entry)
-            else:
-                insort(group, entry, key=place)
+    def _index(self, kind: type[_Index]) -> _Index:
+        index: _Index = self._indexes.get(kind) or self._indexes.setdefault(kind, kind(self.all, place))
+        return index
 
-    @staticmethod
-    def _hash(by_hash: dict[int, list[NoteEntry] | NoteEntry], entry: NoteEntry) -> None:
-        # A lone entry stands bare, which saves a list for nearly every note.
-        found = by_hash.setdefault(entry.text_hash, entry)
-        if isinstance(found, list):
-            found.append(entry)
-        elif found is not entry:
-            by_hash[entry.text_hash] = [found, entry]
 
-    @staticmethod
-    def _file(by_file: dict[str, set[NoteEntry]], entry: NoteEntry) -> None:
+def _remove_from(timeline: Timeline, entries: list[NoteEntry], lsns: "array[int] | None" = None) -> None:
+    """The entries are in order. `lsns` stands beside the timeline."""
+    start = bisect_left(timeline, place(entries[0]), key=place)
+    if timeline[start : (end := start + len(entries))] == entries:
+        del timeline[start:end]
+        if lsns:
+            del lsns[start:end]
+    elif len(entries) > _SOUGHT_ONE_BY_ONE_MAX:
+        end = bisect_left(timeline, place(entries[-1]), key=place) + 1
+        span = timeline[start:end]
+        staying = [*map(not_, map(set(entries).__contains__, span))]
+        timeline[start:end] = compress(span, staying)
+        if lsns:
+            lsns[start:end] = array("Q", compress(lsns[start:end], staying))
+    else:
+        for entry in entries:
+            _remove_from(timeline, [entry], lsns)
+
+
+def _remove_from_each(
+    timelines: dict[Any, Timeline], key: Callable[[NoteEntry], Any], entries: list[NoteEntry]
+) -> None:
+    by_key = defaultdict(list)
+    for entry in entries:
+        by_key[key(entry)].append(entry)
+    by_key.pop(None, None)
+    for value, gone in by_key.items():
+        if len(gone) == len(timelines[value]):
+            del timelines[value]
+        else:
+            _remove_from(timelines[value], gone)
+
+
+class _Groups(LazyIndex[NoteEntry, Group, Timeline]):
+    def _extend(self, entries: list[NoteEntry]) -> None:
+        for group, run in groupby(entries, _group):
+            self._table.setdefault(group, []).extend(run)
+
+    def _insert(self, entry: NoteEntry) -> None:
+        group = self._table.setdefault(_group(entry), [])
+        if not group or place(group[-1]) < place(entry):
+            group.append(entry)
+        else:
+            insort(group, entry, key=place)
+
+    def _remove(self, entries: list[NoteEntry]) -> None:
+        _remove_from_each(self._table, _group, entries)
+
+
+class _ByFile(LazyIndex[NoteEntry, str, set[NoteEntry]]):
+    def _extend(self, entries: list[NoteEntry]) -> None:
+        super()._extend([*filter(attrgetter("files"), entries)])
+
+    def _insert(self, entry: NoteEntry) -> None:
         for name in _file_names(entry):
-            by_file.setdefault(name, set()).add(entry)
+            self._table.setdefault(name, set()).add(entry)
 
-    def _unindex(self, entry: NoteEntry) -> None:
-        if self._by_file is not None:
+    def _remove(self, entries: list[NoteEntry]) -> None:
+        for entry in filter(attrgetter("files"), entries):
             for name in _file_names(entry):
-                self._by_file[name].remove(entry)
-                if not self._by_file[name]:
-                    del self._by_file[name]
-        if self._groups is not None:
-            group = self._groups[_group(entry)]
-            del group[bisect_left(group, place(entry), key=place)]
-            if not group:
-                del self._groups[_group(entry)]
-        if self._by_hash is not None:
-            found = self._by_hash[entry.text_hash]
-            if isinstance(found, list) and len(found) > 1:
-                found.remove(entry)
+                self._table[name].remove(entry)
+                if not self._table[name]:
+                    del self._table[name]
+
+
+class _ByHash(LazyIndex[NoteEntry, int, Timeline | NoteEntry]):
+    """A lone entry stands bare, which saves a list for nearly every note."""
+
+    def _insert(self, entry: NoteEntry) -> None:
+        found = self._table.setdefault(entry.text_hash, entry)
+        if isinstance(found, list):
+            insort(found, entry, key=place)
+        elif found is not entry:
+            self._table[entry.text_hash] = sorted((found, entry), key=place)
+
+    def _remove(self, entries: list[NoteEntry]) -> None:
+        by_hash = defaultdict(list)
+        for entry in entries:
+            by_hash[entry.text_hash].append(entry)
+        for text_hash, gone in by_hash.items():
+            found = self._table[text_hash]
+            if isinstance(found, list) and len(found) > len(gone):
+                _remove_from(found, gone)
             else:
-                del self._by_hash[entry.text_hash]
+                del self._table[text_hash]

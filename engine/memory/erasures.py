@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from atticd.engine.base import names
 from atticd.engine.memory.entries import SpaceState
 from atticd.engine.memory.records import ErasedFact, Fact, MemoryRecord, Tombstone
 from atticd.engine.memory.writer import MemoryWriter
@@ -19,7 +18,7 @@ def carried_out(memory: MemoryWriter, tombstone: Tombstone) -> list[MemoryRecord
     ]
     if not (space and tombstone.facts):
         return [tombstone]
-    by_digest = {names.digest(name): name for name in space.facts}
+    by_digest = memory.catalog.fact_names(space)
     by_name: dict[str, list[ErasedFact]] = {}
     for erased in tombstone.facts:
         if (name := by_digest.get(erased.digest)) is not None:

@@ -5,10 +5,12 @@ records agree, whatever order they came in.
 Nothing from outside is trusted: it is checked and redacted like any other write.
 """
 
+from typing import Self
+
 from msgspec import DecodeError
 from msgspec.structs import asdict
 
-from atticd.engine import limits
+from atticd.engine import limits, steps
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base import names
 from atticd.engine.base.errors import Invalid, Refused
@@ -106,6 +108,23 @@ def _fact(memory: MemoryWriter, view: FactView) -> list[MemoryRecord]:
     return [*changes, *held] if held else []
 
 
+class _Authors(dict[int, str | None]):
+    """Of notes' revisions, by LSN."""
+
+    def __init__(self, memory: MemoryWriter) -> None:
+        self._memory = memory
+
+    def __missing__(self, lsn: int) -> str | None:
+        return self._memory.note_at(lsn).author
+
+    def read(self, note_ids: list[str]) -> steps.Steps[Self]:
+        for entry in filter(None, map(self._memory.catalog.notes.get, note_ids)):
+            for lsn in entry.lsns:
+                self[lsn] = self.__missing__(lsn)
+                yield None
+        return self
+
+
 def _tombstone(memory: MemoryWriter, view: TombstoneView) -> list[MemoryRecord]:
     check_ids([*view.notes, *(erased.digest for erased in view.facts)])
     check_versions(erased.version for erased in view.facts)
@@ -117,10 +136,14 @@ def _tombstone(memory: MemoryWriter, view: TombstoneView) -> list[MemoryRecord]:
     # What the sender erases of their own goes at once. What they erase of others' is theirs only to propose.
     own, others = (Tombstone(space_id, view.version, everyone=view.everyone) for _ in range(2))
     own.theirs = view.theirs
+    authors = _Authors(memory)
+    if view.sender or view.only_by:
+        authors = steps.result("authors", authors.read(view.notes))
     for note_id in dict.fromkeys(view.notes):
         entry = catalog.notes.get(note_id)
-        if note_id not in catalog.erased_notes and _is_meant(memory, entry, space_id, view.only_by):
-            is_own = view.sender is None or _authors(memory, entry) == {view.sender}
+        if note_id not in catalog.erased_notes and _is_meant(authors, entry, space_id, view.only_by):
+            # Several people started a note if each imported its source.
+            is_own = view.sender is None or (entry and {authors[lsn] for lsn in entry.lsns} == {view.sender})
             (own if is_own else others).notes.append(note_id)
     for each in view.facts:
         if not space.has_erased(each.digest, each.version, each.author):
@@ -132,16 +155,11 @@ def _tombstone(memory: MemoryWriter, view: TombstoneView) -> list[MemoryRecord]:
     return [*created, *changes] if changes else []
 
 
-def _is_meant(memory: MemoryWriter, entry: NoteEntry | None, space_id: str, only_by: str | None) -> bool:
+def _is_meant(authors: _Authors, entry: NoteEntry | None, space_id: str, only_by: str | None) -> bool:
     """Two people who import one source get one id, and each may forget only their own."""
     if entry is None:
         return only_by in (None, ME)
-    return entry.space == space_id and only_by in (None, memory.note_at(entry.lsn).author or ME)
-
-
-def _authors(memory: MemoryWriter, entry: NoteEntry | None) -> set[str | None]:
-    """Everyone who started the note, which is several people if each imported its source."""
-    return {memory.note_at(lsn).author for lsn in entry.lsns} if entry else set()
+    return entry.space == space_id and (only_by is None or only_by == (authors[entry.lsn] or ME))
 
 
 def _check_revision(view: NoteView | FactView) -> None:

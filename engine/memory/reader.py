@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from atticd.engine import limits
+from atticd.engine import limits, steps
 from atticd.engine.base import names, short_ids
 from atticd.engine.base.errors import NotFound
 from atticd.engine.base.spaces import USER
@@ -35,15 +35,18 @@ class MemoryReader(RecordReader):
 
     def changes(self, after_lsn: int) -> Iterator[tuple[int, MemoryRecord]]:
         """Each durable record after `after_lsn` that is not forgotten, in the order written."""
+        return ((lsn, record) for lsn, record in self.stored(after_lsn) if record is not None)
+
+    def stored(self, after_lsn: int) -> Iterator[tuple[int, MemoryRecord | None]]:
+        """The same, with None for each that is forgotten, since passing over many of those takes long."""
         for lsn, payload in self._segments.memory_after(after_lsn):
-            if lsn not in self.catalog.doomed:
-                yield lsn, records.decode(payload)
+            yield lsn, None if lsn in self.catalog.doomed else records.decode(payload)
 
     # Ids
 
     def whole_id(self, given: str) -> str:
         """The id of the note or fact that starts so, or else `given`. It refuses a start that several share."""
-        if given in self.catalog.notes:
+        if len(given) == names.ID_DIGITS and given == given.lower():
             return given
         return short_ids.whole_id(given, self.catalog.id_starts.starting_with)
 
@@ -68,6 +71,12 @@ class MemoryReader(RecordReader):
     def timelines(self, space_name: str) -> Timelines | None:
         space = self.catalog.spaces_by_name.get(space_name)
         return self.catalog.timelines.get(space.id) if space else None
+
+    def prepare_recall(self, space_name: str) -> steps.Steps[None]:
+        """Builds the indexes that a chat in the space needs, for a caller that cannot be run again."""
+        yield from self.catalog.id_starts.build()
+        for timelines in filter(None, map(self.timelines, (space_name, USER))):
+            yield from timelines.prepare_recall()
 
     def setting(self, space_name: str, name: str) -> str | None:
         space = self.space(space_name)
@@ -131,11 +140,10 @@ class MemoryReader(RecordReader):
         lsns = [entry.lsns[bisect_left(entry.versions, head)] for head in reversed(entry.heads[:-1])]
         return [lsn for lsn in lsns if self.fact_at(lsn).terms != terms]
 
-    def conflicts(self, space: SpaceState) -> Iterator[tuple[FactEntry, list[int]]]:
-        """Each fact that has rivals, with them, in key order."""
-        for name in sorted(name for name, entry in space.facts.items() if len(entry.heads) > 1):
-            if rivals := self.rivals(space.facts[name]):
-                yield space.facts[name], rivals
+    def diverged(self, space: SpaceState) -> list[FactEntry]:
+        """The facts that may have rivals, in key order."""
+        named = sorted(name for name, entry in space.facts.items() if len(entry.heads) > 1)
+        return [*map(space.facts.__getitem__, named)]
 
     # Notes
 
@@ -157,10 +165,15 @@ class MemoryReader(RecordReader):
 
     def note_history(self, note_id: str) -> list[int]:
         """LSNs, newest first: what people wrote, after the record that combines their edits if there is one."""
-        if (entry := self.find_note(note_id)) is None:
-            return []
-        written = [(note.version, lsn) for lsn in entry.lsns if not (note := self.note_at(lsn)).combines]
-        combined = [entry.lsn] if len(self.note_at(entry.lsn).combines) > 1 else []
+        entry = self.find_note(note_id)
+        return steps.finish(self.history_in_steps(entry)) if entry else []
+
+    def history_in_steps(self, entry: NoteEntry) -> steps.Steps[list[int]]:
+        combined, written = [entry.lsn] if len(self.note_at(entry.lsn).combines) > 1 else [], []
+        for lsn in entry.lsns:
+            if not (note := self.note_at(lsn)).combines:
+                written.append((note.version, lsn))
+            yield None
         return combined + [lsn for _, lsn in sorted(written, reverse=True)]
 
     def latest(
@@ -197,7 +210,20 @@ class MemoryReader(RecordReader):
     def waiting(self, space_name: str) -> list[ProposalEntry]:
         """The space's proposals that are not settled, and would still change something."""
         space = self.space(space_name)
-        return [entry for entry in space.proposals.values() if self._waits(space, entry)] if space else []
+        return (
+            steps.result(("waiting", space.id), self.waiting_in_steps(space))
+            if space and space.proposals
+            else []
+        )
+
+    def waiting_in_steps(self, space: SpaceState) -> steps.Steps[list[ProposalEntry]]:
+        found, unsettled = [], [entry for entry in space.proposals.values() if not entry.settled]
+        said = (yield from self._gists_in(space.name)) if any(entry.turn for entry in unsettled) else None
+        for entry in unsettled:
+            if self.catalog.unsettled.get(entry.id) is entry and self._waits(space, entry, said):
+                found.append(entry)
+            yield None
+        return found
 
     def waiting_proposal(self, proposal_id: str) -> Proposal | None:
         if (entry := self.catalog.unsettled.get(self.whole_proposal_id(proposal_id))) is None:
@@ -217,8 +243,10 @@ class MemoryReader(RecordReader):
         notes = [note_id for note_id in tombstone.notes if note_id in self.catalog.notes]
         held: dict[str, list[tuple[str, str | None]]] = {}  # versions and their authors, by digest
         if space and tombstone.facts:
-            for name, fact in space.facts.items():
-                held[names.digest(name)] = [(version, fact.author_of(version)) for version in fact.versions]
+            by_digest = self.catalog.fact_names(space)
+            for digest in by_digest.keys() & {one.digest for one in tombstone.facts}:
+                fact = space.facts[by_digest[digest]]
+                held[digest] = [(version, fact.author_of(version)) for version in fact.versions]
             for each in space.proposals.values():
                 if each.name is not None and each.author is not None:
                     held.setdefault(names.digest(each.name), []).append((each.version, each.author))
@@ -229,19 +257,24 @@ class MemoryReader(RecordReader):
 
     def has_rule_saying(self, space_name: str, subject: str) -> bool:
         """Whether a sentence of a rule that holds in the space has the gist with this digest."""
-        return any(
-            subject in self._gists(rule.lsn)
-            for space in filter(None, map(self.space, {space_name, USER}))
-            for rule in space.facts.values()
-            if rule.live
-        )
+        return subject in steps.result(("gists", space_name), self._gists_in(space_name))
+
+    def _gists_in(self, space_name: str) -> steps.Steps[set[str]]:
+        found: set[str] = set()
+        for space in filter(None, map(self.space, {space_name, USER})):
+            for rule in [*space.facts.values()]:
+                if rule.live:
+                    found |= self._gists(rule.lsn)
+                    yield None
+        return found
 
     def _read_gists(self, lsn: int) -> frozenset[str]:
         from atticd.engine.base.sayings import gists  # slow to load, and most readers have no need of it
 
         return frozenset(map(names.digest, gists(self.fact_at(lsn).text or "")))
 
-    def _waits(self, space: SpaceState, entry: ProposalEntry) -> bool:
+    def _waits(self, space: SpaceState, entry: ProposalEntry, said: set[str] | None = None) -> bool:
+        """`said` has the gists of the rules that hold in the space, if the caller has them at hand."""
         if entry.settled:
             return False
         rule = None if entry.name is None else space.facts.get(entry.name)
@@ -251,7 +284,11 @@ class MemoryReader(RecordReader):
         change = proposal.change
         assert change
         if entry.turn:
-            return not self.has_rule_saying(space.name, proposal.subject)
+            return not (
+                self.has_rule_saying(space.name, proposal.subject)
+                if said is None
+                else proposal.subject in said
+            )
         if isinstance(change, Tombstone):
             if any(note_id in self.catalog.notes for note_id in change.notes):
                 return True

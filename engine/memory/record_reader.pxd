@@ -16,7 +16,7 @@ cdef class RecordReader:
     cpdef view(self, record)
     cpdef bytes json(self, lsn)
     @cython.locals(found=list, numbers="unsigned long long[::1]", index=Py_ssize_t, room=Py_ssize_t)
-    cpdef list json_list(self, lsns)
+    cpdef list json_start(self, lsns)
     @cython.locals(kept=bytes, size=Py_ssize_t, raw=cython.p_const_char)
     cpdef bytes fact_text(self, bytes key)
     cpdef keep_payload(self, word lsn, bytes payload)

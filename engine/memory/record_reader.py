@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from atticd.engine import limits
-from atticd.engine.base.errors import Refused
+from atticd.engine.disk import BLOCK_BYTES
 from atticd.engine.log.segments import Segments
 from atticd.engine.memory.cache import RecordCache
 from atticd.engine.memory.catalog import Catalog
@@ -64,18 +64,20 @@ class RecordReader:
         """A note's or fact's revision, as commands return it."""
         return self.cache.get(_key(lsn, _JSON)) or self._load_json(lsn)
 
-    def json_list(self, lsns: Iterable[int]) -> list[bytes]:
+    def json_start(self, lsns: Iterable[int]) -> list[bytes]:
+        """The first of these records: all of them, unless that is more than one step's work."""
         keys = array("Q", lsns)
-        numbers, room = keys, limits.CLIENT_BUFFER_BYTES_MAX
+        numbers, room = keys, limits.STEP_READ_BYTES
         for index in range(len(keys)):
             numbers[index] = _key(numbers[index], _JSON)
         found: list[Any] = self.cache.get_all(keys)
         for index in range(len(found)):
             if found[index] is None:
                 found[index] = self.json(numbers[index] >> _FORM_BITS)
+                room -= BLOCK_BYTES
             room -= len(found[index])
             if room < 0:
-                raise Refused(f"the reply would be over {limits.CLIENT_BUFFER_BYTES_MAX} bytes; lower COUNT")
+                return found[:index]
         return found
 
     def fact_text(self, key: bytes) -> bytes | None:

@@ -173,7 +173,8 @@ def describe(memory: MemoryReader, proposal: Proposal) -> dict[str, Any]:
     assert change
     covered = memory.covered_by(change)
     digests = {erased.digest for erased in covered.facts}
-    rules = sorted(name for name in space.facts if names.digest(name) in digests)
+    by_digest = memory.catalog.fact_names(space) if digests else {}
+    rules = sorted(by_digest[digest] for digest in digests if digest in by_digest)
     listed = base_limits.LISTED_ITEMS_MAX
     records = [
         *(memory.view(memory.fact_at(space.facts[name].lsn)) for name in rules[:listed]),

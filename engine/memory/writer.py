@@ -2,9 +2,9 @@
 
 import random
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, islice, zip_longest
 from operator import attrgetter
 from typing import Any
 
@@ -12,10 +12,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
-from atticd.engine import limits
+from atticd.engine import limits, steps
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base import names
-from atticd.engine.base.errors import Conflict, Refused
+from atticd.engine.base.errors import Conflict, DiskFull, Refused
 from atticd.engine.base.name_checks import check_name, check_new_name
 from atticd.engine.base.spaces import ME
 from atticd.engine.log.segments import Segments
@@ -59,6 +59,7 @@ class MemoryWriter(MemoryReader):
 
     def write(self, changes: Sequence[MemoryRecord], freeing: bool = False) -> int:
         """Logs and applies checked records, all or none. Returns the LSN of the last."""
+        steps.interruptible.outcomes = None  # the command can no longer be run again
         log, payloads = self._log, [*map(records.encode, changes)]
         log.reserve(sum(map(len, payloads)) + _RECEIPT_BYTES_MAX, len(payloads) + 1, freeing)
         for index, record in enumerate(changes):
@@ -370,6 +371,7 @@ class MemoryWriter(MemoryReader):
         for space_name, name in map(names.split_key, dict.fromkeys(keys)):
             if (space := self.space(space_name)) is None:
                 continue
+            self.catalog.fact_names(space)  # now, while that may still take several turns
             fact = space.facts.get(name)
             latest = fact.latest_by_author() if fact else {}
             for each in proposed(space).get(name, ()):
@@ -399,6 +401,38 @@ class MemoryWriter(MemoryReader):
         if by_space:
             self.write([*changes, *chain.from_iterable(by_space.values())], freeing=True)
         return count + len(changes)
+
+    def forget_in_steps(
+        self, notes: Iterable[str], keys: Iterable[str], everyone: bool, proposal_ids: Iterable[str] = ()
+    ) -> steps.Steps[int]:
+        """Does the same for any number, with a write for each step. What fits in one step goes whole or not at all."""
+        parts = zip_longest(
+            _parts(notes, limits.STEP_NOTES_FORGOTTEN),
+            _parts(keys, limits.STEP_RULES_FORGOTTEN),
+            _parts(proposal_ids, limits.STEP_RULES_FORGOTTEN),
+            fillvalue=(),
+        )
+        count = 0
+        for number, (some_notes, some_keys, some_proposals) in enumerate(parts):
+            if number:
+                yield None
+            try:
+                count += self.forget(some_notes, some_keys, everyone, some_proposals)
+            except Refused as refusal:
+                if not count:
+                    raise
+                outcome = f"only {count:,} records were forgotten; run this again for the rest"
+                if isinstance(refusal, DiskFull):
+                    raise DiskFull(outcome) from None
+                refusal.args = (f"{refusal}. So {outcome}",)
+                raise
+        return count
+
+
+def _parts(items: Iterable[str], size: int) -> Iterator[Sequence[str]]:
+    rest = iter(items)
+    while part := [*islice(rest, size)]:
+        yield part
 
 
 def _proposed_by_name(space: SpaceState) -> dict[str | None, list[ProposalEntry]]:

@@ -76,7 +76,7 @@ class Machine(Memory):
         if words[0] == b"TEAM":  # there is no server, so no background sync to restart
             return b"OK"
         try:
-            return find(words).handler(SimpleNamespace(memory=self.store.memory), words)
+            return find(words).handler(SimpleNamespace(memory=self.store.memory, takes_turns=False), words)
         except Refused as refusal:
             return refusal
         finally:

@@ -83,7 +83,9 @@ class Compactor(Service):
         self._ensure_running()
         # The index needs only the tombstones, so it is rewritten on another core, unless room is short.
         if self._store.erasure_pending and not self._store.log.starved:
-            for outcome in await asyncio.gather(request, self._erase_index(tombstone_lsn), return_exceptions=True):
+            for outcome in await asyncio.gather(
+                request, self._erase_index(tombstone_lsn), return_exceptions=True
+            ):
                 if outcome:
                     raise outcome
         await request

@@ -45,6 +45,7 @@ class Session:
         self.replies = ReplyWriter(engine_limits.CLIENT_BUFFER_BYTES_MAX)
         self.transaction: Transaction | None = None
         self.watch = Watch()
+        self.takes_turns = server is not None  # long commands let others run meanwhile; not within EXEC
         self.closing = False  # once the replies so far are sent
         self.last_command: Command | None = None  # None if the last request ran nothing
         self.started_at = time.monotonic()

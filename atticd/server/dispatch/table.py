@@ -7,6 +7,7 @@ from msgspec import msgpack
 
 from atticd.engine.base.errors import Refused
 from atticd.server.dispatch.syntax import Parser, shown
+from atticd.server.dispatch.turns import in_turns
 
 Handler = Callable[..., Any]
 H = TypeVar("H", bound=Handler)
@@ -108,6 +109,7 @@ def memory_command(
     `scoped` says that it touches only the fact, or the timeline, that its first argument names.
     ONCE is dealt with here. It stores what the handler returns, so a command whose reply holds text
     returns a small outcome, from which `reply(session, outcome)` makes the reply.
+    The handler may be run again from its start if it meets long work before it writes (`engine/steps.py`).
     """
     start = len(name.split())
     parser = Parser(syntax, start)
@@ -125,7 +127,7 @@ def memory_command(
 
         run.__module__ = handler.__module__
         keys = (start, start, 1) if scoped else NO_KEYS
-        command(name, parser.arity, flags, syntax, summary, keys, MEMORY)(run)
+        command(name, parser.arity, flags, syntax, summary, keys, MEMORY)(in_turns(run))
         return handler
 
     return declare

@@ -1,15 +1,16 @@
 """Revisions out of one store and into another, for export, import and sync."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
+from atticd.engine import steps
 from atticd.engine.base import limits, names
 from atticd.engine.memory import merge, views
+from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, Note, Tombstone
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
-from atticd.server.memory_commands.facts import checked_count
+from atticd.server.memory_commands.pages import checked_count
 
 
 @memory_command(
@@ -20,20 +21,28 @@ from atticd.server.memory_commands.facts import checked_count
     "Start from 0. The same cursor comes back at the end.",
 )
 def changes(session: Session, after_lsn: int, in_: Sequence[str] = (), count: int = 1000) -> list[Any]:
-    memory, found, size = session.memory, [], 0
+    return steps.result("page", _changes(session.memory, after_lsn, in_, max(checked_count(count), 1)))
+
+
+def _changes(memory: MemoryReader, after_lsn: int, in_: Sequence[str], count: int) -> steps.Steps[list[Any]]:
+    found, size = [], 0
     wanted = {space.id for name in in_ if (space := memory.space(name))}
     cursor = after_lsn
-    for lsn, record in islice(memory.changes(after_lsn), max(checked_count(count), 1)):
-        cursor = lsn
+    for lsn, record in memory.stored(after_lsn):
+        if record is None:
+            yield None
+            continue
+        cursor, count = lsn, count - 1
         if isinstance(record, Note) and record.combines:
             size += len(record.text)  # each store combines edits for itself
         elif isinstance(record, Note | Fact | Tombstone) and (not in_ or record.space in wanted):
             found.append(views.encode(memory.view(record)))
             size += len(found[-1])
-        elif isinstance(record, Note | Fact):  # reading it held up other clients all the same
+        elif isinstance(record, Note | Fact):  # reading it took as long all the same
             size += len(record.text or "")
-        if size > limits.TEXT_BYTES_MAX:
+        if size > limits.TEXT_BYTES_MAX or not count:
             break
+        yield None
     return [cursor, found]
 
 

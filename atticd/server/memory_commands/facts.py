@@ -1,22 +1,18 @@
 """Facts: rules with one current text and a history."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
-from atticd.engine.base import limits
+from atticd.engine import steps
 from atticd.engine.base.errors import Refused
+from atticd.engine.memory.reader import MemoryReader
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.syntax import shown, text
 from atticd.server.dispatch.table import MEMORY, command, memory_command
+from atticd.server.memory_commands import pages
 
 DENIALS = "[DENY command]... [DENYEDIT glob]... [NODENY] [NODENYEDIT]"
-
-
-def checked_count(count: int) -> int:
-    if count > limits.RECORDS_PER_REPLY_MAX:
-        raise Refused(f"COUNT is at most {limits.RECORDS_PER_REPLY_MAX}")
-    return count
 
 
 def denials(
@@ -108,8 +104,8 @@ def fact_list(
     session: Session, prefix: str, after: str | None = None, count: int | None = None
 ) -> list[bytes]:
     memory = session.memory
-    keys = _page(memory.keys(prefix, after), count, "COUNT and AFTER")
-    return memory.json_list(lsn for key in keys if (lsn := memory.fact_lsn(key)) is not None)
+    keys = pages.page(memory.keys(prefix, after), count, "COUNT and AFTER")
+    return pages.records(memory, [*filter(None, map(memory.fact_lsn, keys))])
 
 
 @memory_command(
@@ -120,7 +116,7 @@ def fact_list(
     scoped=True,
 )
 def fact_history(session: Session, key: str, count: int | None = None) -> list[bytes]:
-    return session.memory.json_list(_page(session.memory.fact_history(key), count, "COUNT"))
+    return pages.records(session.memory, pages.page(session.memory.fact_history(key), count, "COUNT"))
 
 
 @memory_command(
@@ -141,15 +137,17 @@ def fact_forgotten(session: Session, key: str) -> int:
     "holds, then those that lost. Setting or deleting the rule ends its conflict.",
 )
 def fact_conflicts(session: Session, in_: Sequence[str] = ()) -> list[list[bytes]]:
-    memory = session.memory
-    spaces = filter(None, map(memory.space, sorted(set(in_) or memory.catalog.spaces_by_name)))
-    found = _page((conflict for space in spaces for conflict in memory.conflicts(space)), None, "IN")
-    return [memory.json_list([entry.lsn, *rivals]) for entry, rivals in found]
+    space_names = sorted(set(in_) or session.memory.catalog.spaces_by_name)
+    return steps.result("conflicts", _conflicts(session.memory, space_names))
 
 
-def _page(items: Any, count: int | None, remedy: str) -> list[Any]:
-    """Takes COUNT items. Without COUNT it is all of them or an error, never a silent part."""
-    page = list(islice(items, limits.RECORDS_PER_REPLY_MAX + 1 if count is None else checked_count(count)))
-    if len(page) > limits.RECORDS_PER_REPLY_MAX:
-        raise Refused(f"there are more than {limits.RECORDS_PER_REPLY_MAX} records; use {remedy}")
-    return page
+def _conflicts(memory: MemoryReader, space_names: list[str]) -> steps.Steps[list[list[bytes]]]:
+    found: list[list[int]] = []
+    for space in filter(None, map(memory.space, space_names)):
+        for entry in memory.diverged(space):
+            if rivals := memory.rivals(entry):  # none if it has been forgotten meanwhile
+                found.append([entry.lsn, *rivals])
+            yield None
+        yield None
+    encoded = iter((yield from pages.gathered(map(memory.json, chain(*pages.page(found, None, "IN"))))))
+    return [[*islice(encoded, len(lsns))] for lsns in found]

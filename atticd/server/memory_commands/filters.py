@@ -10,7 +10,9 @@ from atticd.engine.base.kinds import STATES
 from atticd.engine.base.name_checks import check_time_filter
 from atticd.engine.base.times import parse_time, parse_zone
 from atticd.engine.search.query import Query
+from atticd.server.dispatch import turns
 from atticd.server.dispatch.session import Session
+from atticd.server.memory_commands import pages
 
 FILTERS = "[TAG tag]... [FILE path]... [BRANCH name] [SINCE time] [UNTIL time] [ZONE zone]"
 OPTIONS = frozenset(("tag", "file", "branch", "since", "until", "zone"))
@@ -60,7 +62,10 @@ async def filtered_latest(
     states = (state,) if state else STATES
     query = Query("", (space,), count, order="newest", kinds=(*kinds,), states=states, **fields)
     ids = (await client.server.queries.find(query)).ids
-    return memory.json_list([entry.lsn for entry in filter(None, map(memory.catalog.notes.get, ids))])
+    entries = filter(
+        None, map(memory.catalog.notes.get, ids)
+    )  # lazy, so what is forgotten meanwhile is left out
+    return await turns.finish(client, pages.gathered(memory.json(entry.lsn) for entry in entries))
 
 
 def _bound(what: str, given: str, zone: tzinfo | None) -> int:

@@ -1,19 +1,25 @@
 """Forgetting, and the compaction that completes it."""
 
+from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 from msgspec import DecodeError, Struct, json
 
+from atticd.engine import steps
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.needle import Needle
 from atticd.engine.base.spaces import RENAMED_FILES, RENAMES_SEEN, USER
 from atticd.engine.memory import views
+from atticd.engine.memory.entries import SpaceState, Timeline, Timelines
 from atticd.engine.memory.records import MemoryRecord, Tombstone
+from atticd.engine.memory.writer import MemoryWriter
 from atticd.engine.upkeep import matching
 from atticd.protocol.values import OK, Encoded
 from atticd.server.dispatch import syntax
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import command, memory_command
+from atticd.server.dispatch.turns import in_turns
 from atticd.server.redis_commands.common.scanning import parse_cursor
 
 _OPTIONS = "[EVERYONE] [ONCE token]"  # EVERYONE has team sync erase teammates' records for them too
@@ -39,21 +45,32 @@ def forget_fact(session: Session, key: str, everyone: bool = False) -> int:
 
 @memory_command("FORGET SESSION", "write", f"space id {_OPTIONS}", "Erases a chat's notes, and counts them.")
 def forget_session(session: Session, space: str, chat: str, everyone: bool = False) -> int:
-    notes = session.memory.latest(space, session=chat)
-    return session.memory.forget((entry.id for entry in notes), everyone=everyone)
+    notes = (session.memory.timelines(space) or Timelines()).by_session.get(chat, [])
+    return steps.result("forget", session.memory.forget_in_steps(_ids(notes), (), everyone))
 
 
 @memory_command(
     "FORGET SPACE", "write", f"space {_OPTIONS}", "Erases a space's notes and rules, and counts them."
 )
 def forget_space(session: Session, name: str, everyone: bool = False) -> int:
-    memory = session.memory
-    space = memory.space(name)
-    rules = [*space.facts, *(each.name for each in space.proposals.values())] if space else []
-    keys = [name + rule for rule in rules if rule is not None]
-    for setting in _LEARNT_SETTINGS if space else ():
-        memory.set_setting(name, setting, None)
-    return memory.forget((entry.id for entry in memory.latest(name)), keys, everyone)
+    if (space := session.memory.space(name)) is None:
+        return 0
+    session.memory.catalog.fact_names(space)  # now, while that may still take several turns
+    return steps.result("forget", _forget_space(session.memory, space, everyone))
+
+
+def _forget_space(memory: MemoryWriter, space: SpaceState, everyone: bool) -> steps.Steps[int]:
+    proposed = {each.name for each in space.proposals.values() if each.name is not None}
+    rules = [*space.facts, *proposed.difference(space.facts)]
+    notes = (memory.timelines(space.name) or Timelines()).all
+    for setting in _LEARNT_SETTINGS:
+        memory.set_setting(space.name, setting, None)
+    return (yield from memory.forget_in_steps(_ids(notes), map(space.name.__add__, rules), everyone))
+
+
+def _ids(notes: Timeline) -> Iterator[str]:
+    """Of those that are there now. The newest go first, which is quickest."""
+    return map(attrgetter("id"), notes[::-1])
 
 
 @memory_command(
@@ -64,12 +81,15 @@ def forget_space(session: Session, name: str, everyone: bool = False) -> int:
     "Even if that is nothing, whatever was overwritten or deleted before is then erased too.",
 )
 def forget_records(session: Session, named: bytes, everyone: bool = False) -> int:
-    memory = session.memory
+    return steps.result("forget", _forget_records(session.memory, named, everyone))
+
+
+def _forget_records(memory: MemoryWriter, named: bytes, everyone: bool) -> steps.Steps[int]:
     try:
         chosen = json.decode(named, type=_Chosen)
     except (DecodeError, UnicodeDecodeError) as error:
         raise Refused(f"the records must be a JSON object of notes, facts and proposals: {error}") from None
-    count = memory.forget(chosen.notes, chosen.facts, everyone, chosen.proposals)
+    count = yield from memory.forget_in_steps(chosen.notes, chosen.facts, everyone, chosen.proposals)
     if not count:  # a tombstone is what has the erasure finished after a crash
         changes: list[MemoryRecord] = []
         space_id = memory.space_id(next(iter(memory.catalog.spaces_by_name), USER), changes)
@@ -85,7 +105,7 @@ def forget_records(session: Session, named: bytes, everyone: bool = False) -> in
     "Gives the next cursor, the last one, and the matches as JSON. Start from 0; at the end the cursor stays.",
 )
 def matching_records(session: Session, after_lsn: int, text: str) -> list[Any]:
-    cursor, matches = matching.scan(session.memory, Needle(text), after_lsn)
+    cursor, matches = steps.result("scan", matching.scan(session.memory, Needle(text), after_lsn))
     return [cursor, session.memory.catalog.lsn, [views.encode(match) for match in matches]]
 
 
@@ -97,9 +117,10 @@ def matching_records(session: Session, after_lsn: int, text: str) -> list[Any]:
     "Does the same for the Redis keys of every database. Gives the next cursor, which is 0 at the end, "
     "and each match as its database, key, part and an excerpt.",
 )
+@in_turns
 def matching_keys(session: Session, args: list[bytes]) -> Any:
     needle = Needle(syntax.text(args[3], "the text"))
-    return matching.scan_keys(session.store.keyspace, needle, parse_cursor(args[2]))
+    return steps.result("scan", matching.scan_keys(session.store.keyspace, needle, parse_cursor(args[2])))
 
 
 @memory_command(

@@ -1,20 +1,23 @@
 """Notes: each space's timeline."""
 
 from collections.abc import Sequence
-from heapq import nlargest
+from heapq import heappush, heappushpop
 from typing import Any
 
+from atticd.engine import steps
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.kinds import IMPORTANCE_DEFAULT, STATES
 from atticd.engine.base.name_checks import check_new_time
 from atticd.engine.memory import views
-from atticd.engine.memory.entries import place
+from atticd.engine.memory.entries import NoteEntry, Timeline, place
+from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Note
 from atticd.server import limits
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
-from atticd.server.memory_commands.facts import checked_count
+from atticd.server.memory_commands import pages
 from atticd.server.memory_commands.filters import FILTERS, OPTIONS, filtered_latest
+from atticd.server.memory_commands.pages import checked_count
 
 STATE = f"[STATE {'|'.join(STATES)}]"
 
@@ -87,7 +90,14 @@ def note_get(client: Session, note_id: str, notouch: bool = False) -> bytes | No
 
 @memory_command("NOTE HISTORY", "readonly embedded", "id", "Gives a note's revisions, newest first.")
 def note_history(client: Session, note_id: str) -> list[bytes]:
-    return client.memory.json_list(client.memory.note_history(note_id))
+    if (entry := client.memory.find_note(note_id)) is None:
+        return []
+    return steps.result("history", _history(client.memory, entry))
+
+
+def _history(memory: MemoryReader, entry: NoteEntry) -> steps.Steps[list[bytes]]:
+    lsns = yield from memory.history_in_steps(entry)
+    return (yield from pages.gathered(map(memory.json, lsns)))
 
 
 @memory_command(
@@ -99,8 +109,8 @@ def note_history(client: Session, note_id: str) -> list[bytes]:
 def note_conflicts(client: Session, in_: Sequence[str] = ()) -> list[bytes]:
     catalog = client.memory.catalog
     entries = sorted(map(catalog.notes.__getitem__, catalog.contested_notes), key=place)
-    return client.memory.json_list(
-        entry.lsn for entry in entries if not in_ or catalog.spaces[entry.space].name in in_
+    return pages.records(
+        client.memory, [entry.lsn for entry in entries if not in_ or catalog.spaces[entry.space].name in in_]
     )
 
 
@@ -135,7 +145,7 @@ def latest(client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT
     if filters and not OPTIONS.isdisjoint(filters):
         return filtered_latest(client, space, checked_count(count), **filters)
     memory = client.memory
-    return memory.json_list(memory.latest_lsns(space, checked_count(count), filters))
+    return pages.records(memory, memory.latest_lsns(space, checked_count(count), filters))
 
 
 @memory_command(
@@ -147,16 +157,24 @@ def latest(client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT
 )
 def sessions(client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT) -> list[bytes]:
     timelines = client.memory.timelines(space)
-    chats = timelines.by_session.values() if timelines else ()
-    return [
-        views.encode(
-            {
-                "session": chat[0].session,
-                "notes": len(chat),
-                "first_at": chat[0].at,
-                "last_at": chat[-1].at,
-                "agent": client.memory.note_at(chat[-1].lsn).agent,
-            }
-        )
-        for chat in nlargest(checked_count(count), chats, key=lambda chat: place(chat[-1]))
-    ]
+    chats = [*timelines.by_session.values()] if timelines else []
+    return steps.result("sessions", _sessions(chats, checked_count(count)))
+
+
+def _sessions(chats: list[Timeline], count: int) -> steps.Steps[list[bytes]]:
+    latest: list[tuple[tuple[int, int], NoteEntry, int, int]] = []  # a heap
+    for chat in chats:
+        keep = heappush if len(latest) < count else heappushpop
+        keep(latest, (place(chat[-1]), chat[-1], chat[0].at, len(chat)))
+        yield None
+    described = (
+        {
+            "session": last.session,
+            "notes": size,
+            "first_at": first_at,
+            "last_at": last.at,
+            "agent": last.agent,
+        }
+        for _, last, first_at, size in sorted(latest, reverse=True)
+    )
+    return (yield from pages.gathered(map(views.encode, described)))

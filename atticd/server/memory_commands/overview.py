@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Raw
 
+from atticd.engine import steps
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.name_checks import check_time_filter
 from atticd.engine.memory import views
@@ -17,8 +18,9 @@ from atticd.engine.memory.reader import MemoryReader
 from atticd.server import limits
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
-from atticd.server.memory_commands.facts import checked_count
+from atticd.server.memory_commands import pages
 from atticd.server.memory_commands.notes import STATE
+from atticd.server.memory_commands.pages import checked_count
 
 
 @memory_command(
@@ -78,14 +80,15 @@ def timeline(
 
     notes = timelines.matching(wanted, None if before is None else memory.note_entry(before))
     if not fold:
-        return memory.json_list(note.lsn for note in islice(notes, count))
-    ends = _chat_ends(timelines, notes, lambda note: wanted(note.kind, note.state, note.agent))
-    return [
-        memory.json(end.lsn)
-        if end.session is None
-        else _folded(memory, end, timelines.by_session[end.session])
-        for end in islice(ends, count)
-    ]
+        return pages.records(memory, [note.lsn for note in islice(notes, count)])
+    lsn = memory.catalog.lsn  # a note that comes while this takes turns must not hide its chat
+    ends = _chat_ends(
+        timelines,
+        notes,
+        lambda note: place(note)[1] <= lsn and wanted(note.kind, note.state, note.agent),
+        count,
+    )
+    return steps.result("folded", _all_folded(memory, ends))
 
 
 @memory_command(
@@ -110,21 +113,40 @@ def chat(
     if around is not None and count:
         offset = bisect_left(notes, place(memory.note_entry(around)), key=place) // count * count
     page = {"total": len(notes), "offset": offset, "first_at": notes[0].at, "last_at": notes[-1].at}
-    return views.encode({**page, "notes": _records(memory, notes[offset : offset + count])})
+    return steps.result(
+        "chat", _with_notes(memory, page, [note.lsn for note in notes[offset : offset + count]])
+    )
+
+
+def _with_notes(memory: MemoryReader, page: dict[str, int], lsns: list[int]) -> steps.Steps[bytes]:
+    notes = yield from pages.gathered(map(memory.json, lsns))
+    return views.encode({**page, "notes": [*map(Raw, notes)]})
 
 
 def _chat_ends(
-    timelines: Timelines, notes: Iterator[NoteEntry], wanted: Callable[[NoteEntry], bool]
-) -> Iterator[NoteEntry]:
-    """Notes of no chat, and each chat's last wanted note. One that ended on an earlier page is passed over."""
+    timelines: Timelines, notes: Iterator[NoteEntry], wanted: Callable[[NoteEntry], bool], count: int
+) -> steps.Steps[list[tuple[NoteEntry, Timeline | None]]]:
+    """Notes of no chat, and each chat's last wanted note with the chat, unless it was on an earlier page."""
+    ends: list[tuple[NoteEntry, Timeline | None]] = []
     seen: set[str] = set()
-    for note in notes:
+    while len(ends) < count and (note := next(notes, None)):
         if note.session is None:
-            yield note
+            ends.append((note, None))
         elif note.session not in seen:
             seen.add(note.session)
-            if next(filter(wanted, reversed(timelines.by_session[note.session]))) is note:
-                yield note
+            chat = timelines.by_session.get(note.session, [])
+            if next(filter(wanted, reversed(chat)), None) is note:
+                ends.append((note, chat))
+        yield None
+    return ends
+
+
+def _all_folded(
+    memory: MemoryReader, ends: steps.Steps[list[tuple[NoteEntry, Timeline | None]]]
+) -> steps.Steps[list[bytes]]:
+    found = yield from ends
+    folded = (memory.json(end.lsn) if chat is None else _folded(memory, end, chat) for end, chat in found)
+    return (yield from pages.gathered(folded))
 
 
 def _folded(memory: MemoryReader, end: NoteEntry, notes: Timeline) -> bytes:
@@ -141,4 +163,4 @@ def _folded(memory: MemoryReader, end: NoteEntry, notes: Timeline) -> bytes:
 
 
 def _records(memory: MemoryReader, notes: Timeline) -> list[Raw]:
-    return [Raw(record) for record in memory.json_list(note.lsn for note in notes)]
+    return [Raw(memory.json(note.lsn)) for note in notes]

@@ -11,9 +11,10 @@ from atticd.engine.memory import views
 from atticd.engine.memory.reader import MemoryReader
 from atticd.protocol.values import OK, Encoded
 from atticd.server import limits
+from atticd.server.dispatch import turns
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
-from atticd.server.memory_commands.facts import checked_count
+from atticd.server.memory_commands.pages import checked_count
 from atticd.server.recall import chats, message, prompts
 from atticd.server.recall.chats import Chat, Project
 from atticd.server.recall.ledger import Ledger, Telling
@@ -50,6 +51,7 @@ async def recall_moment(
     if (project := chat.project(folder)) is None:
         return None
     asker.server.queries.keep_warm()
+    await turns.finish(asker, asker.memory.prepare_recall(project.space))
     return views.encode(await Moment(asker.server, chat, project, Event(folder, **event)).answer())
 
 

@@ -11,9 +11,9 @@ from atticd.engine.search.query import Query
 from atticd.server import limits
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
-from atticd.server.memory_commands.facts import checked_count
 from atticd.server.memory_commands.filters import FILTERS, NARROWING, query_fields
 from atticd.server.memory_commands.notes import STATE
+from atticd.server.memory_commands.pages import checked_count
 
 
 @memory_command(

@@ -9,6 +9,7 @@ from atticd.engine.base.errors import Refused
 from atticd.engine.base.sizes import MIB
 from atticd.protocol.replies import ReplyTooLarge, ReplyWriter
 from atticd.protocol.values import NULL_ARRAY, OK, Encoded, error
+from atticd.server.dispatch import turns
 from atticd.server.dispatch.session import Session, Transaction
 from atticd.server.dispatch.table import EVERYTHING, KEYS, command
 from atticd.server.redis_commands.common.transaction_cost import reserve
@@ -52,7 +53,7 @@ def unwatch(session: Session, args: list[bytes]) -> Encoded:
 )
 def execute(session: Session, args: list[bytes]) -> Any:
     transaction = _end(session, "EXEC")
-    with session.store.keyspace.transaction():
+    with session.store.keyspace.transaction(), turns.none_taken(session):
         unchanged = session.watch.holds()
         session.watch.clear()
         if transaction.failed:

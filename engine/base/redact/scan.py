@@ -57,6 +57,13 @@ def has_unmistakable_secret(text: str) -> bool:
     return bool(words and _by_form(text, words))
 
 
+def places(text: str) -> int:
+    """Roughly how many places `secrets` has to judge. Where they are many, nearly all its time goes to them."""
+    lowered = text.encode("ascii", "replace").lower()
+    stems = sum(len(stem.findall(lowered)) for _, stem in _STEMS)
+    return stems + sum(map(text.count, ("@", " -", " /", *_FOREIGN_STEMS)))
+
+
 def _long_words(shape: bytes) -> list[tuple[int, int]]:
     words, end = [], 0
     while (start := shape.find(_LONG_WORD, end)) >= 0:

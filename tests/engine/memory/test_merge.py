@@ -38,6 +38,12 @@ def memory(new_store):
     return new_store().memory
 
 
+def conflicts(memory):
+    return [
+        (entry, rivals) for entry in memory.diverged(memory.space("s")) if (rivals := memory.rivals(entry))
+    ]
+
+
 def version(seconds_from_now=0):
     return f"{int((time.time() + seconds_from_now) * 1e6):015x}-00000000"
 
@@ -126,22 +132,22 @@ def test_the_log_alone_gives_the_same_memory_after_compaction(tmp_path, monkeypa
 
 def test_edits_unaware_of_each_other_conflict_until_the_rule_is_set(memory):
     take(memory, fact(text="late", version=version(-1)), fact(text="early", version=version(-2), author="a"))
-    ((entry, rivals),) = memory.conflicts(memory.space("s"))
+    ((entry, rivals),) = conflicts(memory)
     assert [memory.fact_at(lsn).text for lsn in (entry.lsn, *rivals)] == ["late", "early"]
     memory.set_fact("s/k", "late")
-    assert not list(memory.conflicts(memory.space("s")))
+    assert not conflicts(memory)
 
 
 def test_equal_texts_are_no_conflict(memory):
     take(memory, fact(version=version(-1)), fact(version=version(-2), author="a"))
-    assert not list(memory.conflicts(memory.space("s")))
+    assert not conflicts(memory)
 
 
 def test_deleting_again_ends_a_conflict_that_a_deletion_won(memory):
     take(memory, fact(text=None, version=version(-1)), fact(version=version(-2), author="a"))
-    assert list(memory.conflicts(memory.space("s")))
+    assert conflicts(memory)
     assert memory.set_fact("s/k", None)
-    assert not list(memory.conflicts(memory.space("s")))
+    assert not conflicts(memory)
     assert memory.set_fact("s/k", None) is None
 
 
@@ -151,7 +157,7 @@ def test_forgetting_one_authors_revision_leaves_the_others_without_a_false_confl
     memory.set_fact("s/k", "mine")
     take(memory, erasure("b", version()))
     assert [memory.fact_at(lsn).author for lsn in memory.fact_history("s/k")] == [None, "a"]
-    assert not list(memory.conflicts(memory.space("s")))
+    assert not conflicts(memory)
 
 
 def test_a_revision_that_becomes_current_again_gets_a_new_rev_and_lsn(memory):

@@ -7,6 +7,7 @@ from atticd.engine import limits
 from atticd.engine.base.errors import Corrupt
 from atticd.engine.log import frames
 from atticd.engine.memory.records import Note
+from atticd.server.memory_commands import pages
 from support.stores import add_note, set_rule, writing
 
 
@@ -23,7 +24,7 @@ def test_records_are_the_same_from_the_cache_the_log_and_packs(drive, monkeypatc
                 store.compact()
             ids = draw.choices([*notes], k=5)
             lsns = [memory.catalog.notes[each].lsn for each in ids]
-            shown = [*map(json.loads, memory.json_list(lsns))]
+            shown = [*map(json.loads, pages.records(memory, lsns))]
             assert [each["text"] for each in shown] == [*map(notes.get, ids)]
             assert shown == [*map(memory.view_at, lsns)]
             key = f"user/{draw.randrange(60)}"
@@ -38,7 +39,7 @@ def test_every_form_in_the_cache_is_checked_and_then_read_afresh(drive):
         for read in (
             lambda: memory.view_at(lsn)["text"].encode(),
             lambda: memory.json(lsn),
-            lambda: memory.json_list([lsn])[0],
+            lambda: memory.json_start([lsn])[0],
             lambda: memory.fact_text(b"user/a"),
         ):
             memory.cache.clear()

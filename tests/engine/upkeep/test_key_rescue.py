@@ -1,7 +1,7 @@
 import pytest
 from msgspec import msgpack
 
-from atticd.engine import limits
+from atticd.engine import limits, steps
 from atticd.engine.keyspace import codes as c
 from atticd.engine.keyspace.keyspace import Keyspace
 from atticd.engine.upkeep.key_rescue import KeyRescue
@@ -91,6 +91,6 @@ def test_a_scan_for_text_looks_in_every_type(monkeypatch):
     keyspace, found = replayed(map(msgpack.encode, HISTORY)), set()
     cursor = None
     while cursor != 0:
-        cursor, matches = scan_keys(keyspace, Needle("NEEDLE"), cursor or 0)
+        cursor, matches = steps.finish(scan_keys(keyspace, Needle("NEEDLE"), cursor or 0))
         found.update(match[:2] for match in matches)
     assert found == {(2, b"copy"), *((0, key) for key in (b"a", b"list", b"set", b"ranks", b"events"))}

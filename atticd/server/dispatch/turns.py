@@ -1,0 +1,79 @@
+"""Finishes the long work of a command in turns with other clients. `engine/steps.py` explains the scheme."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial, wraps
+from typing import Any, TypeVar, cast
+
+from atticd.engine.base.errors import Corrupt, Refused
+from atticd.engine.steps import LATER, Outcomes, Steps, Unfinished, Work, interruptible
+from atticd.engine.steps import finish as finish_at_once
+
+T = TypeVar("T")
+Handler = Callable[[Any, list[bytes]], Any]
+
+
+def in_turns(handler: Handler) -> Handler:
+    """Lets a handler use `steps.result` without holding up other clients, where its session allows that."""
+
+    @wraps(handler)
+    def run(session: Any, args: list[bytes], outcomes: Outcomes | None = None) -> Any:
+        if not session.takes_turns:
+            return handler(session, args)
+        interruptible.outcomes = known = {} if outcomes is None else outcomes
+        try:
+            return handler(session, args)
+        except Unfinished as unfinished:
+            again, generation = partial(run, session, args, known), session.store.segments.manifest.generation
+            return _run_again(session, unfinished.work, known, again, generation)
+        finally:
+            interruptible.outcomes = None
+
+    return run
+
+
+@contextmanager
+def none_taken(session: Any) -> Iterator[None]:
+    """The session's commands run to their end at once, however long that takes."""
+    before, session.takes_turns = session.takes_turns, False
+    try:
+        yield
+    finally:
+        session.takes_turns = before
+
+
+async def finish(session: Any, steps: Steps[T]) -> T:
+    """The counterpart of `steps.result` for a handler that is a coroutine."""
+    if not session.takes_turns:
+        return finish_at_once(steps)
+    if not (work := Work(None, steps)).take_turn():
+        await _take_turns(session, work)
+    if isinstance(work.outcome, Refused):
+        raise work.outcome
+    return cast(T, work.outcome)
+
+
+async def _run_again(
+    session: Any, work: Work, outcomes: Outcomes, run: Callable[[], Any], generation: int
+) -> Any:
+    await _take_turns(session, work)
+    # A read can come upon a record that was forgotten and erased since it began. Then it starts afresh.
+    if not (isinstance(work.outcome, Corrupt) and session.store.segments.manifest.generation > generation):
+        outcomes[work.key] = work.outcome
+    reply = run()
+    session.log.end_command()
+    return await reply if asyncio.iscoroutine(reply) else reply
+
+
+async def _take_turns(session: Any, work: Work) -> None:
+    log, server = session.log, session.server
+    while True:
+        errand = work.errand
+        answer = await (asyncio.sleep(0) if errand is None or errand is LATER else server.errands.run(errand))
+        before = log.lsn
+        if work.take_turn(answer):
+            return
+        if log.lsn > before:  # or the writes would add up to one long sync
+            log.end_command()
+            await server.committer.settled()

@@ -1,0 +1,195 @@
+"""Long commands let other clients run, and still give what they would have given at once."""
+
+import json
+import signal
+
+import psutil
+import pytest
+
+from atticd.client import Client
+from atticd.engine.base.redact import MARK
+from support.decoding import files_holding
+from support.server import wait_until
+
+SPACE = "repo/shop"
+LOG = "level=info password=Tr0ub4dor&3x took=4ms\n" * 2000
+# Every step is small and ends its turn. While the key `hold` exists, no command gets another.
+SMALL_STEPS = """
+import asyncio
+from atticd.engine import limits
+from atticd.server.dispatch import turns
+limits.TURN_SECONDS, limits.STEP_TEXT_CHARACTERS = 0, 500
+limits.STEP_ENTRIES = limits.STEP_RECORDS = limits.STEP_NOTES_FORGOTTEN = limits.STEP_RULES_FORGOTTEN = 3
+take_turns = turns._take_turns
+async def unless_held(session, work):
+    while b"hold" in session.db.values:
+        session.name = b"held"
+        await asyncio.sleep(0.005)
+    await take_turns(session, work)
+turns._take_turns = unless_held
+"""
+
+
+@pytest.fixture
+def stepping(start_server):
+    server = start_server(prelude=SMALL_STEPS)
+    client = server.raw()
+    for n in range(20):
+        chat = ("SESSION", f"chat-{n % 3}", "KIND", "turn") if n % 2 else ("FILE", f"{n}.py", "KIND", "task")
+        client.call("NOTE", "ADD", SPACE, f"walrus {n}", "AT", n + 1, *chat)
+        client.call("FACT", "SET", f"{SPACE}/rule-{n % 10}", f"seal {n}")
+    return server
+
+
+def held(server, *command):
+    """Gives a connection whose command has had its first turn, and another."""
+    waiting, other = server.raw(), server.raw()
+    other.call("SET", "hold", 1)
+    waiting.send(*command)
+    wait_until(lambda: b"name=held" in other.call("CLIENT", "LIST"))
+    return waiting, other
+
+
+def at_once(client, *command):
+    assert (client.call("MULTI"), client.call(*command)) == (b"OK", b"QUEUED")
+    return client.call("EXEC")[0]
+
+
+def errand_processes(server):
+    children = psutil.Process(server.process.pid).children()
+    return [child for child in children if "errand_worker" in " ".join(child.cmdline())]
+
+
+def test_reads_give_the_same_in_turns_as_in_a_transaction(stepping):
+    client = stepping.raw()
+    note = client.call("NOTE", "ADD", SPACE, "long " * 200 + "penguin")
+    for n in range(5):
+        client.call("NOTE", "UPDATE", note, "IMPORTANCE", n + 1)
+        client.call("REVIEW", "PROPOSE", f"{SPACE}/new-{n}", "a file", "TEXT", "Do so.")
+    client.call("SADD", "set", *range(50), "long " * 200 + "penguin")
+    for command in [
+        ("SPACE", "STATS", SPACE),
+        ("NOTE", "GET", note[:8]),
+        ("CONTEXT", SPACE),
+        ("SPACE", "FILES", SPACE),
+        ("LATEST", SPACE),
+        ("SESSIONS", SPACE, "COUNT", 2),
+        ("TIMELINE", SPACE, "KIND", "task"),
+        ("TIMELINE", SPACE, "FOLD"),
+        ("CHAT", SPACE, "chat-0"),
+        ("NOTE", "HISTORY", note),
+        ("FACT", "LIST", SPACE),
+        ("REVIEW", "LIST"),
+        ("CHANGES", 0),
+    ]:
+        waiting, other = held(stepping, *command)
+        other.call("DEL", "hold")
+        reply = waiting.read()
+        assert reply and reply == at_once(client, *command), command
+        waiting.call("CLIENT", "SETNAME", "done")
+
+
+def test_a_text_is_found_in_values_that_another_process_reads(stepping):
+    with Client(stepping.folder, start=False) as memory:
+        note = memory.execute("NOTE", "ADD", SPACE, "long " * 200 + "penguin").decode()
+        memory.execute("SADD", "set", *range(50), "long " * 200 + "pengu%69n")
+        assert [match["name"] for match in memory.matching("penguin")] == [note]
+        assert [match["name"] for match in memory.matching_keys("penguin")] == ["set"]
+    assert errand_processes(stepping)
+
+
+def test_a_read_starts_afresh_if_its_records_are_erased_meanwhile(stepping):
+    waiting, other = held(stepping, "LATEST", SPACE)
+    assert at_once(other, "FORGET", "SESSION", SPACE, "chat-0") == 3
+    assert (other.call("COMPACT"), other.call("DEL", "hold")) == (b"OK", 1)
+    assert waiting.read() == at_once(other, "LATEST", SPACE)
+
+
+def test_forgetting_in_steps_takes_what_was_there_and_counts_it_once(stepping):
+    stepping.raw().call("FORGET", "FACT", f"{SPACE}/none")  # which has the rules' digests worked out
+    waiting, other = held(stepping, "FORGET", "SPACE", SPACE, "ONCE", "token")
+    waiting.send("LATEST", SPACE)
+    assert len(at_once(other, "LATEST", SPACE)) == 17
+    later = other.call("NOTE", "ADD", SPACE, "penguin")
+    other.call("DEL", "hold")
+    assert waiting.read() == 30
+    assert [json.loads(note)["id"] for note in waiting.read()] == [later.decode()]
+    stepping.kill()
+    client = stepping.start().raw()
+    assert client.call("FORGET", "SPACE", SPACE, "ONCE", "token") == 30
+    assert (client.call("FACT", "LIST", SPACE), len(client.call("LATEST", SPACE))) == ([], 1)
+    assert client.call("COMPACT") == b"OK"
+    assert not files_holding(stepping.folder, "walrus")
+
+
+def test_a_crash_in_the_middle_of_forgetting_leaves_the_rest_to_a_resend(stepping):
+    stepping.raw().call("FORGET", "FACT", f"{SPACE}/none")
+    held(stepping, "FORGET", "SPACE", SPACE, "ONCE", "token")
+    stepping.kill()
+    client = stepping.start().raw()
+    client.call("DEL", "hold")
+    assert (len(client.call("LATEST", SPACE)), len(client.call("FACT", "LIST", SPACE))) == (17, 7)
+    assert client.call("FORGET", "SPACE", SPACE, "ONCE", "token") == 24
+
+
+def test_in_a_transaction_forgetting_is_one_write(stepping):
+    client = stepping.redis()
+    client.set("hold", 1)
+    before = client.info()["syncs"]
+    assert client.pipeline().execute_command("FORGET", "SPACE", SPACE).execute() == [30]
+    assert client.info()["syncs"] == before + 1
+
+
+def test_large_texts_are_redacted_by_another_process_as_they_would_be_at_once(server):
+    client = server.raw()
+    note = client.call("NOTE", "ADD", SPACE, "short")
+    theirs = {**json.loads(client.call("NOTE", "GET", note)), "id": "a" * 20, "text": LOG}
+    assert client.call("NOTE", "ADD", SPACE, "Plain words. " * 2000) and not errand_processes(server)
+    added = client.call("NOTE", "ADD", SPACE, LOG, "TAG", "log", "AT", 7)
+    assert errand_processes(server)
+    assert client.call("NOTE", "UPDATE", note, "TEXT", LOG) == 2
+    assert client.call("MERGE", json.dumps(theirs)) == 1
+    assert client.call("FACT", "SET", f"{SPACE}/log", LOG, "IFREV", 0) == 1
+    assert client.call("SPACE", "SET", SPACE, "log", LOG[:41_000]) == 1
+    ids = added, note, theirs["id"], at_once(client, "NOTE", "ADD", SPACE, LOG)
+    records = [json.loads(client.call("NOTE", "GET", id)) for id in ids]
+    records.append(json.loads(client.call("FACT", "GET", f"{SPACE}/log", "FULL")))
+    assert {(each["text"], each["redacted"]) for each in records} == {
+        (LOG.replace("Tr0ub4dor&3x", MARK), True)
+    }
+    assert (records[0]["tags"], records[0]["at"]) == (["log"], 7)
+    assert not files_holding(server.folder, "Tr0ub4dor&3x")
+    assert "IMPORTANCE must" in str(client.call("NOTE", "ADD", SPACE, LOG, "IMPORTANCE", 9))
+    assert str(client.call("MERGE", json.dumps({**theirs, "id": "b" * 20, "importance": 9}))).startswith(
+        "INVALID"
+    )
+
+
+def test_while_a_text_is_redacted_others_are_served_and_its_own_client_waits(server):
+    slow, other = server.raw(), server.raw()
+    slow.call("FACT", "SET", "user/log", LOG)
+    (child,) = errand_processes(server)
+    child.send_signal(signal.SIGSTOP)
+    slow.call("PING")
+    slow.send("FACT", "SET", "user/log", LOG + "stale", "IFREV", 1)
+    slow.send("NOTE", "ADD", "user", LOG, "ONCE", "token")
+    slow.send("LATEST", "user")
+    wait_until(lambda: b"cmd=fact|set" in other.call("CLIENT", "LIST"))
+    assert other.call("FACT", "SET", "user/log", LOG + "newer") == 2
+    note = other.call("NOTE", "ADD", "user", LOG, "ONCE", "token")
+    child.send_signal(signal.SIGCONT)
+    assert str(slow.read()).startswith("CONFLICT")
+    assert (slow.read(), len(slow.read())) == (note, 1)
+
+
+def test_if_that_process_dies_nothing_is_stored_and_the_next_try_works(server):
+    client, other = server.raw(), server.raw()
+    client.call("FACT", "SET", "user/log", LOG)
+    (child,) = errand_processes(server)
+    child.send_signal(signal.SIGSTOP)
+    client.send("NOTE", "ADD", "user", LOG)
+    wait_until(lambda: b"cmd=note|add" in other.call("CLIENT", "LIST"))
+    child.kill()
+    assert "try again" in str(client.read())
+    assert client.call("LATEST", "user") == []
+    assert len(client.call("NOTE", "ADD", "user", LOG)) == 20
