@@ -209,7 +209,9 @@ class Cases:
             ("FACT", "DEL", f"{LARGE}/rule"),
         )
         denials = [
-            word for n in range(limits.LIST_ITEMS_MAX) for word in ("DENY", f"rm{n} -r", "DENYEDIT", f"{n}/**")
+            word
+            for n in range(limits.LIST_ITEMS_MAX)
+            for word in ("DENY", f"rm{n} -r", "DENYEDIT", f"{n}/**")
         ]
         yield send("FACT SET with 512 denials", ("FACT", "SET", f"{LARGE}/denials", "Do not.", *denials))
         yield send(
