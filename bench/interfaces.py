@@ -108,8 +108,8 @@ def reads(rig: Rig) -> Iterator[Feature]:
         "MCP": lambda query: rig.mcp("memory_search", query=query),
         "Studio": lambda query: rig.studio("results", q=query),
     }
-    yield Feature("Search for a sentence", partial(rig.text, 1), search)
-    yield Feature("Search for 30 sentences", partial(rig.text, 30), search)
+    yield Feature("Search for 6 words", partial(rig.query, 6), search)
+    yield Feature("Search for 300 words", partial(rig.query, 300), search)
     yield Feature(
         "List 20 proposals",
         lambda: None,
@@ -180,7 +180,7 @@ def whole_store(rig: Rig) -> Iterator[Feature]:
     )
     yield Feature(
         "Find a text to forget",
-        lambda: rig.python.note_get(rig.id())["text"][:30],
+        partial(rig.query, 4),
         {
             **in_python(rig, lambda memory, text: memory.matching(text)),
             "CLI": lambda text: rig.cli("forget", "--dry-run", "--matching", text),

@@ -148,6 +148,11 @@ class Rig:
     def text(self, sentences: int) -> str:
         return " ".join(self.chance.choices(self.sentences, k=sentences))
 
+    def query(self, words: int) -> str:
+        """The start of a stored note, so that there is something to find, and then other text."""
+        stored = self.python.note_get(self.id(), touch=False)["text"]
+        return " ".join(f"{stored} {self.text(words // 5)}".split()[:words])
+
     def transcript(self, turns: int) -> Path:
         path = self.scratch / f"{os.urandom(8).hex()}.jsonl"
         said = cycle(self.chance.sample(self.sentences, len(self.sentences)))
