@@ -5,23 +5,23 @@ import threading
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import hiredis
 
 from atticd.client import Record, Unavailable
-from atticd.client.commands import Argument, Command
+from atticd.client.commands import Command
 from atticd.client.errors import from_reply
 from atticd.embedded.search import NeedsWriter
-from atticd.embedded.session import LocalSession
 from atticd.engine import limits
-from atticd.engine.base.errors import NotFound, Refused
+from atticd.engine.base.errors import NotFound
 from atticd.engine.disk import Disk
 from atticd.engine.follower import Follower
 from atticd.engine.memory.reader import MemoryReader
 from atticd.protocol.replies import ReplyWriter
-from atticd.server.dispatch import commands as command_modules
-from atticd.server.dispatch import table
+
+if TYPE_CHECKING:
+    from atticd.embedded.session import LocalSession
 
 _OPEN: "weakref.WeakSet[Reads]" = weakref.WeakSet()
 
@@ -30,18 +30,19 @@ class Reads:
     """Each read first catches up with every acknowledged write. Threads take turns."""
 
     def __init__(self, folder: Path) -> None:
-        command_modules.load()
         self._folder = folder
         self._turn = threading.Lock()
         self._follower: Follower | None = None
         self._memory: MemoryReader | None = None
-        self._session: LocalSession  # there whenever `_memory` is
+        self._session: LocalSession | None = None  # over `_memory`
         self._closed = False
         _OPEN.add(self)
 
     def run(self, commands: Sequence[Command]) -> list[Any]:
         """Runs all of the commands, or else raises `NeedsWriter`."""
-        found = [*map(_embedded_command, commands)]
+        from atticd.embedded import session  # it loads every command, which the commonest reads do without
+
+        found = [*map(session.embedded_command, commands)]
         replies = ReplyWriter(limits.CLIENT_BUFFER_BYTES_MAX * len(found))
         with self._turn:
             if self._closed:
@@ -49,6 +50,8 @@ class Reads:
             if None in found:
                 raise NeedsWriter
             self._caught_up()
+            assert self._follower
+            self._session = self._session or session.LocalSession(self._follower)
             for command, arguments in filter(None, found):
                 replies.write(self._session.run(command, arguments))
         # By way of RESP, so that each reply has the very form that a client would get.
@@ -78,20 +81,20 @@ class Reads:
         with self._turn:
             if self._follower:
                 self._caught_up()
+            if self._session:
                 self._session.queries.let_go()
 
     def close(self) -> None:
         with self._turn:
             if self._follower:
                 self._follower.close()
-            if self._memory:
-                del self._session  # with its index and model
+            self._session = None  # with its index and model
             self._follower, self._memory, self._closed = None, None, True
 
     def forked(self) -> None:
         """Starts afresh after a fork, if a thread that did not come along was halfway through a read."""
         if self._turn.locked():
-            self._turn, self._follower, self._memory = threading.Lock(), None, None
+            self._turn, self._follower, self._memory, self._session = threading.Lock(), None, None, None
 
     def _caught_up(self) -> MemoryReader:
         follower = self._follower
@@ -104,30 +107,11 @@ class Reads:
         except (NotFound, FileNotFoundError):
             raise NeedsWriter from None
         if self._memory is not follower.memory:
-            self._memory, self._session = follower.memory, LocalSession(follower)
+            self._memory, self._session = follower.memory, None
         return follower.memory
 
     def _is_closed(self) -> Unavailable:
         return Unavailable(f"{self._folder} was closed; open it again")
-
-
-def _embedded_command(command: Command) -> tuple[table.Command, list[bytes]] | None:
-    try:
-        # The names and the count of arguments are enough, and a write's text need not be encoded twice.
-        found = table.find([*map(_encoded, command[:2]), *[b""] * (len(command) - 2)]) if command else None
-    except Refused:
-        return None  # the server may be newer, and know it
-    if found and "embedded" in found.flags:
-        return found, [*map(_encoded, command)]
-    return None
-
-
-def _encoded(argument: Argument) -> bytes:
-    if isinstance(argument, bytes):
-        return argument
-    if isinstance(argument, str | int | float):
-        return str(argument).encode(errors="surrogatepass")
-    raise TypeError(f"an argument cannot be a {type(argument).__name__}")
 
 
 def _after_fork() -> None:

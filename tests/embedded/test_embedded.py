@@ -39,6 +39,18 @@ def outcome(read, memory):
         return type(refusal), refusal.code, str(refusal)
 
 
+def test_the_commonest_reads_load_none_of_the_servers_commands(server, memory):
+    note = fill(memory)[0]
+    program = f"""
+import atticd, sys
+with atticd.open(sys.argv[1]) as memory:
+    assert memory.fact_get("repo/shop/tests") and memory.note_get("{note}") and memory.latest("repo/shop")
+    assert not {{"asyncio", "atticd.server.dispatch"}} & sys.modules.keys()
+    assert memory.fact_list("repo/")
+"""
+    subprocess.run([sys.executable, "-P", "-c", program, server.folder], check=True)
+
+
 def test_reads_give_what_the_client_gets_and_need_no_server(server, memory):
     ids = fill(memory)
     reads = [
