@@ -22,7 +22,6 @@ from atticd.transfer.job import Job, Source
 from atticd.transfer.markdown import importing, pages
 from atticd.transfer.reading import file_size
 from atticd.transfer.recognise import recognise
-from atticd.transfer.rules import import_rules
 
 As = Literal["rules", "text", "markdown"]
 Work = list[tuple[Source, As | None]]
@@ -89,6 +88,8 @@ def run(job: Job, work: Work) -> None:
         job.bytes_done += size
     chats.writer.settle()
     for place, sources in rules.items():
+        from atticd.transfer.rules import import_rules  # it loads a Markdown parser, which chats do not need
+
         import_rules(job, place, sources)
     job.propose_stated_rules()
 

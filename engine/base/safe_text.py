@@ -4,8 +4,13 @@ import json
 import re
 
 # Control characters but tab and line ends, direction overrides, and bytes that were not UTF-8.
-UNSAFE = re.compile(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_UNSAFE_IN_JSON = re.compile(rf"{UNSAFE.pattern}|[\u2028\u2029]")  # some readers end a line at these two
+_CHARACTERS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+_BUT_NOT_A_LINE_END = (
+    r"(?<!\r(?=\n))"  # it comes second, since a pattern that starts with a set is far faster
+)
+UNSAFE = re.compile(f"[{_CHARACTERS}]{_BUT_NOT_A_LINE_END}")
+# Some readers end a line at these two.
+_UNSAFE_IN_JSON = re.compile(rf"[{_CHARACTERS}\u2028\u2029]{_BUT_NOT_A_LINE_END}")
 
 
 def safe(text: str) -> str:
