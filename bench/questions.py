@@ -1,7 +1,4 @@
-"""Questions as people ask them, and changed decisions, on the model-labelled memory in `questions_set.py`.
-
-Likeness was tuned on the decisions and the pairs of changelog lines at even places; those at odd places are held out.
-"""
+"""Questions as people ask them, and changed decisions, on the notes in `questions_set.py` and `changes_set.py`."""
 
 import itertools
 import random
@@ -13,13 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from atticd.client import Client
-from bench import embeddings, search_rig
+from bench import changes_set, embeddings, search_rig
 from bench import questions_set as data
 
 DAY_MS = 86_400_000
 ROOT = "/home/ada/code/shop"
-CHANGES = [line.split(" | ") for line in data.CHANGES.splitlines()]
-CHANGELOG = data.CHANGELOG.splitlines()
 
 
 class Project:
@@ -49,20 +44,34 @@ def pasted(error: str, number: int) -> str:
         ]
         lines.insert(len(lines) if number % 4 == 1 else 250, error)
     else:
-        modules = ("argparse", "asyncio.base_events", "http.client", "logging", "socketserver", "unittest.case")
+        modules = (
+            "argparse",
+            "asyncio.base_events",
+            "http.client",
+            "logging",
+            "socketserver",
+            "unittest.case",
+        )
         files = [__import__(name, fromlist=["_"]).__file__ for name in modules]
-        frames = [(chance.choice(files), chance.randrange(200, 700), "run", None) for _ in range(15 * (number + 1))]
-        lines = ["Traceback (most recent call last):", *"".join(traceback.format_list(frames)).splitlines(), error]
+        frames = [
+            (chance.choice(files), chance.randrange(200, 700), "run", None) for _ in range(15 * (number + 1))
+        ]
+        lines = [
+            "Traceback (most recent call last):",
+            *"".join(traceback.format_list(frames)).splitlines(),
+            error,
+        ]
     return "\n".join(["any idea what this is?"] * (number % 3 == 0) + lines)
 
 
 def asked(project: Project) -> Iterator[tuple[str, str, str]]:
     """Saves the notes. Gives each question's kind, its text, and the id of its answer."""
     project.fill()
-    for number, (_, new, other, _) in enumerate(CHANGES):
+    for number, line in enumerate(changes_set.CHANGES.splitlines()):
+        _, new, other, _ = line.split(" | ")
         project.save(new, "decision", 30 + 5 * number)
         project.save(other, "decision", 32 + 5 * number)
-    for number, line in enumerate(CHANGELOG):
+    for number, line in enumerate(changes_set.CHANGELOG.splitlines()):
         project.save(line, "note", 300 - 5 * number)
     for text, kind, days, question in data.DATED:
         then = time.localtime(time.time() - days * DAY_MS / 1000)
@@ -97,22 +106,31 @@ def questions(client: Client) -> None:
         print(f"| {row} | {len(places[row])} | {places[row].count(0)} | {places[row].count(1)} |")
 
 
-def changes(client: Client, half: int) -> dict[str, str]:
-    project, cases = Project(client, f"changes-{half}"), CHANGES[half::2]
+def changes(client: Client, space: str, decisions: str, additions: str, changelog: str) -> dict[str, str]:
+    project, cases = Project(client, space), [line.split(" | ") for line in decisions.splitlines()]
     project.fill()
-    lines = [line for number, line in enumerate(CHANGELOG) if number // 2 % 2 == half]
-    logged = {project.save(line, "note", 100 - number) for number, line in enumerate(lines)}
+    logged = {project.save(line, "note", 100 - number) for number, line in enumerate(changelog.splitlines())}
     olds = [project.save(old, "decision", 200) for old, *_ in cases]
+    unreversed = Project(client, f"{space}-additions")
+    unreversed.fill()
+    kept = [unreversed.save(old, "decision", 200) for old, *_ in cases]
+    added = [unreversed.save(text, "decision", 20) for text in additions.splitlines()]
 
-    def saved(column: int, days_ago: int) -> tuple[list[str], list[list[str]]]:
+    def saved(texts: list[str], days_ago: int) -> tuple[list[str], list[list[str]]]:
         ids, offers = [], []
-        for case in cases:
-            ids.append(project.save(case[column], "decision", days_ago))
+        for text in texts:
+            ids.append(project.save(text, "decision", days_ago))
             offers.append([note["id"] for note in client.note_related(ids[-1], close=True)])
         return ids, offers
 
     client.search("ready")  # this waits for the model, which a save does not
-    (news, offers), (others, other_offers) = saved(1, 20), saved(2, 10)
+    # Half of the notes that reverse nothing come before the reversals, and half after.
+    beside = [case[2] for case in cases]
+    early, (news, offers) = saved(beside[::2], 30), saved([case[1] for case in cases], 20)
+    others, other_offers = (
+        [*itertools.chain(*zip(first, last, strict=True))]
+        for first, last in zip(early, saved(beside[1::2], 10), strict=True)
+    )
     search_rig.wait_for_index(client)
     found = [project.found(case[3]) for case in cases]
     unchanged = [project.found(case[2])[:1] == [id] for case, id in zip(cases, others, strict=True)]
@@ -121,14 +139,20 @@ def changes(client: Client, half: int) -> dict[str, str]:
     grouped = set().union(*groups)
     outcomes = {
         "A reversal is offered the old decision": [old in ids for old, ids in zip(olds, offers, strict=True)],
-        "… and a note on another subject too": [
-            bool({*ids} - {old}) for old, ids in zip(olds, offers, strict=True)
+        "… and a note on another subject": [
+            bool({*ids} - {*own}) for ids, *own in zip(offers, olds, others, strict=True)
         ],
         "A note that reverses nothing is offered something": [*map(bool, other_offers)],
         "Search gives the reversal": [new in ids for new, ids in zip(news, found, strict=True)],
+        "… among the first two": [new in ids[:2] for new, ids in zip(news, found, strict=True)],
         "… first": [ids[:1] == [new] for new, ids in zip(news, found, strict=True)],
         "A note that nothing reverses is first for its own text": unchanged,
-        "`tidy` groups the reversal with the old decision": [any(map(pair.issubset, groups)) for pair in pairs],
+        "A decision stays first after a change that does not reverse it": [
+            unreversed.found(case[3])[:1] == [id] for case, id, _ in zip(cases, kept, added, strict=False)
+        ],
+        "`tidy` groups the reversal with the old decision": [
+            any(map(pair.issubset, groups)) for pair in pairs
+        ],
         "… lists a note that reverses nothing": [id in grouped for id in others],
         "… lists a changelog line": [id in grouped for id in logged],
     }
@@ -139,7 +163,14 @@ def main() -> None:
     embeddings.real_model()
     with tempfile.TemporaryDirectory() as folder, search_rig.served(Path(folder, "store"), True) as client:
         questions(client)
-        tuning, held_out = changes(client, 0), changes(client, 1)
+        tuning = changes(client, "shop", changes_set.CHANGES, changes_set.ADDITIONS, changes_set.CHANGELOG)
+        held_out = changes(
+            client,
+            "clinic",
+            changes_set.HELD_OUT_CHANGES,
+            changes_set.HELD_OUT_ADDITIONS,
+            changes_set.HELD_OUT_CHANGELOG,
+        )
         print("\n| Changed decisions | Tuning | Held out |\n|---|--:|--:|")
         for name in tuning:
             print(f"| {name} | {tuning[name]} | {held_out[name]} |")

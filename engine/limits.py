@@ -75,6 +75,10 @@ QUESTION_CHARACTERS_MAX = 300  # in a longer query, a time is part of what was p
 QUERY_PATHS_MAX = 8  # that are looked up among the files of notes
 QUERY_PATH_PARTS_MAX = 32
 PASTE_WORDS_WEIGHED_MAX = 4_000
+CHANGES_DECISIONS_READ_MAX = (
+    2_000  # of a space's newest, among which search looks for one that reverses a hit
+)
+CHANGES_NOTES_READ_MAX = 500  # likewise, of each other kind
 SUCCESSORS_FOLLOWED_MAX = 1_000
 SEARCH_REPLY_CHARACTERS_MAX = 64 * MIB
 SEARCH_SECONDS_MAX = 15  # for scanning what is not indexed yet

@@ -21,6 +21,7 @@ from atticd.engine.search.likeness.near_duplicates import Statement
 from atticd.engine.search.live import LiveRecords
 from atticd.engine.search.query import TURN, Filter, Query
 from atticd.engine.search.questions import answer
+from atticd.engine.search.questions.reversals import Changes
 from atticd.engine.search.questions.sources import Sources
 from atticd.engine.search.ranking import Hit
 from atticd.engine.search.vectors.meaning import MeaningSearch
@@ -48,6 +49,7 @@ class Searcher:
         self._folder = folder = follower.segments.disk.folder / INDEX_FOLDER
         self.words = WordSearch(self.live, CacheFolder(folder, "words"))
         self.meaning = MeaningSearch(self.live, CacheFolder(folder, "vectors"), self.settings)
+        self._changes = Changes(self.live)
         self.load_uses()
 
     @property
@@ -62,6 +64,7 @@ class Searcher:
         """Lets go of replaced files. With `rest`, also of the model, which the next search loads again."""
         self.words.refresh()
         self.meaning.release(keep_model=not rest)
+        self._changes.forget()
         if rest:
             analyser.forget_known()
 
@@ -82,10 +85,10 @@ class Searcher:
             return []
         sources = partial(Sources, self.words, wanted, deadline, lambda each: _Search(self, each, deadline))
         try:
-            return answer.page(sources())
+            return answer.page(sources(), self._changes)
         except BrokenIndex:
             self.words.discard_index()
-            return answer.page(sources())
+            return answer.page(sources(), self._changes)
 
     def filter(self, query: Query) -> Filter | None:
         """None if no space that it names exists."""

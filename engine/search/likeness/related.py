@@ -4,7 +4,7 @@ from typing import Any
 
 from atticd.engine.base import limits
 from atticd.engine.base.kinds import CAPTURED
-from atticd.engine.search.likeness.near_duplicates import CLOSE_COSINE, Statement
+from atticd.engine.search.likeness.claims import Claim
 from atticd.engine.search.query import Query
 from atticd.engine.search.searcher import Searcher
 
@@ -15,7 +15,7 @@ _CHAT_KINDS = (*CAPTURED, "summary")  # they tell what happened, and so are repl
 def related(
     searcher: Searcher, note_id: str, count: int, close: bool, deadline: float
 ) -> list[dict[str, Any]]:
-    """Best first. With `close`, only those that say nearly the same, and the model is not waited for."""
+    """Best first. With `close`, only those that it may replace, and the model is not waited for."""
     searcher.live.refresh()
     memory = searcher.live.memory
     note = memory.note_at(memory.note_entry(note_id).lsn)
@@ -30,11 +30,9 @@ def related(
         literal=True,
         patient=not close,
     )
-    statement, found = Statement.of(note.text), []
+    claim, found = Claim.of(note.text), []
     for hit in searcher.search(query, deadline):
-        cosine = hit.pop("explain").get("cosine", 0)
-        if hit["id"] != note.id and (
-            not close or cosine >= CLOSE_COSINE or statement.is_near_duplicate_of(Statement.of(hit["text"]))
-        ):
+        cosine = hit.pop("explain").get("cosine")
+        if hit["id"] != note.id and (not close or claim.is_worth_offering(Claim.of(hit["text"]), cosine)):
             found.append(hit)
     return found[:count]

@@ -19,7 +19,7 @@ from atticd.engine.base.kinds import CAPTURED
 from atticd.engine.base.search_settings import NoModel
 from atticd.engine.memory.entries import NoteEntry
 from atticd.engine.memory.records import Note
-from atticd.engine.search.likeness.groups import groups
+from atticd.engine.search.likeness.groups import Grouping, contradictions, groups
 from atticd.engine.search.searcher import Searcher
 
 _MARK = "tidied"
@@ -64,9 +64,9 @@ class Planner:
             "fold": fold,
             "archive": archive,
             "left": len(pairs) + len(archived) - len(fold) - len(archive),
-            "tasks": self._groups([entry for entry in staying if entry.kind in _WORK_KINDS]),
+            "tasks": self._groups([entry for entry in staying if entry.kind in _WORK_KINDS], groups),
             "contradictions": self._groups(
-                [entry for entry in staying if entry.kind not in (*_WORK_KINDS, "summary")]
+                [entry for entry in staying if entry.kind not in (*_WORK_KINDS, "summary")], contradictions
             ),
         }
 
@@ -105,14 +105,14 @@ class Planner:
                 elif len(kept) < limits.TIDY_GROUP_NOTES_MAX:
                     kept.append((entry, note))
 
-    def _groups(self, entries: list[NoteEntry]) -> list[list[dict[str, Any]]]:
+    def _groups(self, entries: list[NoteEntry], grouping: Grouping) -> list[list[dict[str, Any]]]:
         entries = entries[: limits.TIDY_COMPARED_MAX]
         notes = [self._memory.note_at(entry.lsn) for entry in entries]
         try:
             vectors = self._searcher.meaning.vectors_of(entries)
         except NoModel:
             vectors = np.zeros((len(entries), 1), np.float32)
-        found = islice(groups(notes, vectors), limits.TIDY_GROUPS_MAX)
+        found = islice(grouping(notes, vectors), limits.TIDY_GROUPS_MAX)
         return [[self._brief(note) for note in group] for group in found]
 
     def _change(self, entry: NoteEntry, state: str, **more: str) -> Change:

@@ -6,14 +6,14 @@ from typing import Any
 
 from atticd.engine import limits
 from atticd.engine.base.errors import Refused
-from atticd.engine.search.questions import half_typed, pastes, paths, scoped
+from atticd.engine.search.questions import half_typed, pastes, paths, reversals, scoped
 from atticd.engine.search.questions.scope import scope_of
 from atticd.engine.search.questions.sources import Sources
 from atticd.engine.search.questions.successors import Successors
 from atticd.engine.search.ranking import Hit
 
 
-def page(sources: Sources) -> list[dict[str, Any]]:
+def page(sources: Sources, changes: reversals.Changes) -> list[dict[str, Any]]:
     query = sources.query
     if query.files:
         sources.change(files=paths.stored_names(sources, query.files))
@@ -24,7 +24,7 @@ def page(sources: Sources) -> list[dict[str, Any]]:
         hits = _each_once(_as_meant(sources))
     else:
         successors = Successors(sources)
-        hits = _each_once(successors.follow(_as_meant(sources)))
+        hits = _each_once(reversals.first(sources, changes, successors.follow(_as_meant(sources))))
     shown, size = [], 0
     for hit in list(islice(hits, query.offset, query.offset + query.count)):
         shown.append(sources.shown(hit) | (successors.told(hit) if successors else {}))

@@ -14,7 +14,7 @@ from atticd.engine.search.questions.sources import Sources, by_score, listed, sc
 from atticd.engine.search.ranking import Hit
 
 _OUTSIDE_SHARE = 0.5  # so a hit outside the scope must match twice as well
-_WEIGHED_HITS = 100
+_WEIGHED_HITS = 50
 _SORTED_BY_IMPORTANCE = 100
 _NAMING_SCORE = 0.93  # in a list, which puts such notes after its first three
 

@@ -28,7 +28,7 @@ class Sources:
     ) -> None:
         self.words, self.live, self.deadline = words, words.live, deadline
         self.wanted, self.query = wanted, wanted.query
-        self._start = start
+        self.start = start
         self._first: Search | None = None
         self._found_by: dict[int, Search] = {}
         self._texts: dict[int, str] = {}
@@ -43,14 +43,14 @@ class Sources:
 
     def hits(self, **changes: Any) -> Iterator[Hit]:
         """Those of the query with these changes, best first. Nothing runs until the first is asked for."""
-        search = self._start(self.narrowed(**changes))
+        search = self.start(self.narrowed(**changes))
         self._first = self._first or search
         for hit in search.hits():
             self._found_by.setdefault(hit.entry.lsn, search)
             yield hit
 
     def shown(self, hit: Hit) -> dict[str, Any]:
-        self._first = self._first or self._start(self.narrowed(text="", order="newest"))
+        self._first = self._first or self.start(self.narrowed(text="", order="newest"))
         return self._found_by.get(hit.entry.lsn, self._first).shown(hit)
 
     def text(self, hit: Hit) -> str:

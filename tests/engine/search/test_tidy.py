@@ -104,3 +104,35 @@ def test_related_notes_are_open_ones_of_the_same_space(library):
         assert [
             hit["id"] for hit in related(library.searcher, note, 5, close, time.monotonic() + 60)
         ] == expected
+
+
+def test_a_reworded_reversal_is_offered_found_first_and_listed(learned):
+    old = learned.add("Sessions live in cookies", kind="decision", at=days_ago(30))
+    beside = learned.add("Sessions expire after 30 idle days", kind="decision", at=days_ago(20))
+    new = learned.add("Sessions move to Valkey", kind="decision", at=days_ago(10))
+    learned.index()
+    assert old in [hit["id"] for hit in related(learned.searcher, new, 5, True, time.monotonic() + 60)]
+    assert learned.ids("where do sessions live?")[:2] == learned.ids("cookies")[:2] == [new, old]
+    assert learned.ids("when do sessions expire?")[0] == beside
+    assert learned.ids("cookies", until=days_ago(15))[0] == old
+    assert grouped(plan(learned)["contradictions"]) == [[new, old]]
+    learned.memory.update_note(new, state="archived")
+    assert learned.ids("cookies")[0] == old
+
+
+@pytest.mark.parametrize("store", ["library", "learned"])
+def test_a_change_to_something_else_on_the_subject_does_not_come_first(store, request):
+    library = request.getfixturevalue(store)
+    old = library.add("Product images are stored on the web server's disk", at=days_ago(9))
+    library.add("Product images no longer keep their EXIF data")
+    assert library.ids("where are product images stored?")[0] == old
+    assert plan(library)["contradictions"] == []
+
+
+def test_lines_of_a_changelog_contradict_nothing(learned):
+    for line in ("Fixed a crash when the {} is empty", "feat: share the {}", "v2.1: the {} has a counter"):
+        for page in ("cart", "wishlist"):
+            learned.add(line.format(page))
+    for version in (20, 22):
+        learned.add(f"Upgraded Node to {version} in the build image")
+    assert plan(learned)["contradictions"] == []
