@@ -1,6 +1,7 @@
 """From a query to its page of records."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -39,11 +40,11 @@ def _as_meant(sources: Sources) -> Iterator[Hit]:
         return pastes.hits(sources)
     if query.clear:  # unasked, no list is wanted and no guess
         return sources.hits()
-    if named := paths.paths_in(query.text):
-        return paths.hits(sources, named)
+    named = paths.paths_in(query.text)
+    search: scoped.Searching = partial(paths.hits, sources, named) if named else sources.hits
     if scope := scope_of(query.text, query.zone):
-        return scoped.hits(sources, scope)
-    return half_typed.hits(sources)
+        return scoped.hits(sources, scope, search)
+    return search() if named else half_typed.hits(sources)
 
 
 def _each_once(hits: Iterable[Hit]) -> Iterator[Hit]:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from operator import attrgetter
+from typing import Any
 
 from atticd.engine import limits
 from atticd.engine.base import globs
@@ -60,10 +61,11 @@ def paths_in(text: str) -> dict[str, str]:
     return dict(islice(found.items(), limits.QUERY_PATHS_MAX))
 
 
-def hits(sources: Sources, paths: dict[str, str]) -> Iterator[Hit]:
+def hits(sources: Sources, paths: dict[str, str], **changes: Any) -> Iterator[Hit]:
     """The tied records come first for a path alone. Beside other words, they are favoured."""
     known = _records_by_name(sources)
-    text = rest = sources.query.text
+    wanted = sources.narrowed(**changes)
+    text = rest = wanted.query.text
     near: dict[NoteEntry, int] = {}
     for written, path in paths.items():
         ties = _ties(path, known)
@@ -76,11 +78,11 @@ def hits(sources: Sources, paths: dict[str, str]) -> Iterator[Hit]:
         if _FILE_NAME.search(path) and path.startswith(("/", "~")) and path.count("/") > _TELLING_PARTS + 1:
             text = text.replace(written, "/".join(path.split("/")[-_TELLING_PARTS:]))
         rest = rest.replace(written, " ")
-    found = sources.hits(text=text)
+    found = sources.hits(**{**changes, "text": text})
     if not near:
         return found
     in_order = sorted(near, key=lambda entry: (-near[entry], entry.importance, place(entry)), reverse=True)
-    tied = (Hit(entry) for entry in in_order if sources.live.passes(entry, sources.wanted))
+    tied = (Hit(entry) for entry in in_order if sources.live.passes(entry, wanted))
     if all(word.common for word in analyser.query_words(rest)):
         return chain(listed(tied), found)
     best = list(islice(found, _WEIGHED_HITS))

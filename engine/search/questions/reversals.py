@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 from atticd.engine import limits
 from atticd.engine.memory.entries import NoteEntry, place
 from atticd.engine.search.likeness.claims import CLAIMLESS_KINDS, Claim, may_change_something
 from atticd.engine.search.live import LiveRecords
-from atticd.engine.search.query import Filter, Query
+from atticd.engine.search.query import Filter, Mode, Query
 from atticd.engine.search.questions.sources import Sources
 from atticd.engine.search.ranking import Hit
 
 _PLACES = 3  # of the hits that are looked into
-_CHANGES_TRIED = 3  # for each, the newest
+_CHANGES_TRIED = 3  # for each, the likeliest
 _EARLIER_NOTES_COMPARED = 10
 
 
@@ -28,10 +29,11 @@ class Changes:
         self._lsn = 0
         self._claims: dict[str, dict[int, Claim | None]] = {}  # by space, then LSN
         self._by_term: dict[str, dict[str, list[NoteEntry]]] = {}  # by space
+        self.targets: dict[tuple[NoteEntry, Mode], NoteEntry | None] = {}  # what each was found to change
 
     def by_term(self, space_id: str) -> dict[str, list[NoteEntry]]:
         if self._lsn != self._live.lsn:
-            self._lsn, self._by_term = self._live.lsn, {}
+            self._lsn, self._by_term, self.targets = self._live.lsn, {}, {}
         if space_id not in self._by_term:
             self._by_term[space_id] = self._read(space_id)
         return self._by_term[space_id]
@@ -62,54 +64,55 @@ class Changes:
 
 def first(sources: Sources, changes: Changes, hits: Iterator[Hit]) -> Iterator[Hit]:
     for hit in islice(hits, _PLACES):
-        yield from _with_changes(sources, changes, hit, _PLACES)
+        if hit.cosine is not None:
+            yield from _Finder(sources, changes, "hybrid").around(hit, _PLACES)
+        elif hit.bm25:  # the model is off, or was not waited for
+            yield from _Finder(sources, changes, "words").around(hit, _PLACES)
+        else:  # a list keeps its order
+            yield hit
     yield from hits
 
 
-def _with_changes(sources: Sources, changes: Changes, hit: Hit, depth: int) -> list[Hit]:
-    """A change that may be to something else about the subject comes just after the hit."""
-    if not (depth and (newer := _reversal(sources, changes, hit.entry))):
-        return [hit]
-    later = _with_changes(sources, changes, Hit(newer, moved=hit.score, score=hit.score), depth - 1)
-    return [*later, hit] if changes.claim(newer).evidence_against(changes.claim(hit.entry)) else [hit, *later]
+class _Finder(NamedTuple):
+    sources: Sources
+    changes: Changes
+    mode: Mode
 
+    def around(self, hit: Hit, depth: int) -> list[Hit]:
+        """The hit and its changes. One that may be to something else on the subject comes just after it."""
+        if not (depth and (new := self._change_to(hit.entry))):
+            return [hit]
+        later = self.around(Hit(new, moved=hit.score, score=hit.score), depth - 1)
+        is_reversed = self.changes.claim(new).evidence_against(self.changes.claim(hit.entry))
+        return [*later, hit] if is_reversed else [hit, *later]
 
-def _reversal(sources: Sources, changes: Changes, old: NoteEntry) -> NoteEntry | None:
-    if old.kind in CLAIMLESS_KINDS or old.state != "open" or not (by_term := changes.by_term(old.space)):
-        return None
-    claim, said = changes.claim(old), sources.live.said_at(old)
-    on_topic = {*chain.from_iterable(by_term.get(term, ()) for term in claim.terms)}
-    later = (
-        new
-        for new in sorted(on_topic, key=place, reverse=True)
-        if place(new) > place(old)
-        and changes.claim(new).may_reverse(claim, 1.0)
-        and sources.live.said_at(new) > said
-        and sources.live.passes(new, sources.wanted)
-    )
-    surest_first = sorted(later, key=lambda new: -changes.claim(new).evidence_against(claim))
-    return next(
-        (new for new in surest_first[:_CHANGES_TRIED] if _reversed_by(sources, changes, new) is old), None
-    )
+    def _change_to(self, old: NoteEntry) -> NoteEntry | None:
+        changes, live = self.changes, self.sources.live
+        if old.kind in CLAIMLESS_KINDS or old.state != "open" or not (by_term := changes.by_term(old.space)):
+            return None
+        claim, said = changes.claim(old), live.said_at(old)
+        on_topic = {*chain.from_iterable(by_term.get(term, ()) for term in claim.terms)}
+        later = [
+            new for new in on_topic if place(new) > place(old) and changes.claim(new).may_reverse(claim, 1.0)
+        ]
+        later.sort(key=lambda new: (changes.claim(new).evidence_against(claim), place(new)), reverse=True)
+        wanted = (new for new in later if live.said_at(new) > said and live.passes(new, self.sources.wanted))
+        return next((new for new in islice(wanted, _CHANGES_TRIED) if self._changed_by(new) is old), None)
 
-
-def _reversed_by(sources: Sources, changes: Changes, new: NoteEntry) -> NoteEntry | None:
-    """Of the earlier notes on its topic, a change reverses only the likeliest, though that be superseded by now."""
-    asked, claim = sources.query, changes.claim(new)
-    note = sources.live.memory.note_at(new.lsn)
-    kinds = sources.live.memory.catalog.timelines[new.space].by_kind.keys() - CLAIMLESS_KINDS
-    query = Query(
-        note.text,
-        mode=asked.mode,
-        kinds=(*kinds,),
-        until=new.at,
-        superseded=True,
-        turns=False,
-        patient=asked.patient and not asked.clear,
-    )
-    earlier = islice(sources.start(Filter(query, frozenset([new.space]))).hits(), _EARLIER_NOTES_COMPARED)
-    signs = {}
-    for hit in earlier:
-        if place(hit.entry) < place(new) and claim.may_reverse(old := changes.claim(hit.entry), hit.cosine):
-            signs[hit.entry] = claim.evidence_against(old), hit.cosine or 0, hit.score
-    return max(signs, key=signs.__getitem__, default=None)
+    def _changed_by(self, new: NoteEntry) -> NoteEntry | None:
+        """Of the earlier notes on its topic, a change is to the likeliest only, though that be superseded by now."""
+        changes, memory = self.changes, self.sources.live.memory
+        if (new, self.mode) not in changes.targets:
+            kinds = memory.catalog.timelines[new.space].by_kind.keys() - CLAIMLESS_KINDS
+            text, claim = memory.note_at(new.lsn).text, changes.claim(new)
+            query = Query(text, mode=self.mode, kinds=(*kinds,), until=new.at, superseded=True, turns=False)
+            signs = {}
+            for hit in islice(
+                self.sources.start(Filter(query, frozenset([new.space]))).hits(), _EARLIER_NOTES_COMPARED
+            ):
+                if place(hit.entry) < place(new) and claim.may_reverse(
+                    old := changes.claim(hit.entry), hit.cosine
+                ):
+                    signs[hit.entry] = claim.evidence_against(old), hit.cosine or 0, hit.score
+            changes.targets[new, self.mode] = max(signs, key=signs.__getitem__, default=None)
+        return changes.targets[new, self.mode]

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -18,14 +18,16 @@ _WEIGHED_HITS = 50
 _SORTED_BY_IMPORTANCE = 100
 _NAMING_SCORE = 0.93  # in a list, which puts such notes after its first three
 
+Searching = Callable[..., Iterator[Hit]]  # takes changes to the query, as `Sources.hits` does
 
-def hits(sources: Sources, scope: Scope) -> Iterator[Hit]:
+
+def hits(sources: Sources, scope: Scope, search: Searching) -> Iterator[Hit]:
     inside = _narrowing(sources, scope)
     if not scope.subject:
         return by_score(listed(_list(sources, inside)), listed(_naming(sources, scope), _NAMING_SCORE))
     if inside is None:
-        return sources.hits()
-    return _favouring(sources, scope, inside)
+        return search()
+    return _favouring(sources, scope, inside, search)
 
 
 def _narrowing(sources: Sources, scope: Scope) -> dict[str, Any] | None:
@@ -86,9 +88,10 @@ def _names(sources: Sources, hit: Hit, scope: Scope) -> bool:
     return re.search(rf"\b{pattern}\b", sources.text(hit)) is not None
 
 
-def _favouring(sources: Sources, scope: Scope, inside: dict[str, Any]) -> Iterator[Hit]:
-    text = scope.subject if scope.is_relative else sources.query.text
-    found, wanted = sources.hits(text=text), sources.narrowed(**inside)
+def _favouring(sources: Sources, scope: Scope, inside: dict[str, Any], search: Searching) -> Iterator[Hit]:
+    # The time's own words only blur the subject, unless some note has them too.
+    text = sources.query.text if next(_naming(sources, scope), None) else scope.subject
+    found, wanted = search(text=text), sources.narrowed(**inside)
     best = list(islice(found, _WEIGHED_HITS))
     if not best:
         return
@@ -98,7 +101,7 @@ def _favouring(sources: Sources, scope: Scope, inside: dict[str, Any]) -> Iterat
             hit.move_to(hit.score * _OUTSIDE_SHARE)
     best.sort(key=lambda hit: -hit.score)
     # Where there are more matches than were weighed, those of the scope may all be among the rest.
-    more_inside = sources.hits(text=text, **inside) if len(best) == _WEIGHED_HITS else iter(())
+    more_inside = search(text=text, **inside) if len(best) == _WEIGHED_HITS else iter(())
     if first := next(more_inside, None):
         more_inside = scaled(chain([first], more_inside), lowest / (first.score or 1))
     yield from by_score(best, more_inside, scaled(found, _OUTSIDE_SHARE))

@@ -127,6 +127,8 @@ def test_a_path_finds_what_is_tied_to_it(library):
     ):
         assert library.ids(path, count=4) == [tied, folder, rule, glob], path
     assert library.ids("why do tokens expire in `/home/ada/code/shop/src/auth/login.py`?")[0] == tied
+    recent = library.add("Refresh is off", files=["src/auth/login.py"], at=days_ago(3), importance=1)
+    assert library.ids("src/auth/login.py three days ago")[0] == recent
 
 
 def test_a_match_on_a_superseded_note_gives_its_successor(library):
