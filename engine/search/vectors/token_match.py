@@ -3,7 +3,6 @@
 A passage's own vector blurs its details. Its tokens' vectors keep them, and their signs are enough for that.
 """
 
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -40,7 +39,7 @@ class TokenProbe(NamedTuple):
             terms = [part for each in analyser.query_words(word) for part in each.parts if part in rarity]
             if terms and (ids := model.telling_ids(word)):
                 # A word that the model spells in many tokens must not drown the others.
-                weight = sum(rarity[term] for term in terms) / math.sqrt(len(terms) * len(ids))
+                weight = sum(rarity[term] for term in terms) / len(ids)
                 by_id = dict.fromkeys(ids, weight) | by_id
         weights = np.array([by_id.get(one, 0) for one in query.token_ids], np.float32)
         kept = np.argsort(-weights, kind="stable")[: min(np.count_nonzero(weights), limits.QUERY_TOKENS_MAX)]
