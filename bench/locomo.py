@@ -12,12 +12,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from atticd.client import Client
 from bench import corpus, embeddings, search_rig
 
-CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}  # 5 has no answer
+CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+ADVERSARIAL = "adversarial"  # category 5: it asks of one speaker what the other said
 TUNING = 5
-TARGET = 0.72
+TARGET = 0.77
 STRAYS = 200
+HITS_FOR_CHATS = 100
 
 
 class Question(NamedTuple):
@@ -26,10 +29,11 @@ class Question(NamedTuple):
     category: str
     held_out: bool
     evidence: set[str]  # the ids of the notes that answer it
+    chats: set[str]  # the sessions that hold them
 
 
 @contextmanager
-def loaded() -> Iterator[tuple[Path, list[Question]]]:
+def loaded(adversarial: bool = False) -> Iterator[tuple[Path, list[Question]]]:
     """An indexed scratch store of the conversations, and the questions."""
     samples = json.loads(corpus.outside_data("locomo10.json").read_text("utf-8-sig"))
     turns = {
@@ -50,10 +54,13 @@ def loaded() -> Iterator[tuple[Path, list[Question]]]:
         for number, sample in enumerate(samples):
             for asked in sample["qa"]:
                 space, names = f"chat-{number}", re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))
-                evidence = {turns[space, name].id for name in names if (space, name) in turns}
-                if evidence and (category := CATEGORIES.get(asked["category"])):
-                    questions.append(Question(asked["question"], space, category, number >= TUNING, evidence))
-        print(f"{len(questions):,} questions")
+                notes = [turns[space, name] for name in names if (space, name) in turns]
+                category = CATEGORIES.get(asked["category"], ADVERSARIAL)
+                if notes and (adversarial or category != ADVERSARIAL):
+                    ids, chats = {note.id for note in notes}, {str(note.session) for note in notes}
+                    questions.append(
+                        Question(asked["question"], space, category, number >= TUNING, ids, chats)
+                    )
         yield folder, questions
 
 
@@ -72,22 +79,43 @@ def report(name: str, questions: Sequence[Question], find: Callable[[Question], 
     return statistics.mean(recall for _, recall in recalls)
 
 
+def report_chats(client: Client, questions: Sequence[Question]) -> None:
+    """A chat's place is that of its best turn."""
+    rows = []
+    for one in questions:
+        hits = client.search(one.text, spaces=[one.space], count=HITS_FOR_CHATS, touch=False)
+        chats = [*dict.fromkeys(hit["session"] for hit in hits)][:10]
+        found = one.chats.intersection(chats)
+        rows.append(
+            (one.held_out, not one.chats.isdisjoint(chats[:1]), bool(found), len(found) / len(one.chats))
+        )
+    for name, taken in (("all", rows), ("held out", [row for row in rows if row[0]])):
+        _, first, among, share = map(statistics.mean, zip(*taken, strict=True))
+        print(
+            f"by chat, {name} ({len(taken):,} questions of five categories): an answering chat is first for "
+            f"{first:.3f} and among the first ten for {among:.3f}; recall@10 of chats is {share:.3f}"
+        )
+
+
 def print_heading() -> None:
     print(f"{'':31}" + "".join(f"{name:>13}" for name in ("all", *CATEGORIES.values())))
 
 
 def main() -> None:
-    with loaded() as (folder, questions), search_rig.served(folder, True) as client:
+    with loaded(adversarial=True) as (folder, asked), search_rig.served(folder, True) as client:
+        questions = [one for one in asked if one.category != ADVERSARIAL]
+        print(f"{len(questions):,} questions")
         print_heading()
         for mode in ("words", "meaning", None):
             recall = report(
                 mode or "hybrid (the default)",
                 questions,
                 lambda one, mode=mode: [
-                    hit["id"] for hit in client.search(one.text, spaces=[one.space], mode=mode)
+                    hit["id"] for hit in client.search(one.text, spaces=[one.space], mode=mode, touch=False)
                 ],
             )
         print(f"default SEARCH: {recall:.3f} {search_rig.verdict(recall >= TARGET, str(TARGET))}")
+        report_chats(client, asked)
         strays = list(corpus.sentences(50 * STRAYS))[::50]
         empty = sum(not client.search(text, spaces=[questions[0].space]) for text in strays)
         print(f"of {len(strays)} sentences from source code, {empty} find nothing in a conversation")

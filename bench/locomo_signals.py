@@ -16,6 +16,7 @@ from bench.locomo import Question, report
 LEFT_OUT = {
     "no neighbouring turns": {"_NEIGHBOUR_SHARES": {}},
     "no best turn of chat": {"_CHAT_SHARE": 0},
+    "no token match": {"_TOKENS_SHARE": 0},
     "no trust in words": {"_GOOD_WORDS_MATCH": 1e-9},
     "no relatedness cut": {"is_related": lambda cosine, coverage, bar: True},
     "no near-duplicate rule": {"put_newer_near_duplicates_first": lambda *_: None},

@@ -52,10 +52,11 @@ def main() -> None:
             lambda match: database.execute(select, (match,)).fetchall(),
             [fts5_query(query) for query in queries[:FTS5_QUERIES]],
         )
-        print(f"atticd  p50 {ours[0]:7.2f} ms   p99 {ours[1]:7.2f} ms {verdict(ours[1] <= 5, '5 ms')}")
+        print(f"atticd  p50 {ours[0]:7.2f} ms   p99 {ours[1]:7.2f} ms")
         print(f"FTS5    p50 {theirs[0]:7.2f} ms   p99 {theirs[1]:7.2f} ms")
         ratio = theirs[1] / ours[1]
-        print(f"FTS5's p99 is {ratio:.0f} times atticd's {verdict(ratio >= 10, '10')}")
+        met = ours[1] <= 5 or ratio >= 100
+        print(f"FTS5's p99 is {ratio:.0f} times atticd's {verdict(met, '100 times, or a p99 of 5 ms')}")
         print(search_rig.footprint(client, folder))
 
 

@@ -17,15 +17,15 @@ _CHANCE_STEP = 0.06  # for ten times as many
 _FEW_TEXTS = 30
 _ENOUGH_COVERAGE = 0.8  # of the query's words, which needs no help from meaning
 _UNRELATED_COSINE = 0.1  # what any two texts reach
-_UNRELATED_TOKEN_MATCH = 0.2
-_GOOD_TOKEN_MATCH = 0.4
+_UNRELATED_TOKEN_MATCH = 0.15
+_GOOD_TOKEN_MATCH = 0.45
 _WORDS_SHARE = 0.2
 _MEANING_SHARE = 0.25
 _TOKENS_SHARE = 0.55
 _GOOD_WORDS_MATCH = 0.75
 
 # What a turn takes from the turn so many places away, and from the best turn of its chat.
-_NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.3, 1: 0.2, 2: 0.2}
+_NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.25, 1: 0.15, 2: 0.15}
 _CHAT_SHARE = 0.8
 _TURN_FACTOR = 0.9  # what someone chose to save beats an equal remark
 _KEPT_PLACE_SHARE = 0.1

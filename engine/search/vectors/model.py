@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from atticd.engine import limits
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.search_settings import TOKENIZER, WEIGHTS, NoModel
-from atticd.engine.search.words.analyser import COMMON
 
-_METHOD_VERSION = 3  # raise it when a text would get another vector, so that the stored ones are made again
+_METHOD_VERSION = 4  # raise it when a text would get another vector, so that the stored ones are made again
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
 _PASSAGE_ENDS = (re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"))
 _JOINING_MARKS = "#▁Ġ"  # by which tokenizers tell the start of a word from the rest of it
@@ -101,11 +100,10 @@ class Model:
         )
 
     def _is_telling(self, token_id: int) -> bool:
-        """Punctuation, common words and the model's own marks are not."""
+        """Punctuation and the model's own marks are not."""
         if (telling := self._telling.get(token_id)) is None:
             token = self._tokenizer.id_to_token(token_id) or ""
-            telling = token.lstrip(_JOINING_MARKS).isalnum() and token.lower() not in COMMON
-            self._telling[token_id] = telling
+            telling = self._telling[token_id] = token.lstrip(_JOINING_MARKS).isalnum()
         return telling
 
     def _embedding(self, text: str) -> Embedding:

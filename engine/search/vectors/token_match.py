@@ -3,7 +3,9 @@
 A passage's own vector blurs its details. Its tokens' vectors keep them, and their signs are enough for that.
 """
 
+import re
 from collections.abc import Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from atticd.engine import limits
 from atticd.engine.search.vectors.model import Embedding, Model, Signs
 from atticd.engine.search.words import analyser
 
+_WORD = re.compile(r"(?:[^\W_]|(?<=\d)\.(?=\d)){1,64}")  # 3.11.7 is one
 # A text names its subject first, in a title or a signature, so a token counts for less the later it comes.
 _LATE_LOSS = 0.2
 _HALF_LOST_TOKENS = 24
@@ -33,14 +36,11 @@ class TokenProbe(NamedTuple):
     ) -> "TokenProbe | None":
         """A token weighs by the `rarity` of its word's terms. None if no token has any weight."""
         by_id: dict[int, float] = {}
-        for word in dict.fromkeys(
-            text.split(maxsplit=limits.PASSAGE_TOKENS_MAX)[: limits.PASSAGE_TOKENS_MAX]
-        ):
-            terms = [part for each in analyser.query_words(word) for part in each.parts if part in rarity]
-            if terms and (ids := model.telling_ids(word)):
+        for match in islice(_WORD.finditer(text), limits.PASSAGE_TOKENS_MAX):
+            terms = [part for word in analyser.query_words(match[0]) for part in word.parts if part in rarity]
+            if terms and (ids := model.telling_ids(match[0])):
                 # A word that the model spells in many tokens must not drown the others.
-                weight = sum(rarity[term] for term in terms) / len(ids)
-                by_id = dict.fromkeys(ids, weight) | by_id
+                by_id = dict.fromkeys(ids, sum(rarity[term] for term in terms) / len(ids)) | by_id
         weights = np.array([by_id.get(one, 0) for one in query.token_ids], np.float32)
         kept = np.argsort(-weights, kind="stable")[: min(np.count_nonzero(weights), limits.QUERY_TOKENS_MAX)]
         return cls(query.token_signs[kept], weights[kept] / weights[kept].sum()) if len(kept) else None

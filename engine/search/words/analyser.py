@@ -44,7 +44,7 @@ d did didn do does doesn doing don each for from had has have having he her here
 is isn it its just ll m me might must my no nor not of on or our ours re s shall she should shouldn so some
 such t than that the their theirs them then there these they this those to too us ve very was wasn we were
 what when where which while who whom whose why will with would wouldn you your yours"""
-COMMON = frozenset(_COMMON_WORDS.split())
+_COMMON = frozenset(_COMMON_WORDS.split())
 
 
 def _stemmer(language: str) -> TextAnalyzer:
@@ -96,9 +96,9 @@ def query_words(query: str) -> list[Word]:
         else:
             parts = _PART_BOUNDARY.split(match[0])
             if len(parts) == 1:
-                words.append(Word((_stem(match[0]),), common=match[0].lower() in COMMON))
+                words.append(Word((_stem(match[0]),), common=match[0].lower() in _COMMON))
             else:
-                telling = [part for part in parts if part.lower() not in COMMON] or parts
+                telling = [part for part in parts if part.lower() not in _COMMON] or parts
                 words.append(Word(tuple(dict.fromkeys(map(_stem, telling))), _stem("".join(parts))))
     return list(dict.fromkeys(words))
 

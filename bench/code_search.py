@@ -1,4 +1,4 @@
-"""A code-search set from the Python source on this machine.
+"""Recall@10 on a code-search set, made from the Python source on this machine.
 
 A docstring's first sentence is the query, and its function, without the docstring, is the note that answers it.
 """
@@ -10,6 +10,8 @@ import sysconfig
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+
+from bench import retrieval
 
 NOTES = 2000
 QUERIES = 600
@@ -50,3 +52,12 @@ def _documented(path: Path) -> Iterator[tuple[str, str]]:
             body = lines[node.body[0].end_lineno : node.end_lineno]
             if head and 4 <= len(query.split()) <= 30 and 3 <= len(body) <= 40:
                 yield query, "\n".join(line[node.col_offset :] for line in head + body)
+
+
+def main() -> None:
+    found = pairs()
+    retrieval.measure(dict(found), [(query, [query]) for query, _ in found[:QUERIES]])
+
+
+if __name__ == "__main__":
+    main()
