@@ -28,7 +28,8 @@ def hot_modules():
     for package, folder in FOLDERS.items():
         for types in sorted(Path(folder).rglob("*.pxd")):
             name = ".".join((package, *types.relative_to(folder).with_suffix("").parts))
-            yield Extension(name, [str(types.with_suffix(".py"))], depends=[str(types)])
+            if (source := types.with_suffix(".py")).exists():
+                yield Extension(name, [str(source)], depends=[str(types)])
 
 
 def fingerprint(source):

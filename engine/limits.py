@@ -21,6 +21,7 @@ REVISION_MAX = 2**53
 
 # The Redis keyspace
 DATABASES = 16
+SHORT_STRING_BYTES_MAX = 2 * KIB  # a longer one is an object of its own, apart from its key
 VALUE_PIECE_BYTES = 8 * KIB  # of a long string in RAM, and of any large value in a snapshot
 WHOLE_STRING_BYTES_MAX = 64 * KIB  # a longer one is cut into pieces by a snapshot, or by a read of a part
 WATCHED_BYTES_MAX = 64 * MIB  # of one client

@@ -1,9 +1,11 @@
 cimport cython
 
+from atticd.engine.base cimport raw_in_c as raw
 from atticd.protocol.values cimport Encoded
 
-cdef Py_ssize_t _SMALL
-cdef tuple _BULK_HEADERS, _INTEGERS
+cdef Py_ssize_t _BUFFER_BYTES_MAX
+cdef unsigned char _BULK, _INTEGER, _ARRAY, _MAP, _SET, _ZERO, _CR, _LF
+cdef object _PLAIN_INTEGERS
 
 
 @cython.final
@@ -11,16 +13,22 @@ cdef class ReplyWriter:
     cdef public bint resp3
     cdef public Py_ssize_t bytes_max
     cdef list _parts
-    cdef Py_ssize_t _size
+    cdef bytearray _buffer
+    cdef Py_ssize_t _parts_bytes, _used
 
     cpdef Py_ssize_t size(self) noexcept
-    @cython.locals(parts=list)
     cpdef bytes take(self)
-    @cython.locals(count=Py_ssize_t, size=Py_ssize_t)
+    @cython.locals(size=Py_ssize_t)
     cpdef write(self, reply)
     @cython.locals(encoded=Encoded)
     cdef _write(self, reply)
-    cdef _all(self, bytes marker, count, items)
-    @cython.locals(size=Py_ssize_t)
+    cdef _all(self, unsigned char marker, size_t count, items)
+    cdef _flat(self, unsigned char marker, size_t count, pairs)
     cdef _bulk(self, bytes data)
+    @cython.locals(digits=Py_ssize_t, rest=size_t, at=Py_ssize_t)
+    cdef _header(self, unsigned char marker, size_t number)
+    cdef _end_line(self, Py_ssize_t at)
+    @cython.locals(at=Py_ssize_t)
     cdef _raw(self, bytes data)
+    cdef Py_ssize_t _claim(self, Py_ssize_t size) except -1
+    cdef _set_aside(self, bytes data)

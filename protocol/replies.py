@@ -3,12 +3,12 @@
 from decimal import Decimal
 from typing import Any
 
+from atticd.engine.base import raw
 from atticd.protocol.values import Encoded, Pairs, SetOf
 
-# Formatting a number costs more than all the rest of a short reply.
-_SMALL = 1024
-_BULK_HEADERS = tuple(b"$%d\r\n" % size for size in range(_SMALL))
-_INTEGERS = tuple(b":%d\r\n" % number for number in range(_SMALL))
+_BUFFER_BYTES_MAX = 16 * 1024
+_BULK, _INTEGER, _ARRAY, _MAP, _SET, _ZERO, _CR, _LF = b"$:*%~0\r\n"
+_PLAIN_INTEGERS = 10**18
 
 
 class ReplyTooLarge(Exception):
@@ -29,29 +29,36 @@ def format_double(value: float) -> bytes:
 
 
 class ReplyWriter:
-    """Gathers replies, to be sent as one piece."""
+    """Gathers replies, to be sent as one piece. Short ones are built in a buffer that it keeps."""
 
     def __init__(self, bytes_max: int) -> None:
         self.resp3 = False
         self.bytes_max = bytes_max
-        self._parts: list[bytes] = []
-        self._size = 0
+        self._parts: list[bytes] = []  # what came before the buffer's bytes
+        self._parts_bytes = 0
+        self._buffer = bytearray()
+        self._used = 0
 
     def size(self) -> int:
-        return self._size
+        return self._parts_bytes + self._used
 
     def take(self) -> bytes:
-        parts, self._parts, self._size = self._parts, [], 0
-        return parts[0] if len(parts) == 1 else b"".join(parts)
+        data = raw.take(self._buffer, 0, self._used)
+        self._used = 0
+        if self._parts:
+            data = b"".join([*self._parts, data] if data else self._parts)
+            self._parts, self._parts_bytes = [], 0
+        return data
 
     def write(self, reply: Any) -> None:
         """Raises ReplyTooLarge, having written none of it, if the whole would pass `bytes_max`."""
-        count, size = len(self._parts), self._size
+        size = self.size()
         try:
             self._write(reply)
+            if self.size() > self.bytes_max:
+                raise ReplyTooLarge
         except BaseException:
-            del self._parts[count:]
-            self._size = size
+            self._cut_to(size)
             raise
 
     def _write(self, reply: Any) -> None:
@@ -62,11 +69,14 @@ class ReplyWriter:
             encoded = reply
             self._raw(encoded.resp3 if self.resp3 else encoded.resp2)
         elif kind is int or kind is bool:
-            self._raw(_INTEGERS[reply] if 0 <= reply < _SMALL else b":%d\r\n" % reply)
+            if 0 <= reply < _PLAIN_INTEGERS:
+                self._header(_INTEGER, reply)
+            else:
+                self._raw(b":%d\r\n" % reply)
         elif reply is None:
             self._raw(b"_\r\n" if self.resp3 else b"$-1\r\n")
         elif kind is list or kind is tuple:
-            self._all(b"*", len(reply), reply)
+            self._all(_ARRAY, len(reply), reply)
         elif kind is str:
             self._bulk(reply.encode())
         elif kind is float:
@@ -75,36 +85,76 @@ class ReplyWriter:
             else:
                 self._bulk(format_double(reply))
         elif kind is dict:
-            self._flat(b"%" if self.resp3 else b"*", len(reply) * (1 if self.resp3 else 2), reply.items())
+            self._flat(_MAP if self.resp3 else _ARRAY, len(reply) * (1 if self.resp3 else 2), reply.items())
         elif kind is SetOf:
-            self._all(b"~" if self.resp3 else b"*", len(reply.members), reply.members)
+            self._all(_SET if self.resp3 else _ARRAY, len(reply.members), reply.members)
         elif kind is Pairs:
             if self.resp3:
-                self._all(b"*", len(reply.pairs), reply.pairs)
+                self._all(_ARRAY, len(reply.pairs), reply.pairs)
             else:
-                self._flat(b"*", 2 * len(reply.pairs), reply.pairs)
+                self._flat(_ARRAY, 2 * len(reply.pairs), reply.pairs)
         else:
             raise TypeError(f"{kind.__name__} is not a reply")
 
-    def _all(self, marker: bytes, count: int, items: Any) -> None:
-        self._raw(b"%b%d\r\n" % (marker, count))
+    def _all(self, marker: int, count: int, items: Any) -> None:
+        self._header(marker, count)
         for item in items:
             self._write(item)
 
-    def _flat(self, marker: bytes, count: int, pairs: Any) -> None:
-        self._raw(b"%b%d\r\n" % (marker, count))
+    def _flat(self, marker: int, count: int, pairs: Any) -> None:
+        self._header(marker, count)
         for first, second in pairs:
             self._write(first)
             self._write(second)
 
     def _bulk(self, data: bytes) -> None:
-        size = len(data)
-        self._raw(_BULK_HEADERS[size] if size < _SMALL else b"$%d\r\n" % size)
+        self._header(_BULK, len(data))
         self._raw(data)
-        self._raw(b"\r\n")
+        self._end_line(self._claim(2))
+
+    def _header(self, marker: int, number: int) -> None:
+        digits, rest = 1, number
+        while rest >= 10:
+            digits, rest = digits + 1, rest // 10
+        at = self._claim(digits + 3)
+        self._buffer[at] = marker
+        self._end_line(at + digits + 1)
+        while digits:
+            self._buffer[at + digits] = _ZERO + number % 10
+            digits, number = digits - 1, number // 10
+
+    def _end_line(self, at: int) -> None:
+        self._buffer[at] = _CR
+        self._buffer[at + 1] = _LF
 
     def _raw(self, data: bytes) -> None:
-        self._size += len(data)
-        if self._size > self.bytes_max:
+        if len(data) > _BUFFER_BYTES_MAX:
+            self._set_aside(data)
+        else:
+            at = self._claim(len(data))
+            raw.put(self._buffer, at, data)
+
+    def _claim(self, size: int) -> int:
+        """Gives the offset of so many more bytes of the buffer."""
+        if self._used + size > len(self._buffer):
+            if self._used + size > _BUFFER_BYTES_MAX:
+                self._set_aside(b"")
+            raw.extend(self._buffer, max(self._used + size - len(self._buffer), 0))
+        self._used += size
+        return self._used - size
+
+    def _set_aside(self, data: bytes) -> None:
+        """Empties the buffer into the parts, and adds `data` to them without a copy."""
+        if self.size() + len(data) > self.bytes_max:
             raise ReplyTooLarge
-        self._parts.append(data)
+        self._parts += filter(None, (raw.take(self._buffer, 0, self._used), data))
+        self._parts_bytes += self._used + len(data)
+        self._used = 0
+
+    def _cut_to(self, size: int) -> None:
+        while self._parts_bytes > size:
+            part = self._parts.pop()
+            self._parts_bytes -= len(part)
+            if self._parts_bytes < size:  # it was the buffer, when the reply began
+                raw.put(self._buffer, 0, part)
+        self._used = size - self._parts_bytes

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from atticd.engine.base.errors import WrongType
-from atticd.engine.checksum import seal, unseal
+from atticd.engine.checksum import seal
 from atticd.engine.keyspace.codes import SET
 from atticd.engine.keyspace.deadlines import Deadlines
+from atticd.engine.keyspace.directory import Directory
 from atticd.engine.keyspace.long_string import LongString
-from atticd.engine.keyspace.positions import Positions
-from atticd.engine.keyspace.value import Value, size_of
+from atticd.engine.keyspace.value import Value
 
 if TYPE_CHECKING:
     from atticd.engine.keyspace.keyspace import Keyspace
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 V = TypeVar("V", bound=Value)
 
-KEY_BYTES = 120  # a dict slot and two object headers
+KEY_BYTES = 32  # an entry's header, and its share of the slots
 EXPIRY_BYTES = 150
 
 
@@ -33,17 +33,16 @@ class Database:
         self.reset()
 
     def reset(self) -> None:
-        self.values: dict[bytes, Any] = {}  # a sealed string, or a Value
+        self.values = Directory()
         self.expiries: dict[bytes, int] = {}  # Unix ms
         self.deadlines = Deadlines(self.expiries)
-        self.cached_positions: Positions | None = None  # made when first needed
 
     def get(self, key: bytes) -> bytes | None:
-        value = self.find(key) if self.expiries else self.values.get(key)
-        if type(value) is bytes:
-            return unseal(value)
-        if value is None:
-            return None
+        if self.expiries and key in self.expiries:
+            self.expire_due((key,))
+        value: bytes | Value | None = self.values.read(key)
+        if type(value) is bytes or value is None:
+            return value
         if type(value) is LongString:
             return value.read(0, value.size)
         raise WrongType
@@ -51,21 +50,6 @@ class Database:
     def set(self, key: bytes, value: bytes) -> None:
         self.keyspace.record((SET, self.index, key, value))
         self.put(key, seal(value), None)
-
-    def warm(self, keys: list[bytes]) -> int:
-        """Brings keys and the start of their strings into the CPU's cache. The result means nothing.
-
-        A look-up mostly waits for RAM. In loops this tight, the processor waits for several at once.
-        """
-        for key in keys:
-            hash(key)  # a bytes object keeps it
-        values, total = self.values, 0
-        for value in [values.get(key) for key in keys]:
-            if type(value) is bytes:
-                raw = value  # compiled, a pointer
-                for offset in range(0, min(len(value), 512), 64):
-                    total += raw[offset]
-        return total
 
     def find(self, key: bytes) -> Any:
         if self.expiries and key in self.expiries:
@@ -90,21 +74,10 @@ class Database:
             if due := {key: None for key in keys if expiries.get(key, now) < now}:
                 self.keyspace.expire(self, list(due))
 
-    def positions(self) -> Positions:
-        if self.cached_positions is None:
-            self.cached_positions = Positions(self.values)
-        return self.cached_positions
-
     def put(self, key: bytes, value: Any, expiry: int | None) -> None:
-        old = self.values.get(key)
-        self.values[key] = value
+        replaced = self.values.put(key, value)
         growth = len(value) if type(value) is bytes else value.size
-        if old is None:
-            growth += len(key) + KEY_BYTES
-            if self.cached_positions is not None:
-                self.cached_positions.add(key)
-        else:
-            growth -= len(old) if type(old) is bytes else old.size
+        growth += len(key) + KEY_BYTES if replaced < 0 else -replaced
         if growth:
             self.keyspace.used_bytes += growth
         if expiry is not None or self.expiries:
@@ -113,9 +86,7 @@ class Database:
             self.touch(key)
 
     def drop(self, key: bytes) -> None:
-        self.keyspace.used_bytes -= size_of(self.values.pop(key)) + len(key) + KEY_BYTES
-        if self.cached_positions is not None:
-            self.cached_positions.remove(key)
+        self.keyspace.used_bytes -= self.values.remove(key) + len(key) + KEY_BYTES
         if self.expiries:
             self.expire_at(key, None)
         if self.watchers:

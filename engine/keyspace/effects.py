@@ -13,7 +13,6 @@ from atticd.engine.keyspace.long_string import LongString, overwritten
 from atticd.engine.keyspace.members import Hash, Set
 from atticd.engine.keyspace.sorted_set import SortedSet
 from atticd.engine.keyspace.stream import Stream
-from atticd.engine.keyspace.value import size_of
 
 
 def apply(db: Database, effect: Sequence[Any]) -> None:
@@ -63,7 +62,7 @@ def _delete(db: Database, *keys: bytes) -> None:
 
 
 def _flush(db: Database) -> None:
-    held = sum(map(size_of, db.values.values())) + sum(map(len, db.values))
+    held = db.values.sizes()
     db.keyspace.used_bytes -= held + KEY_BYTES * len(db.values) + EXPIRY_BYTES * len(db.expiries)
     _touch_present(db)
     db.reset()
@@ -83,14 +82,14 @@ def _swap(db: Database, other_index: int) -> None:
     db.values, other.values = other.values, db.values
     db.expiries, other.expiries = other.expiries, db.expiries
     db.deadlines, other.deadlines = other.deadlines, db.deadlines
-    db.cached_positions, other.cached_positions = other.cached_positions, db.cached_positions
     _touch_present(db, other)
 
 
 def _touch_present(*databases: Database) -> None:
     for db in databases:
-        for key in db.watchers.keys() & db.values.keys():
-            db.touch(key)
+        for key in db.watchers:
+            if key in db.values:
+                db.touch(key)
 
 
 def _expire(db: Database, key: bytes, expiry: int | None) -> None:

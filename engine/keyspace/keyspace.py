@@ -123,7 +123,8 @@ class Keyspace:
         """Effects that build the whole keyspace from nothing. A large value takes several."""
         for database in self.databases:
             index, expiries = database.index, database.expiries
-            for key, value in database.values.items():
+            for key in database.values:
+                value = database.values[key]
                 expiry = (expiries[key],) if key in expiries else ()
                 if type(value) is bytes:
                     text = unseal(value)

@@ -1,8 +1,14 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
+from atticd.engine.base cimport raw_in_c as raw
+
+cdef Py_ssize_t _RECORD_HEADER_BYTES
+cdef object _digest
+
 cpdef record_checksum(uint64_t lsn, uint64_t kind, uint64_t codec, bytes payload)
+@cython.locals(checksum=uint64_t, at=Py_ssize_t)
 cpdef put_record(bytearray buffer, uint64_t lsn, int kind, int codec, bytes payload)
 
-@cython.locals(records=list, raw=cython.p_const_char, body=Py_ssize_t, size=Py_ssize_t)
+@cython.locals(records=list, pointer=cython.p_const_char, body=Py_ssize_t, size=Py_ssize_t)
 cpdef list split_records(bytes data, Py_ssize_t start, Py_ssize_t end)

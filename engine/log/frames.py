@@ -4,6 +4,8 @@ from struct import Struct
 
 from xxhash import xxh3_64_intdigest
 
+from atticd.engine.base import raw
+
 SECTOR_BYTES = 512
 
 # What a record holds
@@ -18,21 +20,26 @@ ZSTD = 1
 _RECORD = Struct("<QIQBB")  # checksum, payload size, LSN, kind, codec
 _GROUP = Struct("<QIQQ?")  # checksum, body size, first LSN, last LSN, holds memory records
 _CHECKSUM = Struct("<Q")
-RECORD_HEADER_BYTES = _RECORD.size
+RECORD_HEADER_BYTES = _RECORD_HEADER_BYTES = _RECORD.size
 GROUP_HEADER_BYTES = _GROUP.size
 
-_pack_record = _RECORD.pack
+_digest = xxh3_64_intdigest  # compiled, this name needs no look-up
 _unpack_record = _RECORD.unpack_from
 
 
 def record_checksum(lsn: int, kind: int, codec: int, payload: bytes) -> int:
     # The seed covers the header, so that it need not be joined to the payload first.
-    return xxh3_64_intdigest(payload, lsn << 16 | kind << 8 | codec)
+    return _digest(payload, lsn << 16 | kind << 8 | codec)
 
 
 def put_record(buffer: bytearray, lsn: int, kind: int, codec: int, payload: bytes) -> None:
-    buffer += _pack_record(record_checksum(lsn, kind, codec, payload), len(payload), lsn, kind, codec)
-    buffer += payload
+    checksum = record_checksum(lsn, kind, codec, payload)
+    at = raw.extend(buffer, _RECORD_HEADER_BYTES + len(payload))
+    raw.store64(buffer, at, checksum)
+    raw.store32(buffer, at + 8, len(payload))
+    raw.store64(buffer, at + 12, lsn)
+    buffer[at + 20], buffer[at + 21] = kind, codec
+    raw.put(buffer, at + _RECORD_HEADER_BYTES, payload)
 
 
 def checked_record(data: bytes, start: int) -> tuple[int, int, int, bytes] | None:
@@ -49,13 +56,13 @@ def checked_record(data: bytes, start: int) -> tuple[int, int, int, bytes] | Non
 
 def split_records(data: bytes, start: int, end: int) -> list[tuple[int, int, int, int, bytes]]:
     """The start, LSN, kind, codec and payload of each record in bytes that a checksum has covered."""
-    records, raw = [], data
+    records, pointer = [], data
     while start < end:
         _, size, lsn, kind, codec = _unpack_record(data, start)
         body = start + RECORD_HEADER_BYTES
         if body + size > min(end, len(data)):
             raise ValueError("a record runs past the end of its group")
-        records.append((start, lsn, kind, codec, raw[body : body + size]))
+        records.append((start, lsn, kind, codec, pointer[body : body + size]))
         start = body + size
     return records
 

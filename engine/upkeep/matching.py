@@ -59,7 +59,7 @@ def scan_keys(
     matches, ends_at = [], time.monotonic() + limits.SCAN_TURN_SECONDS
     while True:
         database = keyspace.databases[index]
-        position, keys = database.positions().scan(position, 1) if database.values else (0, [])
+        position, keys = database.values.slots.scan(position, 1) if database.values else (0, [])
         for key, contents in [(key, _contents(database.values[key])) for key in keys]:
             for part, held in chain([("name", key)], zip(repeat("value"), contents)):
                 if excerpt := (yield from _excerpt(needle, held)):

@@ -30,7 +30,7 @@ cdef class Connection:
     cdef _advance(self)
     @cython.locals(session=Session, log=LogWriter, replies=ReplyWriter, count=Py_ssize_t, before=cython.longlong)
     cdef bint _run_commands(self) except -1
-    @cython.locals(requests=list, args=list)
+    @cython.locals(keys=list, args=list)
     cdef _warm_keys(self, list current)
     cdef bint _reveals_nothing(self, list args, long long before) except -1
     cdef _write(self, reply)

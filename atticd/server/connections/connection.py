@@ -163,8 +163,11 @@ class Connection:
 
     def _warm_keys(self, current: list[bytes]) -> None:
         """Prefetches the next commands' first arguments, which are nearly always their keys."""
-        requests = [current, *self._parser.look_ahead(_LOOK_AHEAD_REQUESTS)]
-        self.session.db.warm([args[1] for args in requests if len(args) > 1])
+        keys = [current[1]] if len(current) > 1 else []
+        for args in self._parser.look_ahead(_LOOK_AHEAD_REQUESTS):
+            if len(args) > 1:
+                keys.append(args[1])
+        self.session.db.values.slots.prefetch(keys)
 
     def _reveals_nothing(self, args: list[bytes], before: int) -> bool:
         if not self._committer.slow:

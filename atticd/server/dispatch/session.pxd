@@ -1,5 +1,6 @@
 cimport cython
 
+from atticd.engine.keyspace.database cimport Database
 from atticd.engine.log.writer cimport LogWriter
 from atticd.protocol.replies cimport ReplyWriter
 from atticd.server.dispatch.table cimport Command, find
@@ -10,7 +11,8 @@ cdef Py_ssize_t _UNTIMED_ARGUMENTS_MAX
 @cython.final
 cdef class Session:
     cdef dict __dict__
-    cdef public object db, memory, transaction
+    cdef public Database db
+    cdef public object memory, transaction
     cdef readonly LogWriter log
     cdef readonly ReplyWriter replies
     cdef public Command last_command

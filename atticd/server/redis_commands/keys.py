@@ -88,7 +88,7 @@ def copy(session: Session, args: list[bytes]) -> bool:
 
 @command("KEYS", 2, "readonly", "pattern", "Names the keys that match.")
 def keys(session: Session, args: list[bytes]) -> list[bytes]:
-    return _live(session.db, matching(args[1], session.db.values))
+    return _live(session.db, matching(args[1], list(session.db.values)))
 
 
 @command(
@@ -100,7 +100,7 @@ def keys(session: Session, args: list[bytes]) -> list[bytes]:
 )
 def scan(session: Session, args: list[bytes]) -> list[Any]:
     db, cursor, options = session.db, parse_cursor(args[1]), ScanOptions(args[2:], None)
-    cursor, names = db.positions().scan(cursor, options.count)
+    cursor, names = db.values.slots.scan(cursor, options.count)
     names = _live(db, matching(options.pattern, names))
     if options.type_name is not None:
         names = [key for key in names if type_name(db.values[key]).encode() == options.type_name]
@@ -111,7 +111,7 @@ def scan(session: Session, args: list[bytes]) -> list[Any]:
 def randomkey(session: Session, args: list[bytes]) -> bytes | None:
     db = session.db
     while db.values:
-        key = db.positions().pick()
+        key = db.values.pick()
         if db.find(key) is not None:
             return key
         db.keyspace.sweep(limits.SWEEP_KEYS_MAX)

@@ -1,1 +1,4 @@
-# Compiled as it stands, which spares GET and SET a frame of the interpreter.
+# Its handlers are decorated, so they take these types from their annotations.
+
+from atticd.engine.keyspace.database cimport Database
+from atticd.server.dispatch.session cimport Session

@@ -1,3 +1,4 @@
+# cython: annotation_typing=True
 """Strings."""
 
 from typing import Any
@@ -201,7 +202,8 @@ def getrange(session: Session, args: list[bytes]) -> bytes:
         if length <= engine_limits.WHOLE_STRING_BYTES_MAX:
             return unseal(value)[start:stop]
         # The text stays the same, so this is no change to log or to tell a watcher of.
-        value = db.values[key] = LongString(unseal(value))
+        value = LongString(unseal(value))
+        db.values.put(key, value)
         db.keyspace.used_bytes -= SEAL_BYTES
     return bytes(value.read(start, stop))
 
