@@ -66,7 +66,7 @@ class _Compaction:
 
     def run(self, progress: Progress) -> Outcome:
         job, segments, catalog = self._job, self._segments, self._replay.catalog
-        self._replay.read_log(job.lsn, self._apply_effect)
+        self._replay.read_log(job.lsn, self._apply_effects)
         if self._replay.reader.lsn != job.lsn:
             raise self._replay.reader.damage(f"the records up to {job.lsn} cannot be read")
 
@@ -104,13 +104,13 @@ class _Compaction:
             for name in self._created:
                 self._disk.remove(name)
 
-    def _apply_effect(self, effect: bytes) -> None:
+    def _apply_effects(self, effects: list[bytes]) -> None:
         # Loaded only now, so that a snapshot which no effect touches is kept as it is.
         if self._keyspace is None:
             self._keyspace = Keyspace()
             for earlier in self._segments.snapshot_effects():
-                self._keyspace.replay(earlier)
-        self._keyspace.replay(effect)
+                self._keyspace.replay_all(earlier)
+        self._keyspace.replay_all(effects)
 
     def _has_room(self, archive: Segment) -> bool:
         """New records join a small last archive, so that frequent compactions leave few files."""

@@ -34,16 +34,20 @@ class Replay:
             self._read_archives()
 
     def read_log(
-        self, until_lsn: int | None = None, on_effect: Callable[[bytes], None] | None = None
+        self, until_lsn: int | None = None, on_effects: Callable[[list[bytes]], None] | None = None
     ) -> None:
-        """Applies the log's memory records, and hands its keyspace effects to `on_effect`."""
+        """Applies the log's memory records, and hands its keyspace effects to `on_effects`, some at a time."""
         for segment, group in self.reader.groups(until_lsn):
-            if on_effect is None and not group.has_memory:
-                continue
+            if not group.has_memory:
+                if on_effects is None:
+                    continue
+                if effects := group.plain_effects():
+                    on_effects(effects)
+                    continue
             for start, lsn, kind, codec, payload in group.records():
                 if kind == frames.KEYS:
-                    if on_effect is not None:
-                        on_effect(self.segments.decode(codec, payload))
+                    if on_effects is not None:
+                        on_effects([self.segments.decode(codec, payload)])
                 elif kind == frames.MEMORY:
                     if lsn > self.catalog.lsn:
                         self._apply(lsn, self.segments.decode(codec, payload))

@@ -64,9 +64,9 @@ class Store:
     def _recover(self, replay: Replay, maxmemory: int) -> None:
         segments, reader = self.segments, replay.reader
         self.keyspace = Keyspace(maxmemory)
-        for effect in segments.snapshot_effects():
-            self.keyspace.replay(effect)
-        replay.read_log(on_effect=self.keyspace.replay)
+        for effects in segments.snapshot_effects():
+            self.keyspace.replay_all(effects)
+        replay.read_log(on_effects=self.keyspace.replay_all)
         tails = recovery.find_torn_tails(reader, segments.manifest)
         self.torn_tails: list[TornTail] = []  # those that were cut
         # Only a failing disk loses these. They count as a torn tail all the same, but never a silent one.

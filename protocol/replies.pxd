@@ -26,9 +26,10 @@ cdef class ReplyWriter:
     cdef _flat(self, unsigned char marker, size_t count, pairs)
     cdef _bulk(self, bytes data)
     @cython.locals(digits=Py_ssize_t, rest=size_t, at=Py_ssize_t)
-    cdef _header(self, unsigned char marker, size_t number)
-    cdef _end_line(self, Py_ssize_t at)
+    cdef inline _header(self, unsigned char marker, size_t number)
+    cdef inline _end_line(self, Py_ssize_t at)
     @cython.locals(at=Py_ssize_t)
-    cdef _raw(self, bytes data)
-    cdef Py_ssize_t _claim(self, Py_ssize_t size) except -1
+    cdef inline _raw(self, bytes data)
+    cdef inline Py_ssize_t _claim(self, Py_ssize_t size) except -1
+    cdef _make_room(self, Py_ssize_t size)
     cdef _set_aside(self, bytes data)

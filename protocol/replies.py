@@ -137,11 +137,14 @@ class ReplyWriter:
     def _claim(self, size: int) -> int:
         """Gives the offset of so many more bytes of the buffer."""
         if self._used + size > len(self._buffer):
-            if self._used + size > _BUFFER_BYTES_MAX:
-                self._set_aside(b"")
-            raw.extend(self._buffer, max(self._used + size - len(self._buffer), 0))
+            self._make_room(size)
         self._used += size
         return self._used - size
+
+    def _make_room(self, size: int) -> None:
+        if self._used + size > _BUFFER_BYTES_MAX:
+            self._set_aside(b"")
+        raw.extend(self._buffer, max(self._used + size - len(self._buffer), 0))
 
     def _set_aside(self, data: bytes) -> None:
         """Empties the buffer into the parts, and adds `data` to them without a copy."""

@@ -6,10 +6,32 @@ _STAR, _DOLLAR, _MINUS, _ZERO, _NINE, _CR, _LF = b"*$-09\r\n"
 _LENGTH_DIGITS_MAX = 18
 _ARGUMENT_OVERHEAD_BYTES = 48  # an object header and a list slot
 _REFILL_BYTES = 256 * 1024
+_NAME_BYTES_MAX = 7
+_OUTLINED_KEY_BYTES_MAX = 1024
+_LOWER_CASE_BIT = 0x20
+
+
+def name_number(name: str) -> int:
+    """What `Outline.name` is for a short name of letters, in any case."""
+    return int.from_bytes(name.lower().encode())
+
+
+class Outline:
+    """A whole request that is still only a place in the bytes that arrived. The parser uses it again."""
+
+    def __init__(self) -> None:
+        self.count = 0  # of its words, with the name
+        self.name = 0  # see `name_number`
+        self.key = b""  # the word after the name
+        self.last_start = 0  # of its last word
+        self.end = 0
 
 
 class RequestParser:
-    """`feed` it bytes, then call `next` until that gives None. A ProtocolError is final."""
+    """`feed` it bytes, then call `next` until that gives None. A ProtocolError is final.
+
+    A caller that wants no list for a request can `look_ahead`, and then `skip` each `outline` that it has dealt with.
+    """
 
     def __init__(
         self, arguments_max: int, value_bytes_max: int, request_bytes_max: int, inline_bytes_max: int
@@ -27,8 +49,8 @@ class RequestParser:
         self._missing = 0
         self._request_bytes = 0
         self._line_end = 0  # set by `_length`
-        self._ahead: list[list[bytes]] = []  # parsed early, the last first
-        self._ahead_bytes = 0
+        self._outlines: list[Outline] = []
+        self._next_outline = self._outline_count = 0
 
     def feed(self, data: bytes) -> None:
         if self._position == len(self._data) and not self._backlog:
@@ -38,32 +60,46 @@ class RequestParser:
 
     def held_bytes(self) -> int:
         overhead = len(self._arguments) * _ARGUMENT_OVERHEAD_BYTES
-        early = self._ahead_bytes if self._ahead else 0
-        return len(self._data) - self._position + len(self._backlog) + self._request_bytes + early + overhead
+        return len(self._data) - self._position + len(self._backlog) + self._request_bytes + overhead
 
-    def can_look_ahead(self) -> bool:
-        return self._position < len(self._data) and not self._ahead and not self._missing
+    def look_ahead(self, count: int) -> list[bytes]:
+        """Outlines up to `count` of the next requests, if there is no `outline` now, and gives their keys.
 
-    def look_ahead(self, count: int) -> list[list[bytes]]:
-        """If `can_look_ahead`, up to `count` of the requests that `next` will give."""
-        found: list[list[bytes]] = []
-        self._ahead_bytes = 0
-        while len(found) < count and self._position < len(self._data) and self._data[self._position] == _STAR:
-            start = self._position
-            try:
-                request = self._parse()
-            except ProtocolError:
-                break  # `next` meets it again, in its turn
-            if request is None:
-                break
-            found.append(request)
-            self._ahead_bytes += self._position - start + len(request) * _ARGUMENT_OVERHEAD_BYTES
-        self._ahead = found[::-1]
-        return found
+        It stops at whatever is not a whole and valid array, which `next` meets in its turn.
+        """
+        keys: list[bytes] = []
+        position = self._position
+        if position == len(self._data) or self._missing or self._wanted > 1 or self.outline() is not None:
+            return keys
+        self._next_outline = 0
+        try:
+            while len(keys) < count and position < len(self._data):
+                if len(keys) == len(self._outlines):
+                    self._outlines.append(Outline())
+                outline = self._outlines[len(keys)]
+                if not self._fill(outline, position):
+                    break
+                keys.append(outline.key)
+                position = outline.end
+        except ProtocolError:
+            pass
+        self._outline_count, self._wanted = len(keys), 1
+        return keys
+
+    def outline(self) -> Outline | None:
+        """That of the next request."""
+        return self._outlines[self._next_outline] if self._next_outline < self._outline_count else None
+
+    def last_word(self, outline: Outline) -> bytes:
+        return self._data[outline.last_start : outline.end - 2]
+
+    def skip(self, outline: Outline) -> None:
+        self._position = outline.end
+        self._next_outline += 1
 
     def next(self) -> list[bytes] | None:
-        if self._ahead:
-            return self._ahead.pop()
+        if self._next_outline < self._outline_count:
+            self._next_outline += 1
         while True:
             left = len(self._data) - self._position
             if left < self._wanted:
@@ -88,41 +124,77 @@ class RequestParser:
         if not self._missing:
             if data[position] != _STAR:
                 return self._parse_inline()
-            count = self._length(data, size, position + 1, "multibulk")
+            count = self._count(data, size, position)
             if not self._line_end:
                 return None
-            if count > self.arguments_max:
-                raise ProtocolError("invalid multibulk length")
             position = self._position = self._line_end
             if count <= 0:
                 return None
             self._missing = count
         arguments = self._arguments
         while position < size:
-            if data[position] != _DOLLAR:
-                raise ProtocolError(f"expected '$', got {chr(data[position])!a}")
-            length = self._length(data, size, position + 1, "bulk")
-            start = self._line_end
-            if not start:
+            end = self._word(data, size, position, self._request_bytes)
+            if not end:
                 return None
-            if length < 0 or length > self.value_bytes_max:
-                raise ProtocolError("invalid bulk length")
-            if self._request_bytes + length > self.request_bytes_max:
-                raise ProtocolError(f"the request is longer than {self.request_bytes_max} bytes")
-            end = start + length
-            if end + 2 > size:
-                self._wanted = end + 2 - position
-                return None
-            if data[end] != _CR or data[end + 1] != _LF:
-                raise ProtocolError("a bulk string is longer than it says")
-            arguments.append(data[start:end])
+            arguments.append(data[self._line_end : end])
             position = self._position = end + 2
-            self._request_bytes += length
+            self._request_bytes += end - self._line_end
             self._missing -= 1
             if not self._missing:
                 self._arguments, self._request_bytes = [], 0
                 return arguments
         return None
+
+    def _fill(self, outline: Outline, position: int) -> bool:
+        """False if there is no whole request to outline at this place."""
+        data, size, request_bytes = self._data, len(self._data), 0
+        if data[position] != _STAR:
+            return False
+        outline.count = self._count(data, size, position)
+        if outline.count <= 0:
+            return False
+        position, outline.name, outline.key = self._line_end, 0, b""
+        for index in range(outline.count):
+            end = self._word(data, size, position, request_bytes) if position < size else 0
+            if not end:
+                return False
+            start, position = self._line_end, end + 2
+            request_bytes += end - start
+            if index == 0 and end - start <= _NAME_BYTES_MAX:
+                for at in range(start, end):
+                    outline.name = outline.name << 8 | data[at] | _LOWER_CASE_BIT
+            elif index == 1:
+                if end - start > _OUTLINED_KEY_BYTES_MAX:
+                    return False
+                outline.key = data[start:end]
+        outline.last_start, outline.end = self._line_end, position
+        return True
+
+    def _count(self, data: bytes, size: int, position: int) -> int:
+        """Reads the line that starts an array, as `_length` does."""
+        count = self._length(data, size, position + 1, "multibulk")
+        if count > self.arguments_max:
+            raise ProtocolError("invalid multibulk length")
+        return count
+
+    def _word(self, data: bytes, size: int, position: int, request_bytes: int) -> int:
+        """Gives the end of a bulk string's text, which starts at `_line_end`, or 0 if it is not all here."""
+        if data[position] != _DOLLAR:
+            raise ProtocolError(f"expected '$', got {chr(data[position])!a}")
+        length = self._length(data, size, position + 1, "bulk")
+        if not self._line_end:
+            return 0
+        if length < 0 or length > self.value_bytes_max:
+            raise ProtocolError("invalid bulk length")
+        if request_bytes + length > self.request_bytes_max:
+            raise ProtocolError(f"the request is longer than {self.request_bytes_max} bytes")
+        end = self._line_end + length
+        if end + 2 > size:
+            self._wanted = end + 2 - position
+            return 0
+        if data[end] != _CR or data[end + 1] != _LF:
+            raise ProtocolError("a bulk string is longer than it says")
+        return end
 
     def _length(self, data: bytes, size: int, start: int, what: str) -> int:
         """Reads a number and its CRLF. `_line_end` is then the place after them, or 0 if they are not all here."""

@@ -30,7 +30,7 @@ cdef class Arena:
     cdef bint has_key(self, Py_ssize_t address, bytes key) except -1
     @cython.locals(page=bytearray, at=Py_ssize_t)
     cdef bytes key(self, Py_ssize_t address)
-    cdef Py_ssize_t value_bytes(self, Py_ssize_t address) except -1
+    cdef inline Py_ssize_t value_bytes(self, Py_ssize_t address) except -1
     cdef Py_ssize_t serial(self, Py_ssize_t address) except -1
     @cython.locals(page=bytearray, at=Py_ssize_t)
     cdef bytes value(self, Py_ssize_t address)

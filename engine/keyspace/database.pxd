@@ -3,11 +3,14 @@ cimport cython
 from atticd.engine.checksum cimport seal
 from atticd.engine.keyspace.directory cimport Directory
 
+cdef object _SET
+
 
 @cython.final
 cdef class Database:
     cdef dict __dict__
     cdef readonly object keyspace, index
+    cdef object _record
     cdef public Directory values
     cdef public dict expiries, watchers
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from atticd.engine.base.errors import WrongType
 from atticd.engine.checksum import seal
-from atticd.engine.keyspace.codes import SET
+from atticd.engine.keyspace import codes
 from atticd.engine.keyspace.deadlines import Deadlines
 from atticd.engine.keyspace.directory import Directory
 from atticd.engine.keyspace.long_string import LongString
@@ -23,12 +23,14 @@ V = TypeVar("V", bound=Value)
 
 KEY_BYTES = 32  # an entry's header, and its share of the slots
 EXPIRY_BYTES = 150
+_SET = codes.SET  # compiled, this name needs no look-up
 
 
 class Database:
     def __init__(self, keyspace: "Keyspace", index: int) -> None:
         self.keyspace = keyspace
         self.index = index
+        self._record = keyspace.record
         self.watchers: dict[bytes, set[Watch]] = {}
         self.reset()
 
@@ -48,7 +50,7 @@ class Database:
         raise WrongType
 
     def set(self, key: bytes, value: bytes) -> None:
-        self.keyspace.record((SET, self.index, key, value))
+        self._record((_SET, self.index, key, value))
         self.put(key, seal(value), None)
 
     def find(self, key: bytes) -> Any:
@@ -77,7 +79,10 @@ class Database:
     def put(self, key: bytes, value: Any, expiry: int | None) -> None:
         replaced = self.values.put(key, value)
         growth = len(value) if type(value) is bytes else value.size
-        growth += len(key) + KEY_BYTES if replaced < 0 else -replaced
+        if replaced < 0:
+            growth += len(key) + KEY_BYTES
+        else:
+            growth -= replaced
         if growth:
             self.keyspace.used_bytes += growth
         if expiry is not None or self.expiries:

@@ -1,4 +1,8 @@
-cdef dict _EDITS, _OTHERS
+from atticd.engine.checksum cimport seal, unseal
+from atticd.engine.keyspace.database cimport Database
 
-cpdef apply(db, effect)
-cdef _edit(db, code, key, items)
+cdef dict _EDITS, _OTHERS
+cdef object _SET
+
+cpdef apply(Database db, effect)
+cdef _edit(Database db, code, key, items)

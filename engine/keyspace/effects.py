@@ -14,10 +14,14 @@ from atticd.engine.keyspace.members import Hash, Set
 from atticd.engine.keyspace.sorted_set import SortedSet
 from atticd.engine.keyspace.stream import Stream
 
+_SET = codes.SET
+
 
 def apply(db: Database, effect: Sequence[Any]) -> None:
     code = effect[0]
-    if code in _EDITS:
+    if code == _SET:  # most of a log, so it is spared a call through a table
+        db.put(effect[2], seal(effect[3]), effect[4] if len(effect) > 4 else None)
+    elif code in _EDITS:
         _edit(db, code, effect[2], effect[3:])
     elif code in _OTHERS:
         _OTHERS[code](db, *effect[2:])
@@ -45,10 +49,6 @@ def _edit(db: Database, code: int, key: bytes, items: Sequence[Any]) -> None:
         db.drop(key)
     elif db.watchers:
         db.touch(key)
-
-
-def _set(db: Database, key: bytes, value: bytes, expiry: int | None = None) -> None:
-    db.put(key, seal(value), expiry)
 
 
 def _set_many(db: Database, *items: bytes) -> None:
@@ -164,7 +164,6 @@ _EDITS: dict[int, tuple[Any, Callable[[Any, Any], None]]] = {
 }
 
 _OTHERS: dict[int, Callable[..., None]] = {
-    codes.SET: _set,
     codes.MSET: _set_many,
     codes.DELETE: _delete,
     codes.FLUSH_ALL: _flush_all,

@@ -1,5 +1,6 @@
 cimport cython
 
+from atticd.engine.keyspace.database cimport Database
 from atticd.engine.keyspace.effects cimport apply
 from atticd.engine.log.writer cimport LogWriter
 
@@ -19,4 +20,5 @@ cdef class Keyspace:
     cpdef record(self, tuple effect)
     @cython.locals(payload=bytes, over=bint)
     cpdef change(self, tuple effect, long long growth=*)
-    cpdef replay(self, bytes payload)
+    @cython.locals(start=Py_ssize_t, effects=list, keys=list, effect=list, database=Database)
+    cpdef replay_all(self, list payloads)

@@ -23,6 +23,7 @@ from atticd.engine.keyspace.value import Effect
 from atticd.engine.log.writer import LogWriter
 
 ITEM_BYTES = 90  # about what RAM adds to each item of an effect
+_PREFETCHED_EFFECTS = 32
 
 _encode = msgpack.Encoder().encode
 _decode = msgpack.Decoder().decode
@@ -116,8 +117,20 @@ class Keyspace:
         return min((at for at in times if at is not None), default=None)
 
     def replay(self, payload: bytes) -> None:
-        effect = _decode(payload)
-        apply(self.databases[effect[1]], effect)
+        self.replay_all([payload])
+
+    def replay_all(self, payloads: list[bytes]) -> None:
+        for start in range(0, len(payloads), _PREFETCHED_EFFECTS):
+            effects, keys = [], []
+            for payload in payloads[start : start + _PREFETCHED_EFFECTS]:
+                effect = _decode(payload)
+                effects.append(effect)
+                if len(effect) > 2 and type(effect[2]) is bytes:
+                    keys.append(effect[2])
+            database = self.databases[effect[1]]  # nearly always that of them all
+            database.values.slots.prefetch(keys)
+            for effect in effects:
+                apply(self.databases[effect[1]], effect)
 
     def dump(self) -> Iterator[bytes]:
         """Effects that build the whole keyspace from nothing. A large value takes several."""

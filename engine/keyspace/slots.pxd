@@ -9,8 +9,8 @@ cdef word _CODE_BITS, _EXTRA_BITS, _MARK_BITS, _ADDRESS_BITS, _CODES, _MARK_MASK
 cdef word _SLOT_BYTES, _SPLIT_ABOVE, _MERGE_BELOW
 
 @cython.locals(hashed=word)
-cdef word _code(bytes key) except -1
-cdef word _home(word mark) noexcept
+cdef inline word _code(bytes key) except -1
+cdef inline word _home(word mark) noexcept
 
 
 @cython.final
@@ -18,7 +18,7 @@ cdef class Block:
     cdef word depth, count
     cdef bytearray slots
 
-    cdef word mark(self, word code) noexcept
+    cdef inline word mark(self, word code) noexcept
     @cython.locals(mark=word, at=word)
     cdef add(self, word code, word address)
     @cython.locals(at=word, slot=word)
@@ -45,7 +45,7 @@ cdef class Slots:
     cdef prefetch(self, list keys)
     @cython.locals(block=Block, at=word, slot=word, key=bytes)
     cdef word _gather(self, word start, word count, list found) except -1
-    cdef Block _block(self, word code)
+    cdef inline Block _block(self, word code)
     cdef _split(self, word code, Block block)
     @cython.locals(places=word, first=word)
     cdef Block _install(self, word code, word depth)

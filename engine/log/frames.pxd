@@ -12,3 +12,6 @@ cpdef put_record(bytearray buffer, uint64_t lsn, int kind, int codec, bytes payl
 
 @cython.locals(records=list, pointer=cython.p_const_char, body=Py_ssize_t, size=Py_ssize_t)
 cpdef list split_records(bytes data, Py_ssize_t start, Py_ssize_t end)
+
+@cython.locals(payloads=list, records=bytearray, at=Py_ssize_t, body=Py_ssize_t)
+cpdef list plain_effects(bytes data, Py_ssize_t start, Py_ssize_t end)

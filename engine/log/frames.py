@@ -67,6 +67,20 @@ def split_records(data: bytes, start: int, end: int) -> list[tuple[int, int, int
     return records
 
 
+def plain_effects(data: bytes, start: int, end: int) -> list[bytes]:
+    """The payloads that `split_records` finds, if all are uncompressed effects, and otherwise none. It is faster."""
+    payloads, records, at = [], bytearray(memoryview(data)[start:end]), 0
+    while at < len(records):
+        body = at + _RECORD_HEADER_BYTES
+        if body > len(records) or records[at + 20] != KEYS or records[at + 21] != PLAIN:
+            return []
+        at = body + raw.load32(records, at + 8)
+        if at > len(records):
+            return []
+        payloads.append(raw.take(records, body, at - body))
+    return payloads
+
+
 def seek_record(pack: bytes, start: int, lsn: int) -> int:
     """The start of a pack's first record, from `start` on, that is not before `lsn`."""
     last = len(pack) - RECORD_HEADER_BYTES

@@ -40,6 +40,9 @@ class Group(NamedTuple):
     def records(self) -> list[tuple[int, int, int, int, bytes]]:
         return frames.split_records(self.data, self.start + frames.GROUP_HEADER_BYTES, self.start + self.size)
 
+    def plain_effects(self) -> list[bytes]:
+        return frames.plain_effects(self.data, self.start + frames.GROUP_HEADER_BYTES, self.start + self.size)
+
 
 class Table:
     """Where each memory record or pack of a segment lies, in LSN order. A pack has its first LSN."""

@@ -119,12 +119,12 @@ class Segments:
             yield from span
             lsn = span[-1][0]
 
-    def snapshot_effects(self) -> Iterator[bytes]:
+    def snapshot_effects(self) -> Iterator[list[bytes]]:
+        """Gives those of one pack at a time."""
         for group in self.snapshot.all_groups() if self.snapshot else ():
             for _, _, _, codec, payload in group.records():
                 pack = self.decode(codec, payload)
-                for record in frames.split_records(pack, 0, len(pack)):
-                    yield record[4]
+                yield [record[4] for record in frames.split_records(pack, 0, len(pack))]
 
     def decode(self, codec: int, payload: bytes) -> bytes:
         if codec == frames.PLAIN:

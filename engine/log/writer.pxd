@@ -2,6 +2,9 @@ cimport cython
 
 from atticd.engine.log.frames cimport put_record
 
+cdef Py_ssize_t _RECORD_HEADER_BYTES
+cdef int _KEYS, _PLAIN
+
 
 @cython.final
 cdef class ClosedGroup:
@@ -19,7 +22,7 @@ cdef class LogWriter:
     cdef public bint starved
     cdef bytearray _buffer
     cdef list _memory
-    cdef long long _first_lsn, _offset, _room
+    cdef long long _first_lsn, _offset, _room, _group_bytes_max
 
     cpdef reserve(self, Py_ssize_t size, Py_ssize_t records=*, bint freeing=*)
     @cython.locals(size=Py_ssize_t)

@@ -32,6 +32,8 @@ from atticd.engine.log.manifest import SegmentInfo
 from atticd.engine.log.segment import HEADER_BYTES, Segment
 from atticd.engine.log.segments import Segments, Tables
 
+_RECORD_HEADER_BYTES, _KEYS, _PLAIN = RECORD_HEADER_BYTES, KEYS, PLAIN  # compiled, these need no look-up
+
 
 class ClosedGroup:
     """Waits to be written."""
@@ -68,6 +70,7 @@ class LogWriter:
         self._disk = segments.disk
         self._compress = ZstdCompressor(level=1).compress
         self._closed: deque[ClosedGroup] = deque()
+        self._group_bytes_max = limits.GROUP_BYTES_MAX
         self._mark: File | None = None
         self._file: File | None = None
         self._file_segment: Segment | None = None
@@ -103,12 +106,12 @@ class LogWriter:
             self._make_room(size, freeing)
 
     def append_effect(self, payload: bytes, freeing: bool = False) -> None:
-        size = RECORD_HEADER_BYTES + len(payload)
+        size = _RECORD_HEADER_BYTES + len(payload)
         if size > self._room:
             self._make_room(size, freeing)
         self._room -= size
         self.lsn += 1
-        put_record(self._buffer, self.lsn, KEYS, PLAIN, payload)
+        put_record(self._buffer, self.lsn, _KEYS, _PLAIN, payload)
 
     def append_memory(self, payload: bytes, freeing: bool = False) -> int:
         stored, codec = payload, PLAIN
@@ -116,7 +119,7 @@ class LogWriter:
             compressed = self._compress(payload)
             if len(compressed) < len(payload):
                 stored, codec = compressed, ZSTD
-        size = RECORD_HEADER_BYTES + len(stored)
+        size = _RECORD_HEADER_BYTES + len(stored)
         if size > self._room:
             self._make_room(size, freeing)
         self._room -= size
@@ -129,7 +132,7 @@ class LogWriter:
 
     def end_command(self) -> None:
         """Closes the group if it is full. Only here, and when a commit starts, can a group end."""
-        if len(self._buffer) >= limits.GROUP_BYTES_MAX:
+        if len(self._buffer) >= self._group_bytes_max:
             self._close_group()
 
     # Committing: take a group, write it (on any thread), finish it, and only then take the next
@@ -243,7 +246,7 @@ class LogWriter:
     def _move_to(self, take: Callable[[int], SegmentInfo], size: int, freeing: bool) -> None:
         """Moves the whole open group to a new segment, so that no command is split."""
         # Doubling keeps a huge transaction, whose group cannot end, from moving at each of its records.
-        size += max(len(self._buffer) - limits.GROUP_BYTES_MAX, 0)
+        size += max(len(self._buffer) - self._group_bytes_max, 0)
         try:
             info = take(len(self._buffer) + size + SECTOR_BYTES + limits.LOG_HEADROOM_BYTES)
         except OSError as error:

@@ -58,7 +58,7 @@ class InProcess:
     def logged_effects(self):
         effects, disk = [], self.drive.disk()
         replay = Replay(disk, manifest.load(disk))
-        replay.read_log(on_effect=lambda payload: effects.append(msgpack.decode(payload)))
+        replay.read_log(on_effects=lambda payloads: effects.extend(map(msgpack.decode, payloads)))
         replay.segments.close()
         return effects
 

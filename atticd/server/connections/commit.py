@@ -8,7 +8,8 @@ that take turns, each with a sync of its own.
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
+from threading import Thread
 from time import perf_counter
 from typing import Any
 
@@ -37,7 +38,9 @@ class Committer:
         self.fail = on_failure  # stops the server
         self._on_commit = on_commit
         self._loop = asyncio.get_running_loop()
-        self._thread = ThreadPoolExecutor(1, "atticd-sync")
+        # A plain queue, since an executor's futures add a few percent to even a slow sync.
+        self._to_write: SimpleQueue[ClosedGroup | None] = SimpleQueue()
+        self._thread: Thread | None = None
         self._busy = False  # a commit is scheduled or under way
         self._waiting: deque[tuple[int, Callable[[Any], None], Any]] = deque()
         # Of the group being gathered: how many wait, when the first and last came, and how many are likely to
@@ -93,7 +96,9 @@ class Committer:
         )
 
     def close(self) -> None:
-        self._thread.shutdown()
+        if self._thread is not None:
+            self._to_write.put(None)
+            self._thread.join()
 
     def _note_everything(self, lsn: int) -> None:
         self._any_lsns = {KEYS: lsn, MEMORY: lsn}
@@ -122,9 +127,7 @@ class Committer:
             if group is None:
                 self._release()
             elif self.slow:
-                self._thread.submit(self._write, group).add_done_callback(
-                    lambda done: self._loop.call_soon_threadsafe(self._written_on_thread, group, done)
-                )
+                self._hand_over(group)
             else:
                 self._finish(group, self._write(group))
         except SyncFailed as failure:
@@ -135,9 +138,23 @@ class Committer:
         self.log.write(group)
         return perf_counter() - started
 
-    def _written_on_thread(self, group: ClosedGroup, done: Future[float]) -> None:
+    def _hand_over(self, group: ClosedGroup) -> None:
+        if self._thread is None:
+            self._thread = Thread(target=self._write_on_thread, name="atticd-sync", daemon=True)
+            self._thread.start()
+        self._to_write.put(group)
+
+    def _write_on_thread(self) -> None:
+        while (group := self._to_write.get()) is not None:
+            try:
+                self._loop.call_soon_threadsafe(self._written_on_thread, group, self._write(group))
+            except SyncFailed as failure:
+                self._loop.call_soon_threadsafe(self.fail, failure)
+            group = None  # it may be large, and the next may be long in coming
+
+    def _written_on_thread(self, group: ClosedGroup, seconds: float) -> None:
         try:
-            self._finish(group, done.result())
+            self._finish(group, seconds)
         except SyncFailed as failure:
             self.fail(failure)
 

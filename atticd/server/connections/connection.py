@@ -14,7 +14,7 @@ from atticd.engine import limits as engine_limits
 from atticd.engine.base.errors import SyncFailed
 from atticd.protocol.inline import ProtocolError
 from atticd.protocol.replies import ReplyTooLarge
-from atticd.protocol.requests import RequestParser
+from atticd.protocol.requests import Outline, RequestParser
 from atticd.protocol.values import error
 from atticd.server import limits
 from atticd.server.dispatch.session import Session
@@ -23,8 +23,8 @@ from atticd.server.server import Server
 COMPILED = not __file__.endswith(".py")
 _TOO_LARGE = error(f"ERR the reply would be longer than {engine_limits.CLIENT_BUFFER_BYTES_MAX} bytes")
 _COMMANDS_PER_TURN_MAX = limits.COMMANDS_PER_TURN_MAX
-# Interpreted, looking ahead costs more than it saves.
-_LOOK_AHEAD_REQUESTS = limits.LOOK_AHEAD_REQUESTS if COMPILED else 0
+_LOOK_AHEAD_REQUESTS = limits.LOOK_AHEAD_REQUESTS
+_COROUTINE = CoroutineType
 _TURN_SECONDS_MAX = limits.TURN_SECONDS_MAX
 _UNREAD_REPLY_BYTES_MAX = limits.UNREAD_REPLY_BYTES_MAX
 
@@ -37,6 +37,7 @@ class Connection:
         self.session = Session(server, server.store, server.clients.next_id(), authenticated)
         self.session.slowlog = server.slowlog
         self.transport: Any = None
+        self._send: Any = None
         self.counted_bytes = 0  # as `server.clients` last heard
         self.heard_at = monotonic()
         self._log = server.store.log
@@ -61,7 +62,7 @@ class Connection:
         self._closed = False
 
     def connection_made(self, transport: Any) -> None:
-        self.transport = transport
+        self.transport, self._send = transport, transport.write
         transport.set_write_buffer_limits(_UNREAD_REPLY_BYTES_MAX)
         if self.server.clients.admit(self) and self.session.authenticated:
             self._trust()
@@ -124,22 +125,30 @@ class Connection:
 
     def _run_commands(self) -> bool:
         """Runs requests for one turn, and says whether it stopped for want of a whole one."""
-        session, log, replies = self.session, self._log, self._replies
+        session, log, replies, parser = self.session, self._log, self._replies, self._parser
         count = 0
         turn_ends_at = 0.0
         try:
             while self._held_bytes + replies.size() <= _UNREAD_REPLY_BYTES_MAX and not session.closing:
-                args = self._parser.next()
-                if args is None:
-                    return True
-                if _LOOK_AHEAD_REQUESTS and self._trusted and self._parser.can_look_ahead():
-                    self._warm_keys(args)
-                before = log.lsn
-                reply = session.execute(args)
+                outline = parser.outline()
+                if outline is None and self._trusted:
+                    outline = self._look_ahead()
+                # On a slow disk, `_reveals_nothing` needs each command's arguments.
+                plain = None if outline is None or self._committer.slow else session.plain_command(outline)
+                if outline is not None and plain is not None:
+                    reply = session.execute_plain(plain, outline, parser)
+                    parser.skip(outline)
+                    if log.lsn > log.durable_lsn:
+                        self._reveals = True
+                else:
+                    args, before = parser.next(), log.lsn
+                    if args is None:
+                        return True
+                    reply = session.execute(args)
+                    if log.lsn > log.durable_lsn and not self._reveals_nothing(args, before):
+                        self._reveals = True
                 count += 1
-                if log.lsn > log.durable_lsn and not self._reveals_nothing(args, before):
-                    self._reveals = True
-                if type(reply) is CoroutineType:
+                if type(reply) is _COROUTINE:
                     self._task = asyncio.get_running_loop().create_task(self._await(reply))
                     return False
                 if reply is not None or not session.closing:
@@ -161,13 +170,12 @@ class Connection:
             self._yield()
         return False
 
-    def _warm_keys(self, current: list[bytes]) -> None:
-        """Prefetches the next commands' first arguments, which are nearly always their keys."""
-        keys = [current[1]] if len(current) > 1 else []
-        for args in self._parser.look_ahead(_LOOK_AHEAD_REQUESTS):
-            if len(args) > 1:
-                keys.append(args[1])
-        self.session.db.values.slots.prefetch(keys)
+    def _look_ahead(self) -> Outline | None:
+        """Outlines the next requests, and prefetches their first arguments, which are nearly always their keys."""
+        keys = self._parser.look_ahead(_LOOK_AHEAD_REQUESTS)
+        if len(keys) > 1:
+            self.session.db.values.slots.prefetch(keys)
+        return self._parser.outline()
 
     def _reveals_nothing(self, args: list[bytes], before: int) -> bool:
         if not self._committer.slow:
@@ -203,7 +211,7 @@ class Connection:
             self._held_bytes += len(data)
             self._committer.when_durable(self._release, data)
         else:
-            self.transport.write(data)
+            self._send(data)
 
     def _release(self, data: bytes) -> None:
         if self._closed:
@@ -211,7 +219,7 @@ class Connection:
         was_full = self._held_bytes > _UNREAD_REPLY_BYTES_MAX
         self._held_bytes -= len(data)
         if not self.transport.is_closing():
-            self.transport.write(data)
+            self._send(data)
         if was_full or self.session.closing or self._unread:
             self._yield()
 

@@ -19,20 +19,25 @@ class Poller:
         self.polling = False
         self._seconds = limits.STAY_AWAKE_SECONDS
         self._active_at = 0.0
+        self._back_to_back = False  # the last request came soon after the last activity
         self._call_soon = asyncio.get_running_loop().call_soon
 
     def heard(self) -> float:
         """Notes a request, and gives the time."""
         now = monotonic()
-        if not self.polling and self.enabled and now - self._active_at < self._seconds:
-            self.polling = True
-            self._call_soon(self._poll)
-        self._active_at = now
+        self._back_to_back = now - self._active_at < self._seconds
+        self._stay_awake(now)
         return now
 
     def answered(self) -> None:
         """Notes replies that had to wait, whose clients will now send again."""
-        self._active_at = monotonic()
+        self._stay_awake(monotonic())
+
+    def _stay_awake(self, now: float) -> None:
+        self._active_at = now
+        if self._back_to_back and self.enabled and not self.polling:
+            self.polling = True
+            self._call_soon(self._poll)
 
     def _poll(self) -> None:
         # The loop does not sleep while a callback is ready.

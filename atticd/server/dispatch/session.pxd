@@ -3,9 +3,11 @@ cimport cython
 from atticd.engine.keyspace.database cimport Database
 from atticd.engine.log.writer cimport LogWriter
 from atticd.protocol.replies cimport ReplyWriter
+from atticd.protocol.requests cimport Outline, RequestParser
 from atticd.server.dispatch.table cimport Command, find
 
-cdef Py_ssize_t _UNTIMED_ARGUMENTS_MAX
+cdef Py_ssize_t _UNTIMED_ARGUMENTS_MAX, _GET, _SET
+cdef object _OK
 
 
 @cython.final
@@ -16,8 +18,12 @@ cdef class Session:
     cdef readonly LogWriter log
     cdef readonly ReplyWriter replies
     cdef public Command last_command
+    cdef Command _get, _set
     cdef public bint authenticated, closing
 
     @cython.locals(found=Command)
     cpdef execute(self, list args)
+    @cython.locals(found=Command)
+    cpdef Command plain_command(self, Outline outline)
+    cpdef execute_plain(self, Command found, Outline outline, RequestParser parser)
     cpdef run(self, Command found, list args)

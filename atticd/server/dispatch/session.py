@@ -10,10 +10,11 @@ from atticd.engine.base.errors import Refused, SyncFailed
 from atticd.engine.keyspace.watch import Watch
 from atticd.engine.store import Store
 from atticd.protocol.replies import ReplyWriter
-from atticd.protocol.values import Encoded, error, status
+from atticd.protocol.requests import Outline, RequestParser, name_number
+from atticd.protocol.values import OK, Encoded, error, status
 from atticd.server import limits
 from atticd.server.dispatch.slowlog import SlowLog
-from atticd.server.dispatch.table import Command, find
+from atticd.server.dispatch.table import COMMANDS, Command, find
 
 if TYPE_CHECKING:
     from atticd.server.server import Server
@@ -22,6 +23,7 @@ _QUEUED = status("QUEUED")
 _NO_AUTH = error("NOAUTH Authentication required.")
 _QUEUED_OVERHEAD_BYTES = 64  # for each argument
 _UNTIMED_ARGUMENTS_MAX = limits.SLOWLOG_UNTIMED_ARGUMENTS_MAX
+_GET, _SET, _OK = name_number("GET"), name_number("SET"), OK
 
 logger = logging.getLogger("atticd")
 
@@ -53,6 +55,7 @@ class Session:
         self.address = self.local_address = ""
         self.slowlog: SlowLog | None = None
         self.library: dict[str, bytes] = {}
+        self._get, self._set = COMMANDS[b"GET"], COMMANDS[b"SET"]
 
     def execute(self, args: list[bytes]) -> Any:
         """The reply to one request, or a coroutine that gives it."""
@@ -70,6 +73,28 @@ class Session:
         if found.writes:
             self.log.end_command()
         return reply
+
+    def plain_command(self, outline: Outline) -> Command | None:
+        """GET, or SET with no option, if `execute` would do nothing but run it."""
+        if outline.name == _GET and outline.count == 2:
+            found = self._get
+        elif outline.name == _SET and outline.count == 3:
+            found = self._set
+        else:
+            return None
+        return found if self.authenticated and self.transaction is None and not found.timed else None
+
+    def execute_plain(self, found: Command, outline: Outline, parser: RequestParser) -> Any:
+        """Makes the one call that the handler of a `plain_command` would make, with no list of arguments."""
+        self.last_command = found
+        try:
+            if found is self._get:
+                return self.db.get(outline.key)
+            self.db.set(outline.key, parser.last_word(outline))
+        except Exception as failure:
+            return _reply_to(failure, found)
+        self.log.end_command()
+        return _OK
 
     def run(self, found: Command, args: list[bytes]) -> Any:
         try:
