@@ -77,9 +77,19 @@ check-wheels: $(READY)
 	done; done
 
 .PHONY: fuzz
-fuzz: build/interpreted
+FUZZ_SECONDS ?= 120
+fuzz: build/interpreted fuzz-compiled
 	$(PIP) atheris
-	PYTHONPATH=$(abspath $<) $(BIN)/python tests/protocol/fuzz_requests.py -max_total_time=120 -artifact_prefix=build/
+	PYTHONPATH=$(abspath $<) $(BIN)/python tests/protocol/fuzz_requests.py -max_total_time=$(FUZZ_SECONDS) \
+		-artifact_prefix=build/
+
+.PHONY: fuzz-compiled
+# Needs Linux and GCC. With PYTHONMALLOC, the sanitizer sees the bounds of each Python object.
+fuzz-compiled: $(READY)
+	rm -rf build/sanitized
+	ATTICD_BUILD=compiled CC=gcc CFLAGS='-fsanitize=address -fwrapv' $(PIP) --no-deps --target build/sanitized .
+	LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+		PYTHONPATH=$(abspath build/sanitized):tests $(BIN)/python tests/protocol/fuzz_compiled.py $(FUZZ_SECONDS)
 
 .PHONY: test-apps
 # The makers' latest releases, in a network namespace that has only loopback. Needs Linux and Node 20 or newer.

@@ -15,7 +15,10 @@ def seal(value: bytes) -> bytes:
 
 
 def unseal(sealed: bytes) -> bytes:
-    data, size = sealed, max(len(sealed) - _SEAL_BYTES, 0)  # compiled, `data` is a pointer, which slices faster
+    data, size = (
+        sealed,
+        max(len(sealed) - _SEAL_BYTES, 0),
+    )  # compiled, `data` is a pointer, which slices faster
     value = data[:size]
     if not sealed.endswith(_digest(value)):
         raise Corrupt(_MISMATCH)

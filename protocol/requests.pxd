@@ -26,8 +26,10 @@ cdef class RequestParser:
     @cython.locals(keys=list, outline=Outline, position=Py_ssize_t)
     cpdef list look_ahead(self, Py_ssize_t count)
     cpdef Outline outline(self)
-    cpdef bytes last_word(self, Outline outline)
-    cpdef skip(self, Outline outline)
+    @cython.locals(outline=Outline, data=raw_bytes)
+    cpdef bytes last_word(self)
+    cpdef skip(self)
+    cdef inline Outline _current_outline(self)
     @cython.locals(left=Py_ssize_t, request=list)
     cpdef list next(self)
     @cython.locals(

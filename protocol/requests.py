@@ -71,7 +71,7 @@ class RequestParser:
         position = self._position
         if position == len(self._data) or self._missing or self._wanted > 1 or self.outline() is not None:
             return keys
-        self._next_outline = 0
+        self._next_outline = self._outline_count = 0
         try:
             while len(keys) < count and position < len(self._data):
                 if len(keys) == len(self._outlines):
@@ -90,11 +90,17 @@ class RequestParser:
         """That of the next request."""
         return self._outlines[self._next_outline] if self._next_outline < self._outline_count else None
 
-    def last_word(self, outline: Outline) -> bytes:
-        return self._data[outline.last_start : outline.end - 2]
+    def last_word(self) -> bytes:
+        """That of the next request, which must have an outline."""
+        outline, data = (
+            self._current_outline(),
+            self._data,
+        )  # compiled, `data` is a pointer, which slices faster
+        return data[outline.last_start : outline.end - 2]
 
-    def skip(self, outline: Outline) -> None:
-        self._position = outline.end
+    def skip(self) -> None:
+        """Passes over the next request, which must have an outline."""
+        self._position = self._current_outline().end
         self._next_outline += 1
 
     def next(self) -> list[bytes] | None:
@@ -112,6 +118,11 @@ class RequestParser:
             request = self._parse()
             if request:
                 return request
+
+    def _current_outline(self) -> Outline:
+        if self._next_outline >= self._outline_count:
+            raise ValueError("the next request has no outline")
+        return self._outlines[self._next_outline]
 
     def _refill(self, size: int) -> None:
         self._data = self._data[self._position :] + memoryview(self._backlog)[:size]

@@ -54,7 +54,6 @@ COMPACT_RETRY_SECONDS_MAX = 15 * 60
 GATHER_SILENCE_SECONDS_MAX = 0.000_100  # for the next writer to join a group, or a quarter of a sync if less
 GATHER_SECONDS_MAX = 0.001  # for all of them
 SLOW_SYNC_SECONDS = 0.001  # slower disks are synced off the event loop
-import os; exec(os.environ.get('TUNE',''))
 
 # Search
 SEARCH_OFFSET_MAX = 100_000

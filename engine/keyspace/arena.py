@@ -116,7 +116,9 @@ class Arena:
         shelf = self._shelves[_cell_bytes(_HEADER_BYTES + raw.load32(page, at) + self.value_bytes(address))]
         last = shelf.address(shelf.count - 1)
         if last != address:
-            raw.put(page, at, raw.take(self._pages[last >> _OFFSET_BITS], last & _OFFSET_MASK, shelf.cell_bytes))
+            raw.put(
+                page, at, raw.take(self._pages[last >> _OFFSET_BITS], last & _OFFSET_MASK, shelf.cell_bytes)
+            )
         shelf.count -= 1
         self.count -= 1
         if shelf.count % shelf.cells_per_page == 0:

@@ -77,7 +77,9 @@ class Slots:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
         self._depth = 0
-        self._blocks = [Block(0)]  # by a code's first `_depth` bits, so a shallower block is here several times
+        self._blocks = [
+            Block(0)
+        ]  # by a code's first `_depth` bits, so a shallower block is here several times
 
     def find(self, key: bytes) -> int:
         """The address of the key's entry, or 0."""
@@ -101,7 +103,9 @@ class Slots:
     def move(self, key: bytes, address: int, new_address: int) -> None:
         code = _code(key)
         block = self._block(code)
-        raw.store64(block.slots, block.place_of(code, address), block.mark(code) << _ADDRESS_BITS | new_address)
+        raw.store64(
+            block.slots, block.place_of(code, address), block.mark(code) << _ADDRESS_BITS | new_address
+        )
 
     def remove(self, key: bytes, address: int) -> None:
         code = _code(key)

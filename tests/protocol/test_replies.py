@@ -57,3 +57,15 @@ def test_a_reply_over_the_limit_leaves_no_part_behind():
     with pytest.raises(ReplyTooLarge):
         writer.write([b"x" * 60, b"x" * 60])
     assert (writer.size(), writer.take()) == (5, b"+OK\r\n")
+
+
+@pytest.mark.parametrize("size", [10, 9_000, 16_384, 16_385, 50_000])
+def test_replies_stay_whole_and_in_order_past_the_end_of_the_buffer(size):
+    writer, item = ReplyWriter(3 * size + 100), b"x" * size
+    writer.write(item)
+    with pytest.raises(ReplyTooLarge):
+        writer.write([b"y" * (size + 100)] * 2)
+    writer.write([item, 10**18, -1])
+    bulk = b"$%d\r\n%b\r\n" % (size, item)
+    assert writer.take() == bulk + b"*3\r\n" + bulk + b":1000000000000000000\r\n:-1\r\n"
+    assert (writer.size(), writer.take()) == (0, b"")

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from atticd.protocol.inline import ProtocolError
-from atticd.protocol.requests import RequestParser
+from atticd.protocol.requests import RequestParser, name_number
 
 requests = st.lists(st.lists(st.binary(max_size=20), min_size=1, max_size=4), min_size=1, max_size=4)
 
@@ -18,16 +18,28 @@ def new_parser():
     )
 
 
+def following(parser, look_ahead):
+    """The next request, which must be as its outline says. A SET is taken from the outline alone."""
+    parser.look_ahead(look_ahead)
+    if (outline := parser.outline()) is None:
+        return parser.next()
+    last_word = parser.last_word()
+    if (outline.name, outline.count) == (name_number("SET"), 3):
+        parser.skip()
+        return [b"SET", outline.key, last_word]
+    request = parser.next()
+    assert (outline.count, outline.key, last_word) == (len(request), [*request, b""][1], request[-1])
+    return request
+
+
 def outcome(pieces, look_ahead=0):
     """The requests in the pieces, then the error if there is one."""
     parser, found = new_parser(), []
     try:
         for piece in pieces:
             parser.feed(piece)
-            for request in iter(parser.next, None):
+            while request := following(parser, look_ahead):
                 found.append(request)
-                if look_ahead and parser.can_look_ahead():
-                    parser.look_ahead(look_ahead)
     except ProtocolError as error:
         found.append(str(error))
     return found
@@ -47,16 +59,16 @@ def packed(commands):
     requests,
 )
 def test_looking_ahead_changes_neither_the_requests_nor_the_place_of_an_error(before, between, after):
-    data = packed(before) + between + packed(after)
+    data = packed([*before, [b"SET", b"k", b"v"]]) + between + packed(after)
     for cut in range(len(data)):
         assert outcome([data[:cut], data[cut:]], look_ahead=2) == outcome([data])
 
 
-def test_requests_parsed_early_still_count_as_held():
+def test_outlined_requests_still_count_as_held():
     parser = new_parser()
     parser.feed(packed([[b"PING"], [b"ECHO", bytes(900)], [b"GET", b"key"]]))
     parser.next()
-    assert parser.look_ahead(5) == [[b"ECHO", bytes(900)], [b"GET", b"key"]]
+    assert parser.look_ahead(5) == [bytes(900), b"key"]
     assert parser.held_bytes() > 900
     assert len(list(iter(parser.next, None))) == 2
     assert parser.held_bytes() == 0

@@ -137,7 +137,7 @@ class Connection:
                 plain = None if outline is None or self._committer.slow else session.plain_command(outline)
                 if outline is not None and plain is not None:
                     reply = session.execute_plain(plain, outline, parser)
-                    parser.skip(outline)
+                    parser.skip()
                     if log.lsn > log.durable_lsn:
                         self._reveals = True
                 else:

@@ -90,7 +90,7 @@ class Session:
         try:
             if found is self._get:
                 return self.db.get(outline.key)
-            self.db.set(outline.key, parser.last_word(outline))
+            self.db.set(outline.key, parser.last_word())
         except Exception as failure:
             return _reply_to(failure, found)
         self.log.end_command()

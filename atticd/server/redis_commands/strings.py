@@ -22,6 +22,7 @@ _TIME_SYNTAX = "(EX seconds)|(PX milliseconds)|(EXAT unix-time-seconds)|(PXAT un
 _WRITE = "write denyoom fast"
 
 
+# In most cases `Session.execute_plain` makes the calls of these two itself, which spares a list of arguments.
 @command("GET", 2, "readonly fast", "key", "Gives a key's value.", ONE_KEY)
 def get(session: Session, args: list[bytes]) -> bytes | None:
     return session.db.get(args[1])

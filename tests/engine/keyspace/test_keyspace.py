@@ -111,8 +111,8 @@ def test_a_long_string_is_like_a_plain_one(writes, start, size):
 )
 def test_a_string_that_changed_in_ram_is_never_returned_or_built_on(run, line):
     run("SET k 12345")
-    values = run.keyspace.databases[0].values
-    values[b"k"] = b"9" + values[b"k"][1:]
+    page = run.keyspace.databases[0].values.arena._pages[1]
+    page[page.index(b"12345")] = ord("9")
     assert run(line).startswith("CORRUPT")
     run.crash()
     assert run("GET k") == b"12345"
