@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 V = TypeVar("V", bound=Value)
 
-KEY_BYTES = 32  # an entry's header, and its share of the slots
-EXPIRY_BYTES = 150
+KEY_BYTES = 40  # an entry's header, the rounding of its size, and its share of the slots
+EXPIRY_BYTES = 220  # besides a copy of the key
 _SET = codes.SET  # compiled, this name needs no look-up
 
 
@@ -101,7 +101,7 @@ class Database:
         before = len(self.expiries)
         if self.deadlines.set(key, expiry):
             self.keyspace.on_deadline()
-        self.keyspace.used_bytes += (len(self.expiries) - before) * EXPIRY_BYTES
+        self.keyspace.used_bytes += (len(self.expiries) - before) * (EXPIRY_BYTES + len(key))
 
     def touch(self, key: bytes) -> None:
         for watch in self.watchers.get(key, ()):

@@ -62,7 +62,7 @@ def _delete(db: Database, *keys: bytes) -> None:
 
 
 def _flush(db: Database) -> None:
-    held = db.values.sizes()
+    held = db.values.sizes() + sum(map(len, db.expiries))
     db.keyspace.used_bytes -= held + KEY_BYTES * len(db.values) + EXPIRY_BYTES * len(db.expiries)
     _touch_present(db)
     db.reset()
