@@ -90,7 +90,8 @@ class Server:
             time.sleep(0.05)
 
     def finish_indexing(self) -> None:
-        while self.client.info("search")["index_pending"]:
+        """Of words. Embedding takes far longer, and goes on during the event."""
+        while self.name == ATTICD and self.client.info("search")["index_pending"]:
             time.sleep(0.2)
 
     def family(self) -> list[psutil.Process]:

@@ -71,6 +71,7 @@ def run_event(servers: list[Server], event: Event, rounds: int, seconds: float) 
     for server in servers:
         with server.awake():
             server.finish_compacting()
+            server.finish_indexing()
     if event.seconds_in_all:
         seconds = event.seconds_in_all / rounds
     # A short trial warms each server up, and sizes its runs so that all last about as long.
