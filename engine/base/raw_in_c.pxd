@@ -2,6 +2,7 @@
 
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.list cimport PyList_GET_ITEM
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
@@ -61,4 +62,11 @@ cdef inline int prefetch(bytearray buffer, Py_ssize_t at, Py_ssize_t size) excep
     while 0 <= at < end:
         __builtin_prefetch(PyByteArray_AS_STRING(buffer) + at)
         at += 64
+    return 0
+
+cdef inline int prefetch_item(list items, Py_ssize_t index, Py_ssize_t size) except -1:
+    cdef Py_ssize_t at
+    if 0 <= index < len(items):
+        for at in range(0, size, 64):
+            __builtin_prefetch(<char*>PyList_GET_ITEM(items, index) + at)
     return 0

@@ -83,13 +83,18 @@ def plain_effects(data: bytes, start: int, end: int) -> list[bytes]:
 
 def seek_record(pack: bytes, start: int, lsn: int) -> int:
     """The start of a pack's first record, from `start` on, that is not before `lsn`."""
-    last = len(pack) - RECORD_HEADER_BYTES
-    while start <= last:
-        _, size, found, _, _ = _unpack_record(pack, start)
-        if found >= lsn:
-            break
-        start += RECORD_HEADER_BYTES + size
+    last = len(pack) - _RECORD_HEADER_BYTES
+    while 0 <= start <= last and _number_at(pack, start + 12, 8) < lsn:
+        start += _RECORD_HEADER_BYTES + _number_at(pack, start + 8, 4)
     return start
+
+
+def _number_at(data: bytes, at: int, size: int) -> int:
+    """The caller has checked that it is all within `data`."""
+    pointer, number = data, 0
+    for index in range(size):
+        number = number << 8 | pointer[at + size - 1 - index]
+    return number
 
 
 def padded(size: int) -> int:

@@ -5,6 +5,7 @@ from array import array
 from xxhash import xxh3_64_intdigest
 
 from atticd.engine import limits
+from atticd.engine.base import raw
 from atticd.engine.base.errors import Corrupt
 
 _digest = xxh3_64_intdigest  # compiled, this name needs no look-up
@@ -13,7 +14,8 @@ _ENTRY_BYTES = limits.RECORD_CACHE_ENTRY_BYTES
 _VALUES_MIN = 8  # a value too large for so many to fit is not kept
 _GOLDEN = 0x9E3779B97F4A7C15  # its multiples spread consecutive numbers evenly
 _ALL_BITS = 2**64 - 1
-_TOUCHED_BYTES_MAX = 1024  # further into a value, the processor reads ahead by itself
+_SLOT_BYTES = 16  # a key, or 0, and then the checksum of its value
+_PREFETCHED_BYTES_MAX = 1024  # further into a value, the processor reads ahead by itself
 
 
 class RecordCache:
@@ -24,7 +26,6 @@ class RecordCache:
 
     def __init__(self, bytes_max: int) -> None:
         self._bytes_max = bytes_max
-        self._touched = 0
         self.clear()
 
     def clear(self) -> None:
@@ -40,21 +41,13 @@ class RecordCache:
 
     def get_all(self, keys: "array[int]") -> list[bytes | None]:
         """Each step is taken for all keys before the next, so that their waits for RAM overlap."""
-        numbers, count, touched = keys, len(keys), 0
+        numbers, count = keys, len(keys)
         for index in range(count):
-            touched += self._words[2 * self._home(numbers[index])]
-        found = [self.values[self._slot(numbers[index])] for index in range(count)]
-        for value in found:
-            if value is not None:
-                raw = value
-                for index in range(0, min(len(value), _TOUCHED_BYTES_MAX), 64):  # one byte of each cache line
-                    touched += raw[index]
-        self._touched = touched  # or the compiler would leave the reads out
+            raw.prefetch(self._slots, self._home(numbers[index]) * _SLOT_BYTES, 1)
+        usual_bytes = min(self.used_bytes // (self._count + 1), _PREFETCHED_BYTES_MAX)
         for index in range(count):
-            value = found[index]
-            if value is not None:
-                self._check(self._slot(numbers[index]), value)
-        return found
+            raw.prefetch_item(self.values, self._slot(numbers[index]), usual_bytes)
+        return [self.get(numbers[index]) for index in range(count)]
 
     def put(self, key: int, value: bytes) -> None:
         self.discard(key)
@@ -71,11 +64,11 @@ class RecordCache:
 
     def discard(self, key: int) -> None:
         slot = self._slot(key)
-        if self._words[2 * slot]:
+        if self._key_in(slot):
             self._remove(slot)
 
     def _allocate(self, slots: int) -> None:
-        self._words = array("Q", [0]) * (2 * slots)  # each slot's key, or 0, and then its checksum
+        self._slots = bytearray(slots * _SLOT_BYTES)
         self.values: list[bytes | None] = [None] * slots
         self._was_read = bytearray(slots)
         self._mask, self._shift = slots - 1, 65 - int(slots).bit_length()
@@ -84,22 +77,29 @@ class RecordCache:
     def _home(self, key: int) -> int:
         return (key * _GOLDEN & _ALL_BITS) >> self._shift
 
+    def _key_in(self, slot: int) -> int:
+        return raw.load64(self._slots, slot * _SLOT_BYTES)
+
+    def _checksum_in(self, slot: int) -> int:
+        return raw.load64(self._slots, slot * _SLOT_BYTES + 8)
+
     def _slot(self, key: int) -> int:
         """The one that has the key, or else the empty one where it would go."""
         slot = self._home(key)
-        while self._words[2 * slot] != key and self._words[2 * slot]:
+        while self._key_in(slot) != key and self._key_in(slot):
             slot = slot + 1 & self._mask
         return slot
 
     def _check(self, slot: int, value: bytes) -> None:
         checksum = _digest(value)
-        if checksum != self._words[2 * slot + 1]:
+        if checksum != self._checksum_in(slot):
             self._remove(slot)
             raise Corrupt("a record in memory no longer matches its checksum; ask again to read it from disk")
-        self._was_read[slot] = True
+        self._was_read[slot] = 1
 
     def _fill(self, slot: int, key: int, checksum: int, value: bytes | None, was_read: bool) -> None:
-        self._words[2 * slot], self._words[2 * slot + 1] = key, checksum
+        raw.store64(self._slots, slot * _SLOT_BYTES, key)
+        raw.store64(self._slots, slot * _SLOT_BYTES + 8, checksum)
         self.values[slot], self._was_read[slot] = value, was_read
 
     def _evict(self) -> None:
@@ -108,8 +108,8 @@ class RecordCache:
         while True:
             slot = self._hand = self._hand + step & self._mask
             if self._was_read[slot]:
-                self._was_read[slot] = False
-            elif self._words[2 * slot]:
+                self._was_read[slot] = 0
+            elif self._key_in(slot):
                 self._remove(slot)
                 return
 
@@ -118,18 +118,17 @@ class RecordCache:
         self.used_bytes -= len(self.values[slot] or b"") + _ENTRY_BYTES
         self._count -= 1
         later = slot + 1 & self._mask
-        while key := self._words[2 * later]:
+        while key := self._key_in(later):
             if later - self._home(key) & self._mask >= later - slot & self._mask:
-                self._fill(
-                    slot, key, self._words[2 * later + 1], self.values[later], self._was_read[later] > 0
-                )
+                self._fill(slot, key, self._checksum_in(later), self.values[later], self._was_read[later] > 0)
                 slot = later
             later = later + 1 & self._mask
         self._fill(slot, 0, 0, None, False)
 
     def _grow(self) -> None:
-        words, values, was_read = self._words, self.values, self._was_read
+        slots, values, was_read = self._slots, self.values, self._was_read
         self._allocate(2 * len(values))
         for old in range(len(values)):
-            if key := words[2 * old]:
-                self._fill(self._slot(key), key, words[2 * old + 1], values[old], was_read[old] > 0)
+            if key := raw.load64(slots, old * _SLOT_BYTES):
+                checksum = raw.load64(slots, old * _SLOT_BYTES + 8)
+                self._fill(self._slot(key), key, checksum, values[old], was_read[old] > 0)

@@ -196,8 +196,7 @@ class MemoryReader(RecordReader):
         """Those of `latest`."""
         if filters and any(value is not None for value in filters.values()):
             return [entry.lsn for entry in self.latest(space_name, count, **filters)]
-        timelines = self.timelines(space_name)
-        return timelines.lsns[: -count - 1 : -1] if timelines else ()
+        return self.newest_lsns(space_name, count)
 
     # Review
 

@@ -1,13 +1,14 @@
 cimport cython
 
 from atticd.engine.memory.cache cimport RecordCache, word
+from atticd.engine.memory.catalog cimport Catalog
 
-cdef word _FORM_BITS, _PAYLOAD, _JSON, _TEXT, _HASH_BITS
+cdef word _PAYLOAD, _JSON, _TEXT
 cdef bytes _END_OF_KEY
 
 
 cdef class RecordReader:
-    cdef public object catalog
+    cdef public Catalog catalog
     cdef readonly object _segments
     cdef readonly RecordCache cache
 
@@ -15,7 +16,7 @@ cdef class RecordReader:
     cpdef revision_at(self, lsn)
     cpdef view(self, record)
     cpdef bytes json(self, lsn)
-    @cython.locals(found=list, numbers="unsigned long long[::1]", index=Py_ssize_t, room=Py_ssize_t)
+    @cython.locals(found=list, index=Py_ssize_t, room=Py_ssize_t)
     cpdef list json_start(self, lsns)
     @cython.locals(kept=bytes, size=Py_ssize_t, raw=cython.p_const_char)
     cpdef bytes fact_text(self, bytes key)

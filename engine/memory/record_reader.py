@@ -1,7 +1,7 @@
 """Reads records by LSN, through the one cache of them."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from atticd.engine import limits
@@ -12,12 +12,10 @@ from atticd.engine.memory.catalog import Catalog
 from atticd.engine.memory.records import Fact, MemoryRecord, Note, Tombstone, decode
 from atticd.engine.memory.views import encode, view
 
-# The last bits of a key in the cache say in which form it holds the record.
-_FORM_BITS = 2
-_PAYLOAD = 0  # as in the log
-_JSON = 1  # as commands return it
-_TEXT = 2  # a fact's key and current text, found by the key's hash, which spares the catalog
-_HASH_BITS = 2**61 - 1
+# The high bits of a key in the cache say in which form it holds the record. The rest are its LSN.
+_JSON = 0  # as commands return it
+_PAYLOAD = 1 << 61  # as in the log
+_TEXT = 1 << 62  # a fact's key and current text, found by the key's hash, which spares the catalog
 _END_OF_KEY = b"\xff"  # no UTF-8 has this byte
 
 
@@ -66,19 +64,23 @@ class RecordReader:
 
     def json_start(self, lsns: Iterable[int]) -> list[bytes]:
         """The first of these records: all of them, unless that is more than one step's work."""
-        keys = array("Q", lsns)
-        numbers, room = keys, limits.STEP_READ_BYTES
-        for index in range(len(keys)):
-            numbers[index] = _key(numbers[index], _JSON)
+        keys = lsns if isinstance(lsns, array) else array("Q", lsns)
         found: list[Any] = self.cache.get_all(keys)
+        room = limits.STEP_READ_BYTES
         for index in range(len(found)):
             if found[index] is None:
-                found[index] = self.json(numbers[index] >> _FORM_BITS)
+                found[index] = self.json(keys[index])
                 room -= BLOCK_BYTES
             room -= len(found[index])
             if room < 0:
                 return found[:index]
         return found
+
+    def newest_lsns(self, space_name: str, count: int) -> Sequence[int]:
+        """Those of a space's notes, newest first."""
+        space = self.catalog.spaces_by_name.get(space_name)
+        timelines = None if space is None else self.catalog.timelines.get(space.id)
+        return () if timelines is None else timelines.lsns[: -count - 1 : -1]
 
     def fact_text(self, key: bytes) -> bytes | None:
         """Both are in UTF-8, which spares the commonest read two conversions."""
@@ -111,9 +113,9 @@ class RecordReader:
 
 
 def _key(number: int, form: int) -> int:
-    return number << _FORM_BITS | form
+    return form | number
 
 
 def _text_key(key: bytes) -> int:
     # Python's hash is keyed, so no client can choose keys that collide.
-    return _key(hash(key) & _HASH_BITS, _TEXT)
+    return _key(hash(key) & _PAYLOAD - 1, _TEXT)

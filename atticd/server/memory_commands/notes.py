@@ -142,10 +142,12 @@ def note_update(client: Session, note_id: str, ifrev: int | None = None, **field
     scoped=True,
 )
 def latest(client: Session, space: str, count: int = limits.LATEST_COUNT_DEFAULT, **filters: Any) -> object:
-    if filters and not OPTIONS.isdisjoint(filters):
-        return filtered_latest(client, space, checked_count(count), **filters)
-    memory = client.memory
-    return pages.records(memory, memory.latest_lsns(space, checked_count(count), filters))
+    memory, count = client.memory, checked_count(count)
+    if not filters:
+        return pages.records(memory, memory.newest_lsns(space, count))
+    if not OPTIONS.isdisjoint(filters):
+        return filtered_latest(client, space, count, **filters)
+    return pages.records(memory, memory.latest_lsns(space, count, filters))
 
 
 @memory_command(
