@@ -14,6 +14,7 @@ from atticd.client import Memory
 from atticd.client.records import Addition, Block, Record
 from atticd.engine.base import limits
 from atticd.engine.base.errors import Refused
+from atticd.engine.base.spaces import LAST_FOLDER
 
 
 def start_block(
@@ -33,11 +34,21 @@ def start_block(
     `anew` says that the chat was compacted, and so may be told things again.
     `postponed` takes long work that the block does not need, for the caller to do afterwards.
     """
+    if anew and session:
+        cwd = _folder_of_its_project(client, session, cwd)
     place, asker = locate(client, cwd), Asker(app, Path(cwd)) if app else None
     block = start(client, place, session, about=about, asker=asker, recalls=recalls, postponed=postponed)
     if session:
         record_block(client, session, place, block, app=app, anew=anew, folder=cwd if recalls else None)
     return block["text"]
+
+
+def _folder_of_its_project(client: Memory, chat: str, cwd: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    """An app may give the folder of the chat's shell, which can have left the project."""
+    here = locate(client, cwd, dry_run=True)
+    with suppress(Refused):  # an odd id must not keep the rules from the chat
+        return client.recall_home(chat, here.space, root=str(here.root) if here.root else None) or cwd
+    return cwd
 
 
 def record_block(
@@ -88,8 +99,8 @@ def start(
         # A full disk cannot store these, but must not keep the rules from the chat.
         with suppress(Refused):
             scan.refresh(client, place.space, place.root)
-            if client.setting_get(place.space, registry.LAST_FOLDER) != (folder := place.root.as_uri()):
-                client.setting_set(place.space, registry.LAST_FOLDER, folder)
+            if client.setting_get(place.space, LAST_FOLDER) != (folder := place.root.as_uri()):
+                client.setting_set(place.space, LAST_FOLDER, folder)
             renames.refresh(client, place, postponed)
     return _flagged_block(
         client, place, asker=asker, write=True, session=session, about=about, budget=budget, recalls=recalls

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from atticd.agent.projects import checkouts, folders, registry, repository
 from atticd.agent.projects.repository import Repository
 from atticd.client import Memory
+from atticd.engine.base import working_trees
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.spaces import REPO, USER
 
@@ -73,7 +74,7 @@ def spaces_to_search(
 
 
 def is_project(folder: Path) -> bool:
-    return bool(repository.top(folder)) or folders.may_be_project(Path(os.path.realpath(folder)))
+    return bool(working_trees.top(folder)) or folders.may_be_project(Path(os.path.realpath(folder)))
 
 
 def assign(memory: Memory, folder: Path, space: str | None) -> str:

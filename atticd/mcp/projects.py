@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from atticd.agent.place import is_project
-from atticd.agent.projects import repository
+from atticd.engine.base import working_trees
 
 Chat = str | None  # the app's id for it; all chats of an app that tells none are None
 
@@ -48,7 +48,7 @@ class Projects:
         if is_project(start) and any(start.is_relative_to(folder) for folder in folders):
             self.of_app = self.started_in
         elif self.of_app not in folders:
-            self.of_app = next(filter(repository.top, folders), folders[0])
+            self.of_app = next(filter(working_trees.top, folders), folders[0])
 
     def settle(self, folder: Path) -> bool:
         """Takes the project from the app's plugin, and says if it did.
@@ -89,7 +89,7 @@ class Projects:
 def _is_workplace(folder: Path) -> bool:
     real, home = Path(os.path.realpath(folder)), Path(os.path.realpath(Path.home()))
     at_home = real.is_relative_to(home)
-    if repository.top(real):
+    if working_trees.top(real):
         return True
     if at_home and real.relative_to(home).as_posix().startswith("."):
         return False

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atticd.agent.app_folders import expand
-from atticd.agent.projects import repository
 from atticd.apps.catalog import PROJECT, Switch
+from atticd.engine.base import working_trees
 from atticd.setup.connect import AppSetup, open_document
 from atticd.setup.document import Document
 from atticd.setup.entries import Feature, Hook, Server
@@ -68,7 +68,7 @@ def obstacles(app_setup: AppSetup) -> Iterator[Obstacle]:
 
 def _turning_off(switch: Switch) -> list[tuple[Path, tuple[str, ...]]]:
     """The settings that turn it off for a chat in this folder."""
-    folders = [repository.top(Path.cwd()) or Path.cwd(), Path.cwd()]
+    folders = [working_trees.top(Path.cwd()) or Path.cwd(), Path.cwd()]
     files = [expand(switch.file), *(folder / name for name in switch.project_files for folder in folders)]
     paths = {tuple(str(folder) if key == PROJECT else key for key in switch.path) for folder in folders}
     found: list[tuple[Path, tuple[str, ...]]] = []

@@ -12,6 +12,7 @@ from atticd.agent.place import Place, is_project, locate
 from atticd.agent.projects import folders, registry, repository
 from atticd.agent.rules_files import kinds
 from atticd.agent.text_files import BadLine
+from atticd.engine.base import working_trees
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.spaces import UNFILED, USER
 from atticd.transfer import revisions
@@ -176,7 +177,7 @@ def _home_of(job: Job, source: Source, path: Path) -> Path:
     here, folder = Path.cwd(), next(above for above in path.parents if above == kinds.real(above))
     if source.is_copy:
         return here
-    if repository.top(folder):
+    if working_trees.top(folder):
         return folder
     if not is_project(here):
         return kinds.above_app_folders(folder)

@@ -72,3 +72,10 @@ def sync(descriptor: int) -> None:
             os.fsync(descriptor)  # the most that a share offers
     else:
         os.fdatasync(descriptor)
+
+
+def path_of_uri(uri: str) -> Path:
+    """The reverse of `Path.as_uri`."""
+    from urllib.parse import unquote_to_bytes
+
+    return Path(os.fsdecode(unquote_to_bytes(uri.removeprefix("file://"))))

@@ -10,6 +10,7 @@ USER = "user"
 UNFILED = "unfiled"  # the space for the turns of chats outside any repository
 ME = "me"  # the store's owner, where None would mean something else
 EXPORT_SETTING = "markdown:"  # starts the name of each setting that has an export refreshed
+LAST_FOLDER = "folder"  # the setting with the URI of the top folder where its last chat started
 RENAMED_FILES = "renamed-files"  # the setting with a JSON object of files' old paths and their new ones
 RENAMES_SEEN = "renames-seen"  # the setting that says which missing files were looked for in vain, and when
 DIGESTS = "file_digests"  # the field of a record's `meta` that says what its files held

@@ -1,15 +1,14 @@
 """What the store knows of the projects: their spaces' bindings, and the settings that several modules read."""
 
-import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote_to_bytes
 
 from atticd.client import Memory
+from atticd.engine.base.files import path_of_uri
+from atticd.engine.base.spaces import LAST_FOLDER
 
 CAPTURE = "capture"  # the times at which capture was turned off and on, in turn
 FOLDERS = "folders"  # its folders that have no git; it stays set after a `git init`
-LAST_FOLDER = "folder"  # where its last chat started
 
 
 def spaces(memory: Memory) -> dict[str, dict[str, Any]]:
@@ -26,7 +25,7 @@ def space_bound_to(memory: Memory, binding: str) -> str | None:
 
 def last_folder(memory: Memory, space: str) -> Path | None:
     uri = memory.setting_get(space, LAST_FOLDER)
-    return Path(os.fsdecode(unquote_to_bytes(uri.removeprefix("file://")))) if uri else None
+    return path_of_uri(uri) if uri else None
 
 
 def keep_capture_off(memory: Memory, before: str, space: str) -> None:

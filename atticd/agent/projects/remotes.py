@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from atticd.agent import limits
+from atticd.engine.base.working_trees import read
 
 _SCP_LIKE = re.compile(r"(?:[^/]*@)?(\[[^/\]]+\]|[^/:@]+):(?!//)(.*)")
 _SECTION = re.compile(r'\s*\[(?:remote\s+"(.*)")?', re.IGNORECASE)
@@ -87,14 +88,6 @@ def printable(name: str) -> str:
 def quoted(space: str) -> str:
     """A folder's name reaches the chat this way, so it must not be able to close the block."""
     return shlex.quote(re.sub(r"[<>`]", "?", space[:120]))
-
-
-def read(path: Path) -> str:
-    """A small file's text, or nothing. A repository may hold a pipe in its place, which would never end."""
-    try:
-        return path.read_text("utf-8-sig", errors="replace").strip() if path.is_file() else ""
-    except OSError:
-        return ""
 
 
 def _own_url(by_name: dict[str, str]) -> str | None:

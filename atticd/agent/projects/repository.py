@@ -9,9 +9,10 @@ from urllib.parse import unquote, urlsplit
 import xxhash
 
 from atticd.agent.projects import remotes
-from atticd.agent.projects.remotes import printable, read
+from atticd.agent.projects.remotes import printable
 from atticd.engine.base.files import replace_file
 from atticd.engine.base.spaces import CHECKOUT, REMOTE
+from atticd.engine.base.working_trees import common_folder, git_folder, read, top
 
 CHECKOUT_ID = "atticd-id"  # in the git folder, so it follows a move and is never committed
 
@@ -49,7 +50,7 @@ def find(folder: str | os.PathLike[str], *, mark: bool = True, follow: bool = Tr
     root = top(folder)
     if not root or not (git := git_folder(root)):
         return None
-    common = (git / read(git / "commondir")).resolve()  # which its worktrees share
+    common = common_folder(git)
     used, spelt = remotes.urls(git, common)
     origin, written = _binding(used, common, ask_ssh=True), _binding(spelt, common, ask_ssh=False)
     source = _working_copy(used, common) if follow else None
@@ -57,18 +58,6 @@ def find(folder: str | os.PathLike[str], *, mark: bool = True, follow: bool = Tr
         origin = cloned.origin or cloned.checkout
     name = _name(root, git, common)
     return Repository(root, name, common, _own_mark(common, mark), origin, written, source, _branch(git))
-
-
-def top(folder: str | os.PathLike[str]) -> Path | None:
-    """The top of the working tree around the folder."""
-    start = Path(os.path.realpath(folder))
-    not_projects = (Path(os.path.realpath(Path.home())), Path("/"))
-    for root in (start, *start.parents):
-        if root in not_projects:
-            return None
-        if git_folder(root):
-            return root
-    return None
 
 
 def read_mark(git: Path) -> Mark | None:
@@ -92,14 +81,6 @@ def with_new_id(copy: Repository, *, write: bool) -> Repository:
             replace_file(copy.git / CHECKOUT_ID, f"{name}\n".encode(), mode=0o666, draft=draft)
             return copy._replace(mark=_own_mark(copy.git, False))
     return copy._replace(mark=copy.mark._replace(checkout=CHECKOUT + name))
-
-
-def git_folder(root: Path) -> Path | None:
-    git = root / ".git"
-    pointer = read(git)  # a worktree or submodule has a file here
-    if pointer.startswith("gitdir:"):
-        git = root / pointer.removeprefix("gitdir:").strip()
-    return git.resolve() if os.path.isfile(git / "HEAD") else None
 
 
 def _name(root: Path, git: Path, common: Path) -> str:

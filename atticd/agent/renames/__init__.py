@@ -14,9 +14,9 @@ from typing import Any
 
 from atticd.agent import limits
 from atticd.agent.place import Place
-from atticd.agent.projects import repository
 from atticd.client import Memory
 from atticd.client.records import FileState
+from atticd.engine.base import working_trees
 from atticd.engine.base.names import digest
 from atticd.engine.base.spaces import RENAMED_FILES, RENAMES_SEEN
 
@@ -129,7 +129,7 @@ def _fitting(renames: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
 
 def _index_state(place: Place) -> str:
     """It changes with each commit, checkout and staging, and takes no program to read."""
-    git = repository.git_folder(place.root) if place.root and place.repository else None
+    git = working_trees.git_folder(place.root) if place.root and place.repository else None
     with suppress(OSError):
         if git:
             status = (git / "index").stat()

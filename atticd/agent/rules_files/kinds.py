@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atticd.agent.app_folders import CLAUDE, CODEX, COPILOT, GEMINI, expand
-from atticd.agent.projects import remotes, repository
+from atticd.agent.projects import remotes
 from atticd.agent.text_files import slug
+from atticd.engine.base import working_trees
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc")
 _NAME = re.compile(
@@ -55,13 +56,13 @@ def entry_at(path: Path, root: Path | None) -> Entry:
     """The file with the project that holds it. `root` is the top of the one that the rules are for."""
     if root and path.is_relative_to(root):
         return Entry(path, root)
-    return Entry(path, None if is_global(path) else repository.top(path.parent))
+    return Entry(path, None if is_global(path) else working_trees.top(path.parent))
 
 
 def is_global(path: Path) -> bool:
     """Whether it holds for every project. Some apps also keep projects' worktrees in their own folder."""
     folders = [folder for folder in global_folders() if path.is_relative_to(folder)]
-    top = repository.top(path.parent) if folders else None
+    top = working_trees.top(path.parent) if folders else None
     return any(not (top and folder in top.parents) for folder in folders)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from atticd.cli.common.output import warn
 from atticd.client import Client
-from atticd.engine.base import limits
+from atticd.engine.base import limits, working_trees
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.sizes import MIB
 
@@ -22,11 +22,10 @@ def opened(
 ) -> Iterator[tuple[Client, "Place"]]:
     """The store, and the place of the current folder in it. `reading` makes no space for a folder with no git."""
     from atticd.agent.place import locate
-    from atticd.agent.projects import repository
 
     current = current_folder()
     with Client(folder) as client:
-        place = locate(client, current, space, dry_run=reading and not repository.top(current))
+        place = locate(client, current, space, dry_run=reading and not working_trees.top(current))
         if place.notice:
             warn(place.notice.replace("the person can run", "run"))
         yield client, place

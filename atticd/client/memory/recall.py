@@ -30,6 +30,11 @@ class Recall(Transport):
         added: Addition | None = json.loads(reply or "null")
         return added
 
+    def recall_home(self, chat: str, space: str, *, root: str | None = None) -> str | None:
+        """The top of the chat's own project, if a folder with this space and top is only a stray from it."""
+        reply = self._read("RECALL", "HOME", chat, space, root=root)
+        return reply.decode() if reply else None
+
     def recall_told(
         self, chat: str, space: str, ids: Iterable[str], *, loaded: Iterable[str] = (), **details: object
     ) -> None:

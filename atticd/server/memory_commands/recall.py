@@ -50,6 +50,7 @@ async def recall_moment(
         chat.locate(folder, Project(space, root, branch))
     if (project := chat.project(folder)) is None:
         return None
+    project = chat.project_for(project)
     asker.server.queries.keep_warm()
     await turns.finish(asker, asker.memory.prepare_recall(project.space))
     return views.encode(await Moment(asker.server, chat, project, Event(folder, **event)).answer())
@@ -86,6 +87,19 @@ def recall_told(
         chat.locate(folder, Project(space, root, branch))
         asker.server.queries.keep_warm()
     return OK
+
+
+@memory_command(
+    "RECALL HOME",
+    "readonly no_multi",
+    "chat space [ROOT path]",
+    "Gives the top folder of the project whose block the chat had, if a folder with this space and top has "
+    "no memory of its own or is inside that project. Else null.",
+)
+def recall_home(asker: Session, chat_id: str, space: str, root: str | None = None) -> bytes | None:
+    here = Project(space, root)
+    project = _chat(asker, chat_id, space).project_for(here)
+    return None if project is here or not project.root else project.root.encode(errors="replace")
 
 
 @memory_command(

@@ -1,14 +1,16 @@
 """What the server keeps in mind about a chat that is going on."""
 
 import asyncio
+import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from atticd.engine.base.files import path_of_uri
 from atticd.engine.base.names import now_ms
-from atticd.engine.base.spaces import USER
+from atticd.engine.base.spaces import LAST_FOLDER, USER
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, Note
 from atticd.server import limits
@@ -80,6 +82,26 @@ class Chat:
         if not known or time.monotonic() - known.at > limits.CHAT_PROJECT_SECONDS:
             return None
         return known.project if known.bindings == self._bindings(known.project) else None
+
+    def home(self) -> Project | None:
+        """The project whose block it had."""
+        block = self.listeners[None].block
+        if not block or block.space == USER:
+            return None
+        located = (known.project for known in self._folders.values())
+        if found := next((each for each in located if each.space == block.space), None):
+            return found
+        uri = self._memory.setting(block.space, LAST_FOLDER)  # the server was restarted since
+        return Project(block.space, str(path_of_uri(uri))) if uri else None
+
+    def project_for(self, here: Project) -> Project:
+        """A shell that goes to /tmp or into a submodule does not take the chat out of its project."""
+        home = self.home()
+        if not (home and home.root) or here.space == home.space or here.root == home.root:
+            return here
+        is_nested = (here.root or "").startswith(f"{home.root}/") and os.path.lexists(f"{home.root}/.git")
+        has_memory = here.space != USER and self._memory.space(here.space)
+        return here if has_memory and not is_nested else home
 
     def news(self, subagent: str | None, items: Iterable[Item]) -> Iterator[Item]:
         """Those that the listener has not had, or has had with another text. Each comes once."""

@@ -10,8 +10,10 @@ from atticd.engine.base.errors import Refused
 from atticd.engine.base.quoting import LABEL_BYTES_MAX, label, quote
 from atticd.engine.base.shell import patterns
 from atticd.engine.base.shell.parser import Budget, TooMuch
+from atticd.engine.base.spaces import USER
 from atticd.engine.memory.records import Fact
 from atticd.server import limits
+from atticd.server.recall.bounds import Bounds
 
 
 class _Change(NamedTuple):
@@ -32,18 +34,25 @@ def broken_rule(
     folder: str,
     root: str | None,
     key_of: Callable[[Fact], str],
+    has_left: bool = False,
 ) -> Refusal | None:
-    """The first rule that denies any of the shell line or the edits. All paths are absolute."""
+    """The first rule that denies any of the shell line or the edits. All paths are absolute.
+
+    A command that runs in another repository is subject only to the rules of `user`. So is any outside the
+    project, if the chat `has_left` it for another.
+    """
     commands = shell.commands(line) if line else []
     # Compiled before the judge's time starts, or the first call after a start could run out of it.
     compiled = [(rule, _compiled(rule)) for rule in rules]
     with suppress(TooMuch):
-        judge = _Judge(commands, edits, folder, root or folder)
+        judge = _Judge(commands, edits, folder, root or folder, has_left)
         for rule, denied in compiled:
-            if breach := judge.denied_command(rule, denied) or judge.denied_change(rule):
+            key = key_of(rule)
+            holds_everywhere = key.startswith(f"{USER}/")
+            if breach := judge.denied_command(rule, denied, holds_everywhere) or judge.denied_change(rule):
                 return Refusal(
                     rule,
-                    f"Refused by the person's rule {label(key_of(rule), 3 * LABEL_BYTES_MAX)} in atticd, "
+                    f"Refused by the person's rule {label(key, 3 * LABEL_BYTES_MAX)} in atticd, "
                     f"which {breach}. The rule: {quote(rule.text or '', limits.DENIAL_TEXT_BYTES_MAX)}\n"
                     "Follow the rule, and do not get the same done in another way. "
                     "If it stands in the way of what the person asked for, tell them.",
@@ -62,26 +71,34 @@ def _compiled(rule: Fact) -> dict[str, patterns.Pattern]:
 
 
 class _Judge:
-    def __init__(self, commands: list[shell.Command], edits: Sequence[str], folder: str, root: str) -> None:
-        self._folder, self._root = folder, root
+    def __init__(
+        self, commands: list[shell.Command], edits: Sequence[str], folder: str, root: str, has_left: bool
+    ) -> None:
+        self._folder, self._bounds = folder, Bounds(root)
+        self._has_left = has_left
         self._budget = Budget()
         self._commands = commands
         self._changes = [*dict.fromkeys(self._changes_by(edits))]
 
-    def denied_command(self, rule: Fact, denied: dict[str, patterns.Pattern]) -> str | None:
+    def denied_command(
+        self, rule: Fact, denied: dict[str, patterns.Pattern], holds_everywhere: bool
+    ) -> str | None:
         for text, pattern in denied.items():
             for command in self._commands:
                 self._budget.check()
                 found = next(filter(pattern.matches, (command.words, *command.wrappers)), None)
-                if found and (not rule.paths or self._runs_in(command, rule.paths)):
-                    return f"denies {_quoted(text)}, and so {_quoted(' '.join(found))}"
+                if not found or (rule.paths and not self._runs_in(command, rule.paths)):
+                    continue
+                if holds_everywhere or not self._runs_elsewhere(command):
+                    line = " ".join(found)
+                    return f"denies {_quoted(text)}" + (f", and so {_quoted(line)}" if line != text else "")
         return None
 
     def denied_change(self, rule: Fact) -> str | None:
         for path, may_be_folder, is_removal in self._changes if rule.deny_edit else ():
             self._budget.check()
             glob = globs.deciding_glob(rule.deny_edit, path)
-            if not glob and may_be_folder and os.path.isdir(os.path.join(self._root, path)):
+            if not glob and may_be_folder and os.path.isdir(os.path.join(self._bounds.root, path)):
                 glob = globs.deciding_glob(rule.deny_edit, f"{path}/")
                 glob = glob or (globs.glob_inside(rule.deny_edit, path) if is_removal else None)
             if glob:
@@ -92,24 +109,33 @@ class _Judge:
         folder = self._from_top(command.from_start(command.works_in))
         return folder is not None and globs.matches_folder(paths, folder)
 
+    def _runs_elsewhere(self, command: shell.Command) -> bool:
+        folder = self._absolute(command.from_start(command.works_in))
+        if self._has_left:
+            return folder is None or self._bounds.from_top(folder) is None
+        return folder is not None and self._bounds.is_in_another_repository(folder)
+
     def _changes_by(self, edits: Sequence[str]) -> Iterator[_Change]:
         yield from map(_Change, filter(None, map(self._from_top, edits)))
         for command in self._commands:
             removed = set(command.removes)
             for written in command.writes:
-                if path := self._from_top(command.from_start(written)):
+                whole = self._absolute(command.from_start(written)) or ""
+                path = whole and self._bounds.from_top(whole)
+                is_other_worktree = path == "." and os.path.realpath(whole) != self._bounds.root
+                if path and not is_other_worktree:  # to remove one changes nothing of the project
                     yield _Change(path, may_be_folder=True, is_removal=written in removed)
 
     def _from_top(self, path: str | None) -> str | None:
         """None for a path that is not known, or is outside the project."""
+        path = self._absolute(path)
+        return path and self._bounds.from_top(path)
+
+    def _absolute(self, path: str | None) -> str | None:
         self._budget.check()
         if path is None or len(path) > limits.DENIAL_PATH_CHARACTERS_MAX:
             return None
-        path = os.path.join(self._folder, path)
-        inside = os.path.relpath(path, self._root)
-        if inside.partition("/")[0] == "..":  # a link may lead into the project
-            inside = os.path.relpath(os.path.realpath(path), self._root)
-        return None if inside.partition("/")[0] == ".." else inside
+        return os.path.join(self._folder, path)
 
 
 def _quoted(text: str) -> str:

@@ -15,6 +15,7 @@ from atticd.engine.memory.entries import FactEntry, NoteEntry, place
 from atticd.engine.memory.reader import MemoryReader
 from atticd.server import limits
 from atticd.server.block.lines import Item
+from atticd.server.recall.bounds import Bounds
 from atticd.server.recall.chats import Project
 
 _GLOB = re.compile(r"[*?]")
@@ -31,10 +32,10 @@ def rules(memory: MemoryReader, project: Project) -> Iterator[FactEntry]:
 class Ties:
     """Answers for some absolute paths, which need not exist."""
 
-    def __init__(self, memory: MemoryReader, project: Project, paths: Iterable[str]) -> None:
+    def __init__(self, memory: MemoryReader, project: Project, paths: Sequence[str]) -> None:
         self._memory = memory
         self._project = project
-        self._from_top = [name for path in paths if (name := _from_top(path, project.root))]
+        self._from_top = names_in(project, paths)
         # Notes of `user`, and those about a file outside their project, name it in full.
         self._absolute = [os.path.join(project.root or "", name) for name in self._from_top]
         self._absolute = list(dict.fromkeys((*self._absolute, *paths)))
@@ -120,8 +121,10 @@ def named_in(prompt: str, memory: MemoryReader, project: Project, folder: str) -
     return [os.path.normpath(path) for path in paths]
 
 
-def _from_top(path: str, root: str | None) -> str | None:
-    return path[len(root) + 1 :] if root and path.startswith(f"{root}/") else None
+def names_in(project: Project, paths: Iterable[str]) -> list[str]:
+    """Those of the absolute paths that are inside the project, from its top."""
+    names = map(Bounds(project.root).from_top, paths) if project.root else ()
+    return [name for name in names if name and name != "."]
 
 
 def _distances(names: Sequence[str]) -> dict[str, int]:

@@ -16,6 +16,7 @@ from atticd.server import limits
 from atticd.server.block.lines import Item
 from atticd.server.block.subagent import rules_block
 from atticd.server.recall import chats, denials, failures, files, message, prompts
+from atticd.server.recall.bounds import Bounds
 from atticd.server.recall.chats import Chat, Project
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ class Moment:
         self._memory = server.store.memory
         self._chat = chat
         self._project = project
+        home = chat.home()
+        self._left_home = home if home and home.space != project.space and home.root != project.root else None
         self._event = event
         self._listener = chat.listeners[event.agent]
 
@@ -100,28 +103,34 @@ class Moment:
         return text
 
     def _refusal(self) -> str | None:
+        """The rules of a project that the shell has left still hold for that project's folders."""
+        for project in filter(None, (self._project, self._left_home)):
+            if refusal := self._broken_rule(project):
+                self._project = project
+                self._record(chats.REFUSAL, [refusal.rule.id])
+                return refusal.reason
+        return None
+
+    def _broken_rule(self, project: Project) -> denials.Refusal | None:
         event, memory = self._event, self._memory
-        denying = [fact for fact in files.rules(memory, self._project) if fact.ties and fact.ties.denies]
+        denying = [fact for fact in files.rules(memory, project) if fact.ties and fact.ties.denies]
         if not (denying and (event.command or event.edit)):
             return None
-        refusal = denials.broken_rule(
+        return denials.broken_rule(
             (memory.fact_at(fact.lsn) for fact in denying),
             event.command,
             event.edit,
             event.folder,
-            self._project.root,
+            project.root,
             key_of=lambda rule: memory.view(rule)["key"],
+            has_left=project is self._left_home,
         )
-        if refusal is None:
-            return None
-        self._record(chats.REFUSAL, [refusal.rule.id])
-        return refusal.reason
 
     async def _for_tool(self) -> str:
         event = self._event
         if event.after and event.output:
             space, command = self._project.space, event.command or ""
-            folder = os.path.relpath(event.folder, self._project.root or event.folder)
+            folder = Bounds(self._project.root or event.folder).from_top(event.folder) or event.folder
             search = failures.items_for(self._server, space, command, event.output, event.failed, folder)
             if text := self._tell(chats.FAILURE, await self._in_time(chats.FAILURE, search)):
                 return text
@@ -132,6 +141,8 @@ class Moment:
         paths, touched = self._paths(), self._listener.touched_files
         if not paths:
             return ""
+        if self._left_home and files.names_in(self._left_home, paths):
+            self._project = self._left_home
         rules = list(self._news(files.Ties(self._memory, self._project, paths).rules()))
         new_paths = [path for path in paths if path not in touched]
         notes = files.Ties(self._memory, self._project, new_paths).notes() if new_paths else iter(())
