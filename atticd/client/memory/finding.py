@@ -53,7 +53,7 @@ class Finding(Transport):
         return None if word is None else as_text(word)
 
     def note_related(self, id: str, *, count: int | None = None, close: bool = False) -> list[Record]:
-        """Open notes of its space that are most like it. With `close`, only those that say nearly the same."""
+        """Open notes of its space that are most like it. With `close`, only those that it may replace."""
         return as_records(self._read("NOTE", "RELATED", id, count=count, close=close))
 
     def context(

@@ -59,7 +59,7 @@ async def complete(client: Session, start: str, in_: Sequence[str] = ()) -> str 
     "readonly",
     "id [COUNT n] [CLOSE]",
     f"Gives the open notes of its space that are most like this one; {limits.RELATED_COUNT_DEFAULT} by default. "
-    "With CLOSE, only those that say nearly the same.",
+    "With CLOSE, only those that it may replace.",
 )
 async def note_related(
     client: Session, note_id: str, count: int = limits.RELATED_COUNT_DEFAULT, close: bool = False

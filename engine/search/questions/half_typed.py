@@ -11,6 +11,7 @@ from atticd.engine.search.words.completion import completions
 
 _SHORT_QUERY = re.compile(r"((?:\S+ ){0,2})([^\W\d_][^\W\d]{2,63})")
 _COMPLETIONS_MAX = 3
+_FIRST_HITS_READ = 5
 _HITS_READ_MAX = 50
 
 
@@ -20,15 +21,23 @@ def hits(sources: Sources) -> Iterator[Hit]:
     if not typed or sources.query.mode == "meaning" or all(w.common for w in analyser.query_words(typed[2])):
         yield from found
         return
-    first = list(islice(found, 1))
+    first = list(islice(found, _FIRST_HITS_READ))
     completed = _completed(sources, *typed.groups())
-    if first and analyser.has_word(sources.text(first[0]), typed[2]):
-        # It is a word in its own right, so longer ones come after, and cost nothing if the page is full by then.
+    if first and _is_whole(sources, first, typed[2]):
+        # Longer words come after, and cost nothing if the page is full by then.
         yield from chain(first, found, completed)
     elif first and _has_all(sources, first[0], typed[0]):
         yield from filter(None, chain.from_iterable(zip_longest(chain(first, found), completed)))
     else:
         yield from chain(completed, first, found)
+
+
+def _is_whole(sources: Sources, best: list[Hit], word: str) -> bool:
+    """Whether it is a word in its own right. "authe" has the stem of "auth", and yet is none."""
+    index, (stem, *_) = sources.words.index, analyser.terms(word).split()
+    if index and index.holders(stem) and word.lower() != f"{stem}e":
+        return True
+    return any(analyser.has_word(sources.text(hit), word) for hit in best)
 
 
 def _completed(sources: Sources, before: str, start: str) -> Iterator[Hit]:

@@ -84,7 +84,9 @@ class _Finder(NamedTuple):
             return [hit]
         later = self.around(Hit(new, moved=hit.score, score=hit.score), depth - 1)
         is_reversed = self.changes.claim(new).evidence_against(self.changes.claim(hit.entry))
-        return [*later, hit] if is_reversed else [hit, *later]
+        if is_reversed:
+            return [*later, hit]
+        return [hit] if self.sources.query.clear else [hit, *later]
 
     def _change_to(self, old: NoteEntry) -> NoteEntry | None:
         changes, live = self.changes, self.sources.live

@@ -11,6 +11,7 @@ from atticd.engine.search.words.word_search import WordSearch
 
 _TERMS_TRIED = 4
 _RECORDS_READ = 3  # for each term
+_OWN_COUNT_RECORDS_MAX = 20_000
 _UNINDEXED_RECORDS_READ = 256
 _ENDING_CHARACTERS_MAX = 6  # that stemming takes off
 
@@ -44,12 +45,11 @@ def _words_starting(words: WordSearch, start: str, wanted: Filter) -> list[str]:
     if index := words.index:
         # Terms are stems, so the word's may be longer than what is typed, or shorter.
         shorter = [begun[:-cut] for cut in range(1, min(_ENDING_CHARACTERS_MAX + 1, len(begun) - 1))]
-        terms = (
-            *index.commonest_starting(begun, wanted, _TERMS_TRIED),
-            *analyser.terms(begun).split(),
-            *shorter,
-        )
-        for term in filter(index.holders, dict.fromkeys(terms)):
+        # Counting within a space costs time for each of its records, and a large one has the store's words anyway.
+        is_small = live.sizes(wanted.space_ids)[0] <= _OWN_COUNT_RECORDS_MAX
+        longer = index.commonest_starting(begun, wanted if is_small else None, _TERMS_TRIED)
+        held = [*filter(index.holders, dict.fromkeys((*analyser.terms(begun).split(), *shorter)))]
+        for term in dict.fromkeys((*longer, *held[:_TERMS_TRIED])):
             lsns += [lsn for _, lsn in index.best({term: 1.0}, wanted, _RECORDS_READ) if lsn in live.entries]
     unindexed = islice(live.after(words.lsn), _UNINDEXED_RECORDS_READ)
     lsns += [entry.lsn for entry in unindexed if live.passes(entry, wanted)]

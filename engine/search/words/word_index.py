@@ -78,10 +78,10 @@ class WordIndex:
             found: Any = self._searcher.search(_all([_term(term), spaces]), 1)
             return int(found.count)
 
-    def commonest_starting(self, start: str, wanted: Filter, limit: int) -> list[str]:
+    def commonest_starting(self, start: str, wanted: Filter | None, limit: int) -> list[str]:
         """The terms with this start that most of the wanted records hold."""
         with _guarded():
-            among = _filtered(Clause.all_query(), wanted) if wanted.required else None
+            among = _filtered(Clause.all_query(), wanted) if wanted and wanted.required else None
             return [term for term, _ in self._searcher.terms_with_prefix("terms", start, among, limit)]
 
     def best(
