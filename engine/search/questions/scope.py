@@ -27,7 +27,7 @@ _SIGN_START = re.compile(
 )
 _WORK = r"(?:tasks?|bugs?|issues?|work|items?|todos?|tickets?)"
 _OPEN_WORK = re.compile(
-    rf"""\b(?:(?:left|remains?|remaining|still|needs?|next)\ to\ (?:do|be\ done|fix|finish)
+    rf"""\b(?:(?:left|remains?|remaining|still|needs?|next)\ to\ (?:do|be\ done|fix|finish)|needs\ doing
     |what(?:['’]?s|\ is|\ are|\ else\ is)\ (?:still\ )?(?:left|remaining|pending|outstanding|unfinished)
     |what(?:['’]?s|\ is)\ (?:still\ open|(?:next|open)(?=\W*$))|what\ remains|anything\ left(?=\W*$)
     |(?:open|pending|outstanding|remaining|unfinished|unresolved|known(?=\ bugs))\ {_WORK}
@@ -38,6 +38,7 @@ _OPEN_WORK = re.compile(
 _LAST_CHAT = re.compile(
     r"\b(?:le(?:ave|ft) off|where (?:were we|was i)|(?:last|previous) (?:time|session|chat))\b", re.IGNORECASE
 )
+_WHO_DID = re.compile(r"what (?:did|has|have|was|were) \S+ (?:been )?\S+(?: on| about)?\W*", re.IGNORECASE)
 # These ask what went on, and name no subject.
 _ACTIVITY = frozenset(
     analyser.terms(
@@ -69,6 +70,11 @@ class Scope(NamedTuple):
     states: tuple[str, ...] = ()
     name: str = ""  # the words by which a note may itself tell of that time
     is_relative: bool = True  # they meant another time when an older note was written
+
+    @property
+    def asks_what_was_done(self) -> bool:
+        """As "what did Codex do" does, whose answer need have none of its words."""
+        return _WHO_DID.fullmatch(self.subject) is not None
 
 
 def scope_of(text: str, zone: str | None) -> Scope | None:

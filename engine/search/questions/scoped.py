@@ -14,6 +14,7 @@ from atticd.engine.search.questions.sources import Sources, by_score, listed, sc
 from atticd.engine.search.ranking import Hit
 
 _OUTSIDE_SHARE = 0.5  # so a hit outside the scope must match twice as well
+_UNMATCHED_SCORE = 0.6
 _WEIGHED_HITS = 50
 _SORTED_BY_IMPORTANCE = 100
 _NAMING_SCORE = 0.93  # in a list, which puts such notes after its first three
@@ -27,7 +28,12 @@ def hits(sources: Sources, scope: Scope, search: Searching) -> Iterator[Hit]:
         return by_score(listed(_list(sources, inside)), listed(_naming(sources, scope), _NAMING_SCORE))
     if inside is None:
         return search()
-    return _favouring(sources, scope, inside, search)
+    found = _favouring(sources, scope, inside, search)
+    return (
+        by_score(found, listed(_list(sources, inside), _UNMATCHED_SCORE))
+        if scope.asks_what_was_done
+        else found
+    )
 
 
 def _narrowing(sources: Sources, scope: Scope) -> dict[str, Any] | None:

@@ -44,6 +44,7 @@ def test_a_question_about_a_time_alone_lists_that_period(library, wednesday):
         for query, expected in {
             "what did we do yesterday": [summary, decision, turn, told],
             "last week": [older],
+            "what did we deploy last week?": [older],
             "what did we decide since Monday?": [decision],
             "what happened between September 7 and Sept 9": [older],
             "what happened in April": [],
