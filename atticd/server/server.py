@@ -52,7 +52,7 @@ class Server:
         self.poller = Poller()
         self.committer = Committer(store.log, self.poller, self.fail, self._committed)
         indexing = Indexing(store)
-        self.queries = Queries(store.disk.folder, indexing)
+        self.queries = Queries(store.disk.folder, indexing, store.memory.catalog.erased_notes)
         self.chats = ActiveChats(store.disk.folder, store.memory)
         self.compactor = Compactor(store, self.committer, self.slowlog, self.accept, indexing, self.queries)
         self.team = TeamSync(store.disk.folder, settings.team_sync)

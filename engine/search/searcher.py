@@ -50,15 +50,15 @@ class Searcher:
         self.words = WordSearch(self.live, CacheFolder(folder, "words"))
         self.meaning = MeaningSearch(self.live, CacheFolder(folder, "vectors"), self.settings)
         self._changes = Changes(self.live)
-        self.load_uses()
+        self.uses = hints.load_uses(folder)
 
     @property
     def behind(self) -> bool:
         """Whether the last search met work that is the indexer's."""
         return bool(self.live.entries) and (self.meaning.stale or any(self.live.after(self.words.lsn)))
 
-    def load_uses(self) -> None:
-        self.uses = hints.load_uses(self._folder)
+    def add_uses(self, added: dict[str, hints.Use]) -> None:
+        self.uses = hints.add_uses(self._folder, added, self.live.memory.catalog.erased_notes)
 
     def refresh(self, rest: bool = False) -> None:
         """Lets go of replaced files. With `rest`, also of the model, which the next search loads again."""

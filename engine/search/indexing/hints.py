@@ -1,5 +1,6 @@
 """Small files beside the index that may be lost without harm."""
 
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -32,6 +33,17 @@ def load(index_folder: Path, name: str, shape: type[T]) -> T | None:
 
 def load_uses(index_folder: Path) -> dict[str, Use]:
     return load(index_folder, USES, dict[str, Use]) or {}
+
+
+def add_uses(index_folder: Path, added: Mapping[str, Use], forgotten: Container[str]) -> dict[str, Use]:
+    """Saves and gives the sum, without the notes that are forgotten."""
+    uses = load_uses(index_folder)
+    for record_id, (times, last_at) in added.items():
+        uses[record_id] = Use(times + (uses[record_id].times if record_id in uses else 0), last_at)
+    for record_id in [each for each in uses if each in forgotten]:
+        del uses[record_id]
+    save(index_folder, USES, uses)
+    return uses
 
 
 def save(index_folder: Path, name: str, hint: object) -> None:

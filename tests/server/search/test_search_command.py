@@ -17,6 +17,7 @@ from atticd.agent import saving
 from atticd.agent.place import locate
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.search_settings import missing_runtime
+from atticd.engine.search.indexing import hints
 from atticd.setup import doctor
 from support.searching import SPACE, prelude, real_model_folder
 from support.server import atticd, wait_until
@@ -223,3 +224,15 @@ def test_uses_are_counted_and_survive_a_restart(serve):
     server.restart()
     hits = memory.search("walrus", explain=True)
     assert [(hit["id"], hit["explain"]["use"] > 0) for hit in hits] == [(used, True), (other, False)]
+
+
+@pytest.mark.parametrize("searched", [False, True])
+def test_the_counts_of_uses_let_go_of_forgotten_notes(server, memory, searched):
+    kept, gone = (memory.execute("NOTE", "ADD", "user", text).decode() for text in ("walrus", "penguin"))
+    for note in (kept, gone):
+        memory.note_get(note)
+    memory.forget_note(gone)
+    if searched:  # then the search process saves them, and else the server does
+        memory.search("seal")
+    memory.execute("TIDY", "PLAN", "user")
+    assert list(hints.load_uses(server.folder / "index")) == [kept]

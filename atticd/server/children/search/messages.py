@@ -4,6 +4,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from atticd.engine.search.indexing.hints import Use
 from atticd.engine.search.query import Query
 
 T = TypeVar("T")
@@ -36,8 +37,8 @@ class PlanUndoing(Struct, tag=True):
     space: str
 
 
-class LoadUses(Struct, tag=True):
-    pass
+class AddUses(Struct, tag=True):
+    added: dict[str, Use]
 
 
 class Found(Struct):
@@ -64,7 +65,7 @@ class Erase(Struct, tag=True):
     pass
 
 
-Request = Find | Relate | Complete | PlanTidying | PlanUndoing | LoadUses | Refresh | WarmUp | Step | Erase
+Request = Find | Relate | Complete | PlanTidying | PlanUndoing | AddUses | Refresh | WarmUp | Step | Erase
 
 
 class Reply(Struct, Generic[T]):

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Container, Coroutine
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -29,19 +29,19 @@ class Queries(Service):
 
     section = "search"
 
-    def __init__(self, folder: Path, indexing: Indexing) -> None:
+    def __init__(self, folder: Path, indexing: Indexing, forgotten: Container[str]) -> None:
         self._indexing = indexing
         self._process = SearchProcess(folder)
-        self._uses = Uses(folder / INDEX_FOLDER)
+        self._uses = Uses(folder / INDEX_FOLDER, forgotten)
         self._active_at = self._warm_until = 0.0
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[object]] = set()
         self._resting: asyncio.Task[None] | None = None
 
     async def stop(self) -> None:
         for task in [*self._tasks, *([self._resting] if self._resting else [])]:
             task.cancel()
         await self._process.stop()
-        await self._uses.save()
+        await self._share_uses()
 
     def compacted(self) -> None:
         self._in_background(self._tell(messages.Refresh()))
@@ -105,23 +105,23 @@ class Queries(Service):
         finally:
             self._note_activity()
 
-    async def _tell(self, request: Request) -> None:
-        """Sends what only a running process needs to hear."""
+    async def _tell(self, request: Request) -> bool:
+        """Sends what only a running process needs to hear, and says whether one did."""
         if self._process.pid:
             with suppress(Refused):  # the next query meets the same trouble, and reports it
-                await self._process.ask(request, bool, limits.SEARCHER_SILENCE_SECONDS_MAX)
+                return await self._process.ask(request, bool, limits.SEARCHER_SILENCE_SECONDS_MAX)
+        return False
 
     async def _warm_up(self) -> None:
         with suppress(Refused):  # likewise
             await self._ask(messages.WarmUp(), bool)
 
-    def _in_background(self, work: Coroutine[None, None, None]) -> None:
+    def _in_background(self, work: Coroutine[None, None, object]) -> None:
         self._tasks.add(task := asyncio.get_running_loop().create_task(work))
         task.add_done_callback(self._tasks.discard)
 
     async def _share_uses(self) -> None:
-        if await self._uses.save():
-            await self._tell(messages.LoadUses())
+        await self._uses.save(lambda added: self._tell(messages.AddUses(added)))
 
     def _note_activity(self) -> None:
         self._active_at = time.monotonic()

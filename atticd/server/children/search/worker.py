@@ -88,8 +88,8 @@ class Worker:
                 return views.encode(self._planner(space).plan(days, importance))
             case messages.PlanUndoing(space):
                 return views.encode(self._planner(space).undo_plan())
-            case messages.LoadUses():
-                self._searcher.load_uses()
+            case messages.AddUses(added):
+                self._searcher.add_uses(added)
                 return True
             case messages.Refresh(rest):
                 self._searcher.refresh(rest)
