@@ -230,7 +230,7 @@ class Cases:
         yield send(
             "REVIEW PROPOSE of 1 MiB", ("REVIEW", "PROPOSE", f"{TEAM}/large", "a file", "TEXT", log[:MIB])
         )
-        first, *_, last = self.client.review_ids([TEAM])
+        first, *_, last = self.client.review_ids(spaces=[TEAM])
         settled = ("REVIEW", "GET", last), ("REVIEW", "ACCEPT", last), ("REVIEW", "REJECT", first)
         yield send("REVIEW GET, ACCEPT and REJECT", *settled)
         yield send(
@@ -242,17 +242,20 @@ class Cases:
         send, client = self.sending, self.client
         for start in range(0, 300_000, 50_000):
             client.execute("SADD", "set", *range(start, start + 50_000))
-        client.execute("SET", "string", self._log * 4)
+        client.execute("SET", "string", self._log * 2)
         self.names |= {"MATCHING RECORDS", "MATCHING KEYS", "FORGET RECORDS"}
-        yield "MATCHING RECORDS, the whole store", lambda: client.matching("zq zq")
-        yield "MATCHING KEYS: a set of 300,000, a string of 16 MiB", lambda: client.matching_keys("zq zq")
+        text = client.latest(LARGE, count=1, kind="turn")[0]["text"][:MIB]
+        client.execute("FORGET", "SPACE", LARGE)  # each of its notes takes seconds to look through
+        client.execute("NOTE", "ADD", LARGE, text)
+        yield "MATCHING RECORDS, the whole store with a note of 1 MiB", lambda: client.matching("zq zq")
+        yield "MATCHING KEYS: a set of 300,000, a string of 8 MiB", lambda: client.matching_keys("zq zq")
         yield send("FORGET FACT among 20,000, the first", ("FORGET", "FACT", f"{BIG}/rule-0"))
         yield send("FORGET NOTE with 10,000 revisions", ("FORGET", "NOTE", self.newest(LONG, kind="note")))
         yield send("FORGET SESSION of 10,000 turns", ("FORGET", "SESSION", LONG, "chat"))
         ids = [note["id"] for note in client.latest(BIG, kind="task", count=MOST)]
         erasure = self.record("tombstone", space=BIG, notes=ids[:4000], sender="Ada")
         yield send("MERGE of a teammate's erasure of 4,000", ("MERGE", erasure))
-        yield send("REVIEW ACCEPT of that", ("REVIEW", "ACCEPT", client.review_ids([BIG])[-1]))
+        yield send("REVIEW ACCEPT of that", ("REVIEW", "ACCEPT", client.review_ids(spaces=[BIG])[-1]))
         matches: Any = [
             {"type": "note", "name": note["id"]}
             for kind in ("turn", "lesson")

@@ -16,6 +16,7 @@ from atticd.engine import limits
 from atticd.engine.base.errors import Refused
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 
 class Errand(NamedTuple):
@@ -80,6 +81,23 @@ def result(key: Hashable, steps: Steps[T]) -> T:
     if isinstance(outcome := outcomes[key], Refused):
         raise outcome
     return cast(T, outcome)
+
+
+def kept(read: Callable[[K], T], key: K) -> T:
+    """Gives `read(key)`, for code that makes many such calls and cannot be cut into steps.
+
+    When they have taken long, the command is abandoned and run again, and finds their values waiting.
+    """
+    outcomes = interruptible.outcomes
+    if outcomes is None:
+        return read(key)
+    if (read, key) not in outcomes:
+        started = monotonic()
+        outcomes[read, key] = read(key)
+        if (seconds := outcomes.pop(kept, 0) + monotonic() - started) > 2 * limits.TURN_SECONDS:
+            raise Unfinished(Work(None, each(())))
+        outcomes[kept] = seconds
+    return cast(T, outcomes[read, key])
 
 
 def finish(steps: Steps[T]) -> T:

@@ -4,7 +4,7 @@ Of the built-in types, bytes and str are bulk strings; int, float and None are t
 tuple is an array; and a dict is a map.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 
@@ -56,3 +56,18 @@ def _one_line(text: str) -> bytes:
 
 OK = status("OK")
 NULL_ARRAY = Encoded(b"*-1\r\n", b"_\r\n")
+
+
+def in_pieces(reply: Any, size: int) -> Iterator[Any]:
+    """Gives replies that are written just as this one is, with its lists and long strings taken apart."""
+    if type(reply) is list:
+        yield Encoded(b"*%d\r\n" % len(reply))
+        for item in reply:
+            yield from in_pieces(item, size)
+    elif type(reply) is bytes and len(reply) > size:
+        yield Encoded(b"$%d\r\n" % len(reply))
+        for start in range(0, len(reply), size):
+            yield Encoded(reply[start : start + size])
+        yield Encoded(b"\r\n")
+    else:
+        yield reply

@@ -9,3 +9,4 @@ CLIENT_RESPAWN_SECONDS = 0.5  # between starts that found the folder locked
 CLIENT_TRIES_MAX = 3
 CLIENT_FORCE_AFTER_SECONDS = 2
 SERVER_LOG_BYTES_MAX = 1 * MIB  # past it the next start begins a new one
+MATCHES_FORGOTTEN_AT_ONCE = 1_000  # in one transaction, during which the server answers nobody else

@@ -15,6 +15,7 @@ UNAUTHENTICATED_SECONDS_MAX = 10
 CLIENTS_MAX = 10_000
 UNAUTHENTICATED_CLIENTS_MAX = 1_000  # past it the oldest is closed, so a flood locks nobody out
 UNREAD_REPLY_BYTES_MAX = 128 * KIB  # past it a client's further requests wait until it reads
+REPLY_PIECE_BYTES = 1 * MIB  # of a long reply, sent in one turn
 ALL_CLIENT_BUFFERS_BYTES_MAX = 1024 * MIB  # past it the client that holds most is closed
 READ_AHEAD_BYTES_MAX = 1 * MIB  # of a client that sends faster than its commands run
 COMMANDS_PER_TURN_MAX = 1_000  # then other clients get their turn

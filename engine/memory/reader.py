@@ -72,12 +72,6 @@ class MemoryReader(RecordReader):
         space = self.catalog.spaces_by_name.get(space_name)
         return self.catalog.timelines.get(space.id) if space else None
 
-    def prepare_recall(self, space_name: str) -> steps.Steps[None]:
-        """Builds the indexes that a chat in the space needs, for a caller that cannot be run again."""
-        yield from self.catalog.id_starts.build()
-        for timelines in filter(None, map(self.timelines, (space_name, USER))):
-            yield from timelines.prepare_recall()
-
     def setting(self, space_name: str, name: str) -> str | None:
         space = self.space(space_name)
         return space.settings[name][1] if space and name in space.settings else None

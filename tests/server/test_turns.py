@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from atticd.client import Client
+from atticd.client import limits as client_limits
 from atticd.engine.base.redact import MARK
 from support.decoding import files_holding
 from support.server import wait_until
@@ -87,6 +88,40 @@ def test_reads_give_the_same_in_turns_as_in_a_transaction(stepping):
         reply = waiting.read()
         assert reply and reply == at_once(client, *command), command
         waiting.call("CLIENT", "SETNAME", "done")
+
+
+def test_a_long_reply_arrives_whole_and_in_its_place(server):
+    client, texts = server.raw(), [f"{n} " + "plain words " * 60_000 for n in range(4)]
+    for text in texts:
+        client.call("NOTE", "ADD", SPACE, text, "SESSION", "chat")
+    for command in (("NOTE", "ADD", SPACE, "last"), ("LATEST", SPACE), ("CHAT", SPACE, "chat"), ("PING",)):
+        client.send(*command)
+    _, latest, chat, pong = (client.read() for _ in range(4))
+    assert [json.loads(note)["text"] for note in latest] == ["last", *reversed(texts)]
+    assert ([note["text"] for note in json.loads(chat)["notes"]], pong) == (texts, b"PONG")
+
+
+def test_a_pipeline_gives_way_as_soon_as_its_commands_have_taken_a_turn(start_server):
+    prelude = "from atticd.server import limits; limits.TURN_SECONDS_MAX = 0"
+    server = start_server(prelude=prelude)
+    clients = server.raw(), server.raw()
+    assert [client.call("PING") for client in clients] == [b"PONG"] * 2
+    server.process.send_signal(signal.SIGSTOP)
+    for client, text in zip(clients, "ab", strict=True):
+        client.socket.sendall(f"NOTE ADD {SPACE} {text}\r\n".encode() * 10)
+    server.process.send_signal(signal.SIGCONT)
+    assert all(client.read() for client in clients for _ in range(10))
+    order = "".join(json.loads(note)["text"] for note in clients[0].call("LATEST", SPACE))
+    assert "aaaaaa" not in order
+
+
+def test_many_matches_are_forgotten_in_parts(memory, monkeypatch):
+    monkeypatch.setattr(client_limits, "MATCHES_FORGOTTEN_AT_ONCE", 2)
+    for n in range(4):
+        memory.note_add(SPACE, f"walrus {n}")
+    memory.execute("SET", "key", "walrus")
+    assert memory.forget_matches(memory.matching("walrus") + memory.matching_keys("walrus")) == 5
+    assert memory.matching("walrus") == memory.matching_keys("walrus") == []
 
 
 def test_a_text_is_found_in_values_that_another_process_reads(stepping):

@@ -6,6 +6,7 @@ Teammates' records are erased only in this store, unless `everyone`.
 import json
 from collections.abc import Sequence
 
+from atticd.client import limits
 from atticd.client.commands import as_text, checked, once
 from atticd.client.memory.transport import Transport
 from atticd.client.records import Match
@@ -51,7 +52,12 @@ class Forgetting(Transport):
                 return [*found.values()]
 
     def forget_matches(self, matches: Sequence[Match], *, everyone: bool = False) -> int:
-        """Forgets what `matching` and `matching_keys` found, all or none. A space's own name stays."""
+        """Forgets what `matching` and `matching_keys` found, a thousand at a time. A space's own name stays."""
+        starts = range(0, max(len(matches), 1), limits.MATCHES_FORGOTTEN_AT_ONCE)
+        parts = (matches[start : start + limits.MATCHES_FORGOTTEN_AT_ONCE] for start in starts)
+        return sum(self._forget_together(part, everyone) for part in parts)
+
+    def _forget_together(self, matches: Sequence[Match], everyone: bool) -> int:
         kinds = ("note", "fact", "proposal")
         named = {f"{kind}s": [m["name"] for m in matches if m["type"] == kind] for kind in kinds}
         commands = [once("SPACE", "DEL", m["space"], m["name"]) for m in matches if m["type"] == "setting"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
+from atticd.engine import steps
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.sayings import instructions_in, is_filler
 from atticd.engine.memory.entries import NoteEntry
@@ -44,7 +45,7 @@ class TurnReader:
         return self._characters_left <= 0
 
     def note(self, entry: NoteEntry) -> Note:
-        note = self._memory.note_at(entry.lsn)
+        note = steps.kept(self._memory.note_at, entry.lsn)
         self._characters_left -= max(len(note.text), limits.HANDOFF_TURN_CHARACTERS_MIN)
         return note
 

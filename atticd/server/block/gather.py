@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cache
 from itertools import islice
 
+from atticd.engine import limits as engine_limits
+from atticd.engine import steps
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.kinds import CAPTURED, FIX, IMPORTANCE_DEFAULT, NOT_OTHER_NOTES, OPEN_WORK, RETIRED
 from atticd.engine.base.names import now_ms
@@ -91,7 +93,7 @@ class Gatherer:
         relevant: Collection[str] = (),
         loaded: Collection[str] = (),
     ) -> Contents:
-        every_rule, total = self._rules(relevant)
+        every_rule, total, self._unread_characters = steps.result("rules", self._rules(relevant))
         untold = [rule for rule in every_rule if rule["id"] not in loaded]
         due = [rule for rule in untold if not (recalls and _comes_at_a_touch(rule)) or rule["id"] in relevant]
         rules = due[: self._rules_max]
@@ -133,23 +135,28 @@ class Gatherer:
         heading = "Rules deleted on one machine while changed on another"
         return Section("conflicts", heading, 0.1, plain=[*islice(lines, base_limits.LISTED_ITEMS_MAX)])
 
-    def _rules(self, relevant: Collection[str]) -> tuple[list[Item], int]:
-        """The rules, ranked, and how many there are."""
+    def _rules(self, relevant: Collection[str]) -> steps.Steps[tuple[list[Item], int, int]]:
+        """The rules, ranked, how many there are, and how much more may be read."""
 
-        def promise(named: tuple[str, FactEntry]) -> tuple[bool, bool, bool, int]:
+        def promise(name: str, fact: FactEntry) -> tuple[bool, bool, bool, int]:
             """What RAM tells of a rule's rank. An imported rule's name has its file as a further part."""
-            name, fact = named
             is_teammates = fact.author_of(fact.versions[-1]) is not None
             return is_teammates, fact.id not in relevant, name.count("/") > 1, -fact.lsn
 
         total, chosen = 0, []
         for space in filter(None, map(self._memory.space, self._spaces)):
-            live = [(name, fact) for name, fact in space.facts.items() if fact.live]
-            total += len(live)
-            chosen += heapq.nsmallest(_RULES_READ_MAX, map(promise, live))
+            facts, names, best = space.facts, [*space.facts], list[tuple[bool, bool, bool, int]]()
+            for start in range(0, len(names), engine_limits.STEP_ENTRIES):
+                part = names[start : start + engine_limits.STEP_ENTRIES]
+                live = [promise(name, fact) for name in part if (fact := facts.get(name)) and fact.live]
+                total += len(live)
+                best = sorted(best + live)[:_RULES_READ_MAX]
+                yield None
+            chosen += best
         lsns = [-each[-1] for each in sorted(chosen)]
-        read = dict(zip(lsns, self._read(lsns), strict=False))
-        return ranking.ranked([read[lsn] for lsn in sorted(read, reverse=True)], relevant), total
+        read = dict(zip(lsns, (yield from steps.each(self._read(lsns))), strict=False))
+        ranked = ranking.ranked([read[lsn] for lsn in sorted(read, reverse=True)], relevant)
+        return ranked, total, self._unread_characters
 
     def _relevant(self, ids: Sequence[str]) -> Section:
         notes = filter(None, map(self._memory.catalog.notes.get, ids))
@@ -216,18 +223,16 @@ class Gatherer:
     ) -> Section:
         chosen = [note for note in notes if note.id not in self._taken]
         self._taken.update((note.id, note) for note in chosen)
-        return Section(name, heading, share, self._read(note.lsn for note in chosen), total or len(chosen))
+        return Section(name, heading, share, [*self._read(note.lsn for note in chosen)], total or len(chosen))
 
-    def _read(self, lsns: Iterable[int]) -> list[Item]:
-        """Stops early among huge texts, which would hold up every other client."""
-        items: list[Item] = []
+    def _read(self, lsns: Iterable[int]) -> Iterator[Item]:
+        """Stops early among huge texts, which would make the chat wait."""
         for lsn in lsns:
-            if items and self._unread_characters < 0:
-                break
-            record = self._memory.revision_at(lsn)
+            record = steps.kept(self._memory.revision_at, lsn)
             self._unread_characters -= len(record.text or "")
-            items.append(self._memory.view(record))
-        return items
+            yield self._memory.view(record)
+            if self._unread_characters < 0:
+                return
 
 
 def _joined(warnings: Mapping[str, str], conflicts: Iterable[tuple[str, str | None]]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from atticd.engine.base.errors import SyncFailed
 from atticd.protocol.inline import ProtocolError
 from atticd.protocol.replies import ReplyTooLarge
 from atticd.protocol.requests import Outline, RequestParser
-from atticd.protocol.values import error
+from atticd.protocol.values import error, in_pieces
 from atticd.server import limits
 from atticd.server.dispatch.session import Session
 from atticd.server.server import Server
@@ -127,7 +127,7 @@ class Connection:
         """Runs requests for one turn, and says whether it stopped for want of a whole one."""
         session, log, replies, parser = self.session, self._log, self._replies, self._parser
         count = 0
-        turn_ends_at = 0.0
+        turn_ends_at = session.timed_seconds = 0.0
         try:
             while self._held_bytes + replies.size() <= _UNREAD_REPLY_BYTES_MAX and not session.closing:
                 outline = parser.outline()
@@ -155,6 +155,8 @@ class Connection:
                     self._write(reply)
                 if not self._trusted and session.authenticated:
                     self._trust()
+                if session.timed_seconds > _TURN_SECONDS_MAX:
+                    break
                 if count & 15 == 2:  # the clock is read for pipelines only, and now and then
                     now = monotonic()
                     if count == 2:
@@ -199,9 +201,13 @@ class Connection:
             return
         finally:
             waiting.close()
-        self._task = None
         self._reveals = self._log.lsn > self._log.durable_lsn
-        self._write(reply)
+        for piece in in_pieces(reply, limits.REPLY_PIECE_BYTES):
+            if self._replies.size() >= limits.REPLY_PIECE_BYTES:
+                self._deliver()
+                await asyncio.sleep(0)
+            self._write(piece)
+        self._task = None
         self._advance()
 
     def _deliver(self) -> None:

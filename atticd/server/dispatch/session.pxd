@@ -20,6 +20,7 @@ cdef class Session:
     cdef public Command last_command
     cdef Command _get, _set
     cdef public bint authenticated, closing
+    cdef public double timed_seconds
 
     @cython.locals(found=Command)
     cpdef execute(self, list args)

@@ -48,6 +48,7 @@ class Session:
         self.transaction: Transaction | None = None
         self.watch = Watch()
         self.takes_turns = server is not None  # long commands let others run meanwhile; not within EXEC
+        self.timed_seconds = 0.0  # that its slower commands have taken in this turn
         self.closing = False  # once the replies so far are sent
         self.last_command: Command | None = None  # None if the last request ran nothing
         self.started_at = time.monotonic()
@@ -117,8 +118,10 @@ class Session:
         try:
             return found.handler(self, args)
         finally:
+            seconds = time.perf_counter() - started
+            self.timed_seconds += seconds
             if self.slowlog is not None:
-                self.slowlog.note(found, args, time.perf_counter() - started, self.address, self.name)
+                self.slowlog.note(found, args, seconds, self.address, self.name)
 
     def _queue(self, transaction: Transaction, found: Command, args: list[bytes]) -> Encoded:
         if "no_multi" in found.flags:

@@ -3,34 +3,40 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial, wraps
+from functools import wraps
+from types import CoroutineType
 from typing import Any, TypeVar, cast
 
-from atticd.engine.base.errors import Corrupt, Refused
-from atticd.engine.steps import LATER, Outcomes, Steps, Unfinished, Work, interruptible
-from atticd.engine.steps import finish as finish_at_once
+from atticd.engine.base.errors import Corrupt
+from atticd.engine.steps import LATER, Outcomes, Unfinished, Work, interruptible
 
 T = TypeVar("T")
-Handler = Callable[[Any, list[bytes]], Any]
+Handler = Callable[[Any, Any], Any]
 
 
 def in_turns(handler: Handler) -> Handler:
     """Lets a handler use `steps.result` without holding up other clients, where its session allows that."""
 
     @wraps(handler)
-    def run(session: Any, args: list[bytes], outcomes: Outcomes | None = None) -> Any:
+    def run(session: Any, args: Any, outcomes: Outcomes | None = None) -> Any:
         if not session.takes_turns:
             return handler(session, args)
         interruptible.outcomes = known = {} if outcomes is None else outcomes
         try:
             return handler(session, args)
         except Unfinished as unfinished:
-            again, generation = partial(run, session, args, known), session.store.segments.manifest.generation
-            return _run_again(session, unfinished.work, known, again, generation)
+            generation = session.store.segments.manifest.generation
+            return _run_again(run, session, args, unfinished.work, known, generation)
         finally:
             interruptible.outcomes = None
 
     return run
+
+
+async def call(session: Any, part: Callable[[], T]) -> T:
+    """Does the same for a part of a handler that is a coroutine. The part may be run several times."""
+    value = in_turns(lambda *_: part())(session, None)
+    return cast(T, await value if type(value) is CoroutineType else value)
 
 
 @contextmanager
@@ -43,27 +49,16 @@ def none_taken(session: Any) -> Iterator[None]:
         session.takes_turns = before
 
 
-async def finish(session: Any, steps: Steps[T]) -> T:
-    """The counterpart of `steps.result` for a handler that is a coroutine."""
-    if not session.takes_turns:
-        return finish_at_once(steps)
-    if not (work := Work(None, steps)).take_turn():
-        await _take_turns(session, work)
-    if isinstance(work.outcome, Refused):
-        raise work.outcome
-    return cast(T, work.outcome)
-
-
 async def _run_again(
-    session: Any, work: Work, outcomes: Outcomes, run: Callable[[], Any], generation: int
+    run: Callable[..., Any], session: Any, args: Any, work: Work, outcomes: Outcomes, generation: int
 ) -> Any:
     await _take_turns(session, work)
     # A read can come upon a record that was forgotten and erased since it began. Then it starts afresh.
     if not (isinstance(work.outcome, Corrupt) and session.store.segments.manifest.generation > generation):
         outcomes[work.key] = work.outcome
-    reply = run()
+    reply = run(session, args, outcomes)
     session.log.end_command()
-    return await reply if asyncio.iscoroutine(reply) else reply
+    return await reply if type(reply) is CoroutineType else reply
 
 
 async def _take_turns(session: Any, work: Work) -> None:

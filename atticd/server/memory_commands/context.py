@@ -13,6 +13,7 @@ from atticd.engine.search.query import Query
 from atticd.server import limits
 from atticd.server.block.gather import Gatherer
 from atticd.server.block.layout import render
+from atticd.server.dispatch import turns
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
 from atticd.server.memory_commands import repositories
@@ -121,4 +122,4 @@ async def _reply_about(
     relevant: Sequence[str] = ()
     with suppress(Refused):  # a chat gets its rules, whatever state search is in
         relevant = (await asker.server.queries.find(query)).ids
-    return reply(relevant)
+    return await turns.call(asker, lambda: reply(relevant))

@@ -62,10 +62,10 @@ async def filtered_latest(
     states = (state,) if state else STATES
     query = Query("", (space,), count, order="newest", kinds=(*kinds,), states=states, **fields)
     ids = (await client.server.queries.find(query)).ids
-    entries = filter(
-        None, map(memory.catalog.notes.get, ids)
-    )  # lazy, so what is forgotten meanwhile is left out
-    return await turns.finish(client, pages.gathered(memory.json(entry.lsn) for entry in entries))
+    notes = memory.catalog.notes
+    return await turns.call(
+        client, lambda: pages.records(memory, [notes[id].lsn for id in ids if id in notes])
+    )
 
 
 def _bound(what: str, given: str, zone: tzinfo | None) -> int:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from heapq import nlargest
+from io import BytesIO
 from itertools import islice
 from typing import Any
 
@@ -120,7 +121,13 @@ def chat(
 
 def _with_notes(memory: MemoryReader, page: dict[str, int], lsns: list[int]) -> steps.Steps[bytes]:
     notes = yield from pages.gathered(map(memory.json, lsns))
-    return views.encode({**page, "notes": [*map(Raw, notes)]})
+    encoded = BytesIO()  # the whole can be too large to copy in one step
+    encoded.write(views.encode(page).removesuffix(b"}") + b',"notes":[')
+    for number, note in enumerate(notes):
+        encoded.writelines((b"," * bool(number), note))
+        yield None
+    encoded.write(b"]}")
+    return encoded.getvalue()
 
 
 def _chat_ends(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from atticd.engine import steps
 from atticd.engine.base.errors import NotFound, Refused
 from atticd.engine.base.name_checks import check_name
 from atticd.engine.memory import views
@@ -15,7 +16,7 @@ from atticd.server.dispatch import turns
 from atticd.server.dispatch.session import Session
 from atticd.server.dispatch.table import memory_command
 from atticd.server.memory_commands.pages import checked_count
-from atticd.server.recall import chats, message, prompts
+from atticd.server.recall import chats, files, message, prompts
 from atticd.server.recall.chats import Chat, Project
 from atticd.server.recall.ledger import Ledger, Telling
 from atticd.server.recall.moments import Event, Moment
@@ -52,8 +53,10 @@ async def recall_moment(
         return None
     project = chat.project_for(project)
     asker.server.queries.keep_warm()
-    await turns.finish(asker, asker.memory.prepare_recall(project.space))
-    return views.encode(await Moment(asker.server, chat, project, Event(folder, **event)).answer())
+    await turns.call(
+        asker, lambda: steps.result("indexes", files.prepare(asker.memory, project, space is not None))
+    )
+    return views.encode(await Moment(asker, chat, project, Event(folder, **event)).answer())
 
 
 @memory_command(

@@ -13,6 +13,7 @@ from atticd.engine.base import globs
 from atticd.engine.base.spaces import RENAMED_FILES, USER
 from atticd.engine.memory.entries import FactEntry, NoteEntry, place
 from atticd.engine.memory.reader import MemoryReader
+from atticd.engine.steps import Steps
 from atticd.server import limits
 from atticd.server.block.lines import Item
 from atticd.server.recall.bounds import Bounds
@@ -27,6 +28,16 @@ def rules(memory: MemoryReader, project: Project) -> Iterator[FactEntry]:
     """Those of the project and of the person that have paths, files or denials."""
     for space in filter(None, map(memory.space, dict.fromkeys((project.space, USER)))):
         yield from (fact for fact in space.facts.values() if fact.ties and fact.live)
+
+
+def prepare(memory: MemoryReader, project: Project, with_globs: bool) -> Steps[None]:
+    """Does ahead what is slow the first time, since a moment cannot be run again."""
+    yield from memory.catalog.id_starts.build()
+    for timelines in filter(None, map(memory.timelines, (project.space, USER))):
+        yield from timelines.prepare_recall()
+    for ties in [fact.ties for fact in rules(memory, project) if fact.ties] if with_globs else ():
+        globs.compile_ahead(ties.paths)
+        yield None
 
 
 class Ties:

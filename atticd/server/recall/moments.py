@@ -6,7 +6,7 @@ from collections.abc import Coroutine, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from atticd.engine.base import shell
 from atticd.engine.base.errors import Refused
@@ -15,12 +15,11 @@ from atticd.engine.base.sayings import is_filler
 from atticd.server import limits
 from atticd.server.block.lines import Item
 from atticd.server.block.subagent import rules_block
+from atticd.server.dispatch import turns
+from atticd.server.dispatch.session import Session
 from atticd.server.recall import chats, denials, failures, files, message, prompts
 from atticd.server.recall.bounds import Bounds
 from atticd.server.recall.chats import Chat, Project
-
-if TYPE_CHECKING:
-    from atticd.server.server import Server
 
 Answer = dict[Literal["text", "deny"], str]
 
@@ -47,9 +46,10 @@ class Event:
 
 
 class Moment:
-    def __init__(self, server: "Server", chat: Chat, project: Project, event: Event) -> None:
-        self._server = server
-        self._memory = server.store.memory
+    def __init__(self, asker: Session, chat: Chat, project: Project, event: Event) -> None:
+        self._asker = asker
+        self._server = asker.server
+        self._memory = asker.memory
         self._chat = chat
         self._project = project
         home = chat.home()
@@ -60,7 +60,7 @@ class Moment:
     async def answer(self) -> Answer:
         event = self._event
         if event.subagent:
-            text = self._for_subagent()
+            text = await self._for_subagent()
         elif event.prompt is not None:
             text = await self._for_prompt(event.prompt)
         elif not event.after and (reason := self._refusal()):
@@ -71,10 +71,12 @@ class Moment:
             text = "" if event.denyonly else await self._for_tool()
         return {"text": text} if text else {}
 
-    def _for_subagent(self) -> str:
+    async def _for_subagent(self) -> str:
         if self._event.agent and self._listener.block:  # an editor may run two apps' hooks
             return ""
-        text, ids = rules_block(self._memory, self._project.space, recalls=True)
+        text, ids = await turns.call(
+            self._asker, lambda: rules_block(self._memory, self._project.space, recalls=True)
+        )
         if text and self._event.agent:
             self._record(chats.SUBAGENT, ids)
         return text
