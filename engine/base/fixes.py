@@ -23,7 +23,7 @@ class FixDetails(Struct, omit_defaults=True):
     added: list[str] = []
     folder: str | None = None  # where it failed, if the change makes sense only there
     path: str = ""  # of the line, which led nowhere
-    is_narrow: bool = False  # only the file that was run was edited, which tells nothing about other work
+    is_narrow: bool = False  # it tells nothing about other work, as when only the script that ran was edited
 
 
 def doing_of(line: str) -> list[str]:

@@ -17,6 +17,8 @@ from atticd.transfer import limits
 from atticd.transfer.fixes.learner import Fix, Steps
 from atticd.transfer.job import Job, Source
 
+_NO_FILE = "no such file"
+
 
 class FixNote(NamedTuple):
     note: NewNote
@@ -49,6 +51,8 @@ def meta_of(fix: Fix) -> dict[str, Any]:
     if path := _wrong_path(fix):
         details.path = _cut(path)
         details.folder, details.remedy = _cut(fix.failed.folder), _remedy(Steps(fix.steps.commands))
+    elif _NO_FILE in fix.error.signature and not fix.steps:  # the line found its file from another folder
+        details.folder, details.is_narrow = _cut(fix.failed.folder), True
     elif fix.failed.work.spelt != fix.passed.work.spelt:
         details.swapped, details.remedy = True, digest(fix.passed.work.spelt)
     elif not fix.steps:
@@ -83,7 +87,7 @@ def store(job: Job, source: Source, fixes: Sequence[FixNote]) -> None:
 def _wrong_path(fix: Fix) -> str | None:
     """The path that the error says leads nowhere, if the line that passed has it no more."""
     gone = set(fix.failed.line.split()) - set(fix.passed.line.split()) - {fix.failed.work.spelt}
-    named = re.split(r"[\s'\":]", fix.error.line) if "no such file" in fix.error.signature else ()
+    named = re.split(r"[\s'\":]", fix.error.line) if _NO_FILE in fix.error.signature else ()
     return min(gone.intersection(named), default=None)
 
 

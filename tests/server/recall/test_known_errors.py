@@ -105,6 +105,8 @@ def test_a_wrong_path_or_an_edit_of_the_script_is_told_only_for_the_like(learn, 
     absent = "python: can't open file '{}': [Errno 2] No such file or directory".format
     learn(ran("python old/a.py", absent("old/a.py"), 2), ran("python new/a.py"))
     learn(ran("python a.py", "KeyError: 'currency'", 1), edited(shop / "a.py"), ran("python a.py"))
+    learn(ran("python c.py", absent("c.py"), 2), ran("cd tools && python3 c.py"))
+    assert "cd tools" in told("python c.py", absent("c.py"))[0]
     assert "as `python new/a.py`" in told("python old/b.py", absent("old/b.py"))[0]
     assert "after editing a.py" in told("python a.py", "KeyError: 'currency'")[0]
     assert told("python b.py", absent("b.py")) == told("python b.py", "KeyError: 'currency'") == []
