@@ -187,3 +187,4 @@ def test_what_ended_an_error_is_learnt_and_told_in_the_next_chat(desk, app):
         f"`sh build.sh` failed with `{ERROR}`. It passed after running `mkdir cache`, and editing notes.txt."
     )
     assert [request.count(fix) for request in desk.model.requests[:2]] == [0, 1]
+    wait_until(lambda: len(desk.said()) == 4)  # or a late capture would start the server again
