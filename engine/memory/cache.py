@@ -58,7 +58,8 @@ class RecordCache:
             self._evict()
         if 2 * self._count > self._mask:
             self._grow()
-        self._fill(self._slot(key), key, _digest(value), value, False)
+        # What an encoder returns can take half as much room again as its length. A copy takes none extra.
+        self._fill(self._slot(key), key, _digest(value), b"".join((value, b"")), False)
         self.used_bytes += size
         self._count += 1
 

@@ -1,7 +1,9 @@
 import random
+import tracemalloc
 from array import array
 
 import pytest
+from msgspec import msgpack
 
 from atticd.engine.base.errors import Corrupt
 from atticd.engine.memory.cache import RecordCache
@@ -72,3 +74,14 @@ def test_a_value_that_would_crowd_out_the_rest_is_not_kept():
     cache.put(2, b"old")
     cache.put(2, bytes(9000))
     assert held(cache, [1, 2]) == {1: b"small"}
+
+
+def test_it_takes_no_more_memory_than_its_bound():
+    tracemalloc.start()
+    try:
+        cache = RecordCache(1_000_000)
+        for key in range(1, 1000):
+            cache.put(key, msgpack.encode([key, "text " * 500]))
+        assert tracemalloc.get_traced_memory()[0] < 1_000_000
+    finally:
+        tracemalloc.stop()
