@@ -1,6 +1,6 @@
 cimport cython
 
-from atticd.engine.base cimport raw_in_c as raw
+cimport atticd.engine.base.raw_in_c as raw
 
 cdef Py_ssize_t _SEAL_BYTES
 cdef object _digest

@@ -1,6 +1,6 @@
 cimport cython
 
-from atticd.engine.base cimport raw_in_c as raw
+cimport atticd.engine.base.raw_in_c as raw
 from atticd.protocol.values cimport Encoded
 
 cdef Py_ssize_t _BUFFER_BYTES_MAX

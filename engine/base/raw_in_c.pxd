@@ -1,4 +1,5 @@
-# The C forms of raw.py. A hot module's .pxd file takes them with `cimport raw_in_c as raw`.
+# The C forms of raw.py. A hot module's .pxd file takes them with `cimport atticd.engine.base.raw_in_c as raw`.
+# Cython does not count the `from … cimport … as` form as a dependency, so an edit here would rebuild nothing.
 
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize

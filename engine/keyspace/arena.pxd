@@ -1,6 +1,6 @@
 cimport cython
 
-from atticd.engine.base cimport raw_in_c as raw
+cimport atticd.engine.base.raw_in_c as raw
 from atticd.engine.checksum cimport unseal_in
 
 cdef Py_ssize_t _OFFSET_BITS, _PAGE_BYTES, _OFFSET_MASK, _SHARING_BYTES_MAX, _HEADER_BYTES, _PREFETCH_BYTES

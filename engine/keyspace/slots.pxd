@@ -1,6 +1,6 @@
 cimport cython
 
-from atticd.engine.base cimport raw_in_c as raw
+cimport atticd.engine.base.raw_in_c as raw
 from atticd.engine.keyspace.arena cimport Arena
 
 ctypedef Py_ssize_t word

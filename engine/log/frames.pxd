@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from atticd.engine.base cimport raw_in_c as raw
+cimport atticd.engine.base.raw_in_c as raw
 
 cdef Py_ssize_t _RECORD_HEADER_BYTES
 cdef object _digest

@@ -1,6 +1,6 @@
 cimport cython
 
-from atticd.engine.base cimport raw_in_c as raw
+cimport atticd.engine.base.raw_in_c as raw
 
 ctypedef unsigned long long word
 
