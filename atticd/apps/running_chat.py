@@ -29,8 +29,8 @@ def announce(store: Path, app: str, chat: str) -> None:
     with suppress(OSError):
         store.mkdir(mode=0o700, parents=True, exist_ok=True)
         (store / FOLDER).mkdir(mode=0o700, exist_ok=True)
-        for old in (store / FOLDER).glob("*.*.*"):
-            if not _is_alive(old.name.partition(".")[0]):
+        for old in (store / FOLDER).iterdir():
+            if old.name.count(".") >= 2 and not _is_alive(old.name.partition(".")[0]):
                 old.unlink(missing_ok=True)
         draft = store / FOLDER / f"{os.getpid()}.{app}.draft"
         replace_file(_note_path(store, app), chat.encode(errors="replace"), draft=draft)

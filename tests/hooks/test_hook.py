@@ -153,3 +153,4 @@ def test_it_loads_none_of_the_slow_libraries(server, shop):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "hiredis" in loaded
     assert not loaded & {"typer", "rich", "mcp", "msgspec", "numpy", "asyncio", "tomlkit", "tomllib"}
+    assert not loaded & {"dataclasses", "datetime", "hashlib", "inspect", "logging", "socket"}
