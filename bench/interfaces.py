@@ -23,7 +23,7 @@ from bench.interfaces_rig import SPACE, Adapter, Rig, kept, rigged
 
 SIZES = {"small": (200, 10, 0), "large": (50_000, 200, 2_000)}  # notes, rules, packages
 INTERFACES = ("RESP", "Python", "Embedded", "CLI", "MCP", "Hook", "Studio")
-CELL_SECONDS, CALLS_MIN, CALLS_MAX, SLOW_SECONDS = 0.1, 3, 30, 0.5
+CELL_SECONDS, CALLS_MIN, CALLS_MAX, SLOW_SECONDS = 0.2, 3, 30, 0.5
 
 Call = Callable[[Any], object]
 
@@ -245,7 +245,7 @@ def milliseconds(feature: Feature, interface: str) -> float:
 
 
 def rounded(value: float) -> str:
-    return f"{value:,.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 0.095 else f"{value:.2f}"
+    return f"{value:,.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 0.95 else f"{value:.1g}"
 
 
 def main(folders: dict[str, Path], only: str, scratch: Path) -> None:

@@ -8,7 +8,6 @@ from atticd.client.commands import as_records, as_text, options, pairs
 from atticd.client.filters import Filters, filter_options
 from atticd.client.memory.transport import Transport
 from atticd.client.records import Block, Record
-from atticd.engine.base.times import local_offset
 
 
 class Finding(Transport):
@@ -34,6 +33,8 @@ class Finding(Transport):
 
         With filters and no query it lists the newest.
         """
+        from atticd.engine.base.times import local_offset  # the start hook has no need of `datetime`
+
         ranking = options(
             count=count,
             offset=offset,
