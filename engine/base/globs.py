@@ -44,7 +44,7 @@ def glob_inside(globs: Sequence[str], folder_from_top: str) -> str | None:
 def check(what: str, glob: str) -> None:
     """Refuses a glob that could never match."""
     if _compiled(glob) is None:
-        problem = "it has too many stars" if _is_too_slow(glob) else "it is not a glob that can match a file"
+        problem = "it has too many stars" if has_too_many_stars(glob) else "it is not a glob that can match a file"
         raise Refused(f"{what} {glob[:100]!r}: {problem}")
 
 
@@ -60,7 +60,7 @@ def _with_any_name(glob: str) -> list[str]:
     return [glob, f"{folder}{slash}*"]
 
 
-def _is_too_slow(glob: str) -> bool:
+def has_too_many_stars(glob: str) -> bool:
     """Each further star multiplies the steps that a regular expression may take to fail."""
     stars = [len(_STARS.findall(name)) for name in glob.split("/")]
     if glob.count("**") > limits.GLOB_DOUBLE_STARS_MAX:
@@ -72,7 +72,7 @@ def _is_too_slow(glob: str) -> bool:
 def _compiled(glob: str) -> "Pattern | None":
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    if _is_too_slow(glob):
+    if has_too_many_stars(glob):
         return None
     try:  # in a .gitignore a leading # starts a comment
         pattern = GitIgnoreSpecPattern(f"\\{glob}" if glob.startswith("#") else glob)

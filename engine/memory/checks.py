@@ -111,6 +111,8 @@ def _clean_fact(fact: Fact) -> Fact:
         fact.deny = _clean_all(fact, "DENY", fact.deny, base_limits.NAME_BYTES_MAX)
         for command in fact.deny:
             patterns.compiled(command)
+        for glob in fact.paths:
+            globs.check("cannot deny commands in", glob)
     if fact.deny_edit:
         fact.deny_edit = _clean_all(fact, "DENYEDIT", fact.deny_edit, limits.PATH_BYTES_MAX)
         for glob in fact.deny_edit:

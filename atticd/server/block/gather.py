@@ -8,6 +8,7 @@ from itertools import islice
 
 from atticd.engine import limits as engine_limits
 from atticd.engine import steps
+from atticd.engine.base import globs
 from atticd.engine.base import limits as base_limits
 from atticd.engine.base.kinds import CAPTURED, FIX, IMPORTANCE_DEFAULT, NOT_OTHER_NOTES, OPEN_WORK, RETIRED
 from atticd.engine.base.names import now_ms
@@ -252,5 +253,7 @@ def _note_conflict(note: Item) -> str | None:
 
 
 def _comes_at_a_touch(rule: Item) -> bool:
-    """A rule that recall would have to cut stays in the block."""
-    return "paths" in rule and not is_cut(rule["text"], limits.RECALL_RULE_BYTES_MAX)
+    """A rule that recall would have to cut, or whose globs it cannot match, stays in the block."""
+    if "paths" not in rule or is_cut(rule["text"], limits.RECALL_RULE_BYTES_MAX):
+        return False
+    return not any(map(globs.has_too_many_stars, rule["paths"]))

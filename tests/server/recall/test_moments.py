@@ -8,6 +8,7 @@ import pytest
 
 from atticd.agent.chat import start_block
 from atticd.client.commands import options
+from atticd.engine.base.errors import Refused
 from atticd.engine.base.names import now_ms
 from atticd.server import limits
 from support.server import wait_until
@@ -294,3 +295,10 @@ def test_a_damaged_or_old_ledger_costs_only_a_repeat(memory, moment, server):
     server.restart()
     assert LESSON in moment("cut", read=SESSIONS)
     wait_until(lambda: [each["chat"] for each in memory.recalled()] == ["cut"])
+
+
+def test_a_glob_with_too_many_stars_keeps_its_rule_in_the_block_and_takes_no_denial(memory, shop):
+    memory.fact_set(f"{SPACE}/stars", "A starry rule.", paths=["a*b*c*d*e*f"])
+    assert "A starry rule." in start_block(memory, shop, "chat", recalls=True)
+    with pytest.raises(Refused, match="too many stars"):
+        memory.fact_set(f"{SPACE}/stars", "A starry rule.", paths=["a*b*c*d*e*f"], deny=["npm test"])
