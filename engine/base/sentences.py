@@ -22,6 +22,9 @@ _NOT_PROSE = re.compile(
 _STARTS_A_DOCUMENT = re.compile(
     r"""\#{1,6}\s+\w | (?:-{3,}|={3,})$ | (?:from|subject|user|assistant|system):\s | you\ are\ (?:an?|the)\s
     | (?:hi|hey|hello|dear)\ (?:team|all|everyone|folks)\b | base\ directory\ for\ this\ skill
+    | (?:\*\*)?  # a heading of a bug report, without the colon that the person would type
+      (?:description|describe\ the\ bug|(?:steps\ |how\ )?to\ reproduce|(?:expected|actual)\ (?:behaviou?r|results?))
+      (?::?\*\*:?)?$
     | this\ session\ is\ being\ continued | another\ language\ model\ started""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -91,6 +91,8 @@ def test_a_constraint_on_this_work_is_an_instruction_and_no_rule(text):
         "// never remove this line",
         "<document>\nNever use tabs.\n</document>",
         "# Style\n\nAlways use tabs.\n\nFrom now on, all commits must be signed.",
+        "Fix this one.\nDescription\nA rename must be a no-op.",
+        "Fix this one.\n\n**Expected behavior**\nNo entries must be shown.",
         "Sam wrote:\n\nFrom now on, deploy on Fridays.",
         "Summarize this: Always measure first. Never guess.",
         "2026-01-01 10:00 starting\nNever run this as root\n2026-01-01 10:01 done",
