@@ -19,6 +19,7 @@ _LETTERS = re.compile(r"-[A-Za-z]{2,4}")  # -rf is -r and -f, while a longer wor
 # Any other option may take the next word as its value.
 _SWITCH = re.compile(r"--no-.*|--(silent|quiet|verbose|global|yes|offline|debug)|-[gqy]|\+.*")
 _WITHOUT_SUBCOMMANDS = FILE_TOOLS | {"make", "chmod", "chown", "mkdir", "rmdir", "kill"}
+_PYTHON, _PIP = re.compile(r"python[\d.]*"), re.compile(r"pip[\d.]+")
 _NPM_RUN_OPTIONAL = ("test", "start", "stop", "restart")
 # Other names of the very same thing, by program or by program and subcommand.
 _SYNONYMS = {
@@ -52,6 +53,8 @@ class Pattern:
     def matches(self, words: list[str]) -> bool:
         """Whether it is the same program with the same subcommand, and has all the other words somewhere."""
         wanted = self._call
+        if wanted.program in ("pip", "pip*"):
+            words = _with_plain_pip(words)
         if not (words and _is_program(wanted.program, posixpath.normpath(words[0]))):
             return False
         call = _call(words)
@@ -124,6 +127,13 @@ def _call(words: list[str]) -> _Call:
     return _Call(
         posixpath.normpath(words[0]), frozenset(options), (*operands,), (*subcommands,), frozenset(values)
     )
+
+
+def _with_plain_pip(words: list[str]) -> list[str]:
+    """`python -m` is read so for pip alone, since a rule against `pytest` often asks for `python -m pytest`."""
+    if _PYTHON.fullmatch(program_of(words)) and words[1:3] == ["-m", "pip"]:
+        return words[2:]
+    return ["pip", *words[1:]] if _PIP.fullmatch(program_of(words)) else words
 
 
 def _spread(words: list[str]) -> Iterator[str]:

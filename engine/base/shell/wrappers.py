@@ -18,6 +18,7 @@ _WRAPPERS = {
     "builtin": _Wrapper(),
     "caffeinate": _Wrapper("-t -w"),
     "command": _Wrapper(runs_nothing="-v -V"),
+    "cross-env": _Wrapper(),
     "doas": _Wrapper("-u"),
     "env": _Wrapper("-u --unset -C --chdir"),
     "exec": _Wrapper("-a"),

@@ -39,6 +39,7 @@ CASES = {
                 "npm 'test'",
             ),
             "npm install && npm test > log &",
+            "cross-env CI=1 npm test",
         ],
         [
             *(
@@ -86,7 +87,12 @@ CASES = {
     "kubectl delete -n prod": (["kubectl -n prod delete pod x"], ["kubectl -n test delete pod x"]),
     "deploy --env=prod": (["./deploy app --env prod"], ["deploy --env=test"]),
     "npm run deploy:*": (["npm run deploy:prod"], ["npm run deploy"]),
-    "pip* install": (["pip3 install x", "pip install x"], ["uv pip install x", "python -m pip install x"]),
+    "pip* install": (["pipx install x", "pip install x", "python -m pip install x"], ["uv pip install x"]),
+    "pip install": (
+        ["pip3 install x", "pip3.12 install x", ".venv/bin/python3 -m pip install -e ."],
+        ["uv pip install x", "pipx install x", "python -m pip list", "python a.py -m pip install"],
+    ),
+    "pytest": (["pytest -q"], ["python -m pytest", "uv run pytest"]),
     "sudo": (["sudo ls", "sudo sh -c ls", "env sudo ls"], ["echo sudo"]),
     "sudo rm": (["sudo -u me rm x"], ["sudo ls", "rm x"]),
     "./deploy.sh": (["bash scripts/deploy.sh", "./deploy.sh"], ["cat deploy.sh", "bash -n deploy.sh"]),
