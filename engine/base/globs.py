@@ -44,7 +44,9 @@ def glob_inside(globs: Sequence[str], folder_from_top: str) -> str | None:
 def check(what: str, glob: str) -> None:
     """Refuses a glob that could never match."""
     if _compiled(glob) is None:
-        problem = "it has too many stars" if has_too_many_stars(glob) else "it is not a glob that can match a file"
+        problem = (
+            "it has too many stars" if has_too_many_stars(glob) else "it is not a glob that can match a file"
+        )
         raise Refused(f"{what} {glob[:100]!r}: {problem}")
 
 

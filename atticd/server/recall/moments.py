@@ -12,6 +12,7 @@ from atticd.engine.base import shell
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.names import now_ms
 from atticd.engine.base.sayings import is_filler
+from atticd.engine.base.spaces import IMPORT
 from atticd.server import limits
 from atticd.server.block.lines import Item
 from atticd.server.block.subagent import rules_block
@@ -99,10 +100,20 @@ class Moment:
                     ties.rules(), (hit for hit in hits if hit["id"] in tied), notes[:1], hits, notes
                 )
         reminds = self._event.agent is None and self._chat.unsaved.is_much(project.space)
-        text = self._tell(chats.PROMPT, chain(named, hits), [message.SAVE_REMINDER] * reminds)
+        text = self._tell(
+            chats.PROMPT, chain(self._new_rules(), named, hits), [message.SAVE_REMINDER] * reminds
+        )
         if reminds and self._record(chats.REMINDER, ()):
             self._chat.unsaved.reminded()
         return text
+
+    def _new_rules(self) -> Iterable[Item]:
+        """A chat can last for days. It may have set one of its own app's rules itself, or read an imported one."""
+        block = self._listener.block
+        if not block or block.space != self._project.space:
+            return ()
+        rules, known = chats.rules_since(self._memory, block), (IMPORT, self._event.app)
+        return (rule for rule in rules if rule.get("agent", "").partition("/")[0] not in known)
 
     def _refusal(self) -> str | None:
         """The rules of a project that the shell has left still hold for that project's folders."""

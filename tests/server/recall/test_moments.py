@@ -302,3 +302,11 @@ def test_a_glob_with_too_many_stars_keeps_its_rule_in_the_block_and_takes_no_den
     assert "A starry rule." in start_block(memory, shop, "chat", recalls=True)
     with pytest.raises(Refused, match="too many stars"):
         memory.fact_set(f"{SPACE}/stars", "A starry rule.", paths=["a*b*c*d*e*f"], deny=["npm test"])
+
+
+def test_a_rule_that_is_set_during_a_chat_comes_once_at_its_next_prompt(memory, moment):
+    memory.recall_told("chat", SPACE, [])
+    for agent in ("cli", "import", "codex", "codex/planner"):
+        memory.fact_set(f"{SPACE}/{agent}", f"Never commit on Fridays, says {agent}.", agent=agent)
+    (line,) = items(moment(prompt="go on", app="codex"))
+    assert "says cli" in line and moment(prompt="go on", app="codex") == ""
