@@ -91,7 +91,7 @@ def fuse(hits: list[Hit], full_bm25: float) -> None:
     for hit in hits:
         words = hit.bm25 / best_bm25 if best_bm25 else 0.0
         if hit.cosine is None:
-            hit.score = hit.words = words * (trust if best_cosine else 1)
+            hit.score = hit.words = words
             continue
         whole = words_share + _MEANING_SHARE
         if hit.token_match is not None:

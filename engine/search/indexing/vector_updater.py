@@ -32,21 +32,24 @@ class VectorUpdater(Updater):
     def add_batch(self, model: Model) -> None:
         deadline = time.monotonic() + limits.EMBED_BATCH_SECONDS
         made: list[Part] = []
+        size = 0
         for group in self._groups():
             copies = [self._copy(entry) for entry in group]
-            made += [copy for copy in copies if copy]
-            made += embed_records(
+            new = [copy for copy in copies if copy]
+            new += embed_records(
                 model, self._live, [e for e, copy in zip(group, copies, strict=True) if not copy]
             )
-            if time.monotonic() > deadline:
+            made += new
+            size += sum(part.size for part in new)
+            # Copies come so quickly that the clock alone would let a part grow too large.
+            if time.monotonic() > deadline or 2 * size > limits.VECTOR_PART_BYTES_MAX:
                 break
         if not made:
             return
         # Merging with parts of like size keeps them few, and copies each row only a few times.
         parts, merged = list(self._parts), [Part.join(made)]
-        while parts and parts[-1].size <= min(
-            2 * (size := sum(part.size for part in merged)), limits.VECTOR_PART_BYTES_MAX - size
-        ):
+        while parts and parts[-1].size <= min(2 * size, limits.VECTOR_PART_BYTES_MAX - size):
+            size += parts[-1].size
             merged.append(parts.pop())
         live = self._live_lsns()
         parts = [*self._without_dead(parts, live, share=0.25), Part.join(merged).keeping(live)]

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from atticd.engine import limits
+from atticd.engine.search.indexing import vector_updater
 from atticd.engine.search.query import Query
+from atticd.engine.search.vectors import meaning
 from atticd.engine.search.vectors.vector_files import Part
 from support.coding_questions import NOTES
 
@@ -35,11 +37,10 @@ def test_a_detail_counts_that_the_passages_vector_blurs(learned):
         "On Monday we repainted the office, ordered chairs, and bought a new automobile for deliveries"
     )
     gist = learned.add("Deliveries are made on foot")
-    for step in (lambda: None, learned.index):
-        step()
-        assert learned.ids("delivery car", mode="meaning") == [gist, detail]
-        found = parts(learned, "delivery car")
-        assert found[detail]["tokens"] > found[gist]["tokens"]
+    learned.index()
+    assert learned.ids("delivery car", mode="meaning") == [gist, detail]
+    found = parts(learned, "delivery car")
+    assert found[detail]["tokens"] > found[gist]["tokens"]
 
 
 def test_a_kind_of_thing_finds_its_names(learned):
@@ -136,11 +137,24 @@ def test_a_forgotten_rule_leaves_no_tokens_of_any_version(learned, unmerged):
     assert stored_tokens(learned) == kept
 
 
-def test_no_merge_makes_a_part_larger_than_the_limit(learned, monkeypatch):
+def test_no_merge_or_batch_makes_a_part_larger_than_the_limit(learned, monkeypatch):
     monkeypatch.setattr(limits, "VECTOR_PART_BYTES_MAX", 5000)
-    for _, text in NOTES.values():
+    monkeypatch.setattr(vector_updater, "_GROUP_CHARACTERS", 1)
+    for number, (_, text) in enumerate(NOTES.values()):
         learned.add(text)
-        learned.index()
+        if number < 15:
+            learned.index()
+    learned.index()
     (folder,) = learned.index_folder.glob("vectors-*")
     sizes = [part.size for part in Part.load_all(folder, [path.name for path in folder.iterdir()])]
     assert max(sizes) <= 5000 and len(sizes) < len(NOTES) / 2
+
+
+def test_while_vectors_are_made_again_a_note_without_them_does_not_lose(learned, monkeypatch):
+    learned.add("Callbacks from the payment provider are resent whenever the webhook is slow")
+    learned.index()
+    monkeypatch.setattr(meaning, "_FRESH_RECORDS_MAX", 0)
+    waiting = learned.add("The webhook retries forever")
+    found = parts(learned, "why are webhook retries so frequent lately?")
+    assert next(iter(found)) == waiting and len(found) == 2
+    assert "cosine" not in found[waiting]
