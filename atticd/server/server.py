@@ -51,7 +51,7 @@ class Server:
         self.clients = Clients(raise_file_limit())
         self.poller = Poller()
         self.committer = Committer(store.log, self.poller, self.fail, self._committed)
-        indexing = Indexing(store)
+        indexing = Indexing(store, lambda: self.commands_run)
         self.queries = Queries(store.disk.folder, indexing, store.memory.catalog.erased_notes)
         self.chats = ActiveChats(store.disk.folder, store.memory)
         self.compactor = Compactor(store, self.committer, self.slowlog, self.accept, indexing, self.queries)

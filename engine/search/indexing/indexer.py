@@ -34,7 +34,7 @@ class Indexer:
         self._model_state = "off" if self._settings.model == MODEL_OFF else "waiting"
         self._fetch_at = 0.0
 
-    def step(self) -> Backlog:
+    def step(self, embed: bool = True) -> Backlog:
         """Does one batch. Forgotten text goes first, then words, then vectors."""
         erased_lsn = self.erase()
         problem = ""
@@ -42,7 +42,8 @@ class Indexer:
             if self._words.pending():
                 self._check_room()
                 self._words.add_batch()
-            if self._words.pending() < limits.INDEX_BATCH_RECORDS // 10 and (embedder := self._embedder()):
+            words_are_near = self._words.pending() < limits.INDEX_BATCH_RECORDS // 10
+            if embed and words_are_near and (embedder := self._embedder()):
                 self._check_room()
                 self._vectors.add_batch(embedder)
         except BrokenIndex:

@@ -159,6 +159,15 @@ def test_an_idle_server_gives_back_the_model_and_then_sleeps(serve):
     assert memory.search(ASKED)
 
 
+def test_embedding_gives_way_to_a_busy_server_but_never_stops(serve):
+    _, memory = serve(real_model_folder(), BUSY_COMMANDS_PER_SECOND=-1, BUSY_EMBED_PAUSE_SECONDS=3)
+    memory.note_add(SPACE, CLERK)
+    started = time.monotonic()
+    wait_until(lambda: memory.info()["index_pending"] == "0", 90)
+    caught_up(memory)
+    assert time.monotonic() - started > 3
+
+
 def test_the_model_stays_loaded_while_a_chat_is_active(serve):
     waits = {"MODEL_IDLE_SECONDS": 0.1, "SEARCHER_IDLE_SECONDS": 0.2, "CHAT_ACTIVE_SECONDS": 3}
     _, memory = serve(real_model_folder(), **waits)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from atticd.engine import limits as engine_limits
@@ -15,6 +16,7 @@ from atticd.engine.store import Store
 from atticd.server import limits
 from atticd.server.children.search.messages import Erase, Step
 from atticd.server.children.search.process import SearchProcess
+from atticd.server.children.search.traffic import Traffic
 from atticd.server.children.search.worker import LOWEST_PRIORITY
 from atticd.server.service import Service
 
@@ -26,7 +28,8 @@ logger = logging.getLogger("atticd")
 class Indexing(Service):
     section = "search"
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, commands_run: Callable[[], int]) -> None:
+        self._traffic = Traffic(commands_run)
         self._catalog = store.memory.catalog
         self._store_folder = store.disk.folder
         self._folder = self._store_folder / INDEX_FOLDER
@@ -123,17 +126,20 @@ class Indexing(Service):
             if not self._process.pid:
                 await self._wanted.wait()
             await asyncio.sleep(limits.INDEX_DELAY_SECONDS)  # so that a commit of the index is worth its cost
-            while await self._step():
+            while await self._step(self._traffic.allows_embedding()):
                 pass
 
-    async def _step(self) -> bool:
+    async def _step(self, embed: bool) -> bool:
+        """Returns whether to go on at once."""
         self._wanted.clear()
         counted, before = (self._commits, self._size()), self._backlog
         try:
-            self._backlog, self._counted = await self._process.ask(Step(), Backlog), counted
+            self._backlog, self._counted = await self._process.ask(Step(embed), Backlog), counted
             self._erased_lsn = max(self._erased_lsn, self._backlog.erased_lsn)
         except Refused as refusal:
             self._backlog = Backlog(0, before.index_pending, before.embed_pending, before.model, str(refusal))
+        if embed:
+            self._traffic.embedded()
         backlog = self._backlog
         if backlog.problem and not before.problem:  # once; twice is no accident
             self._wanted.set()
@@ -141,4 +147,14 @@ class Indexing(Service):
         if trouble and (backlog.problem, backlog.model) != (before.problem, before.model):
             logger.warning("search is limited: %s", trouble)
         self._retry_at = time.monotonic() + engine_limits.INDEX_RETRY_SECONDS if trouble else 0.0
+        if not embed and backlog.embed_pending and not backlog.index_pending:
+            await self._wait_for_a_turn_to_embed()
+            return True
         return backlog.busy
+
+    async def _wait_for_a_turn_to_embed(self) -> None:
+        """New words to index end the wait too."""
+        while True:
+            await asyncio.sleep(limits.INDEX_DELAY_SECONDS)
+            if self._wanted.is_set() or self._traffic.allows_embedding():
+                return

@@ -58,7 +58,7 @@ class WarmUp(Struct, tag=True):
 
 
 class Step(Struct, tag=True):
-    pass
+    embed: bool = True
 
 
 class Erase(Struct, tag=True):

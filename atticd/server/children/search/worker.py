@@ -99,8 +99,8 @@ class Worker:
             case messages.WarmUp():
                 self._searcher.warm_up()
                 return True
-            case messages.Step():
-                return self._indexer.step()
+            case messages.Step(embed):
+                return self._indexer.step(embed)
             case messages.Erase():
                 return self._indexer.erase()
 
