@@ -103,15 +103,20 @@ class Segments:
     def memory_after(self, lsn: int) -> Iterator[tuple[int, bytes]]:
         """The LSN and payload of each durable memory record after `lsn`, in order."""
         while True:
-            # Looking the place up afresh for each span lets the manifest change between two of them.
+            # Looking the place up afresh for each span lets the manifest change between two records.
             span: list[tuple[int, bytes]] = []
             for segment in (*self.archives, *self.logs):
                 if span := self._span_after(segment, lsn):
                     break
             if not span:
                 return
-            yield from span
-            lsn = span[-1][0]
+            manifest = self.manifest
+            for record in span:
+                yield record
+                lsn = record[0]
+                # A compaction may have erased some of the rest, which nothing then marks as forgotten.
+                if self.manifest is not manifest:
+                    break
 
     def memory_in(self, segment: Segment) -> Iterator[tuple[int, bytes]]:
         lsn = 0

@@ -29,6 +29,11 @@ async def unless_held(session, work):
     await take_turns(session, work)
 turns._take_turns = unless_held
 """
+# Only COMPACT starts a compaction, and a scan goes to its end.
+UNHURRIED = """
+from atticd.server import limits as server_limits
+limits.SCAN_TURN_SECONDS = server_limits.COMPACT_CHECK_SECONDS = 3600
+"""
 
 
 @pytest.fixture
@@ -138,6 +143,19 @@ def test_a_read_starts_afresh_if_its_records_are_erased_meanwhile(stepping):
     assert at_once(other, "FORGET", "SESSION", SPACE, "chat-0") == 3
     assert (other.call("COMPACT"), other.call("DEL", "hold")) == (b"OK", 1)
     assert waiting.read() == at_once(other, "LATEST", SPACE)
+
+
+@pytest.mark.parametrize("command", [("CHANGES", 0), ("MATCHING", "RECORDS", 0, "penguin")], ids=repr)
+def test_a_compaction_in_the_middle_of_a_scan_brings_no_forgotten_record_back(start_server, command):
+    server = start_server(prelude=SMALL_STEPS + UNHURRIED)
+    client = server.raw()
+    client.call("NOTE", "ADD", SPACE, "walrus")
+    client.call("FORGET", "NOTE", client.call("NOTE", "ADD", SPACE, "forgotten penguin"))
+    client.call("NOTE", "ADD", SPACE, "kept penguin")
+    waiting, other = held(server, *command)
+    assert (other.call("COMPACT"), other.call("DEL", "hold")) == (b"OK", 1)
+    reply = repr(waiting.read())
+    assert "forgotten penguin" not in reply and reply.count("kept penguin") == 1
 
 
 def test_forgetting_in_steps_takes_what_was_there_and_counts_it_once(stepping):
