@@ -5,6 +5,7 @@ import signal
 
 import psutil
 import pytest
+from hiredis import ReplyError
 
 from atticd.client import Client
 from atticd.client import limits as client_limits
@@ -191,6 +192,16 @@ def test_in_a_transaction_forgetting_is_one_write(stepping):
     before = client.info()["syncs"]
     assert client.pipeline().execute_command("FORGET", "SPACE", SPACE).execute() == [30]
     assert client.info()["syncs"] == before + 1
+
+
+def test_in_a_transaction_a_forgetting_that_is_refused_takes_nothing(stepping):
+    client = stepping.raw()
+    notes = [*map(json.loads, client.call("LATEST", SPACE))]
+    for end in "01":
+        client.call("MERGE", json.dumps({**notes[0], "id": "a" * 19 + end}))
+    named = {"notes": [*(note["id"] for note in notes), "a" * 8]}
+    assert isinstance(at_once(client, "FORGET", "RECORDS", json.dumps(named)), ReplyError)
+    assert len(client.call("LATEST", SPACE, "COUNT", 50)) == 22
 
 
 def test_large_texts_are_redacted_by_another_process_as_they_would_be_at_once(server):

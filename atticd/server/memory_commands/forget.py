@@ -1,6 +1,6 @@
 """Forgetting, and the compaction that completes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +13,6 @@ from atticd.engine.base.spaces import RENAMED_FILES, RENAMES_SEEN, USER
 from atticd.engine.memory import views
 from atticd.engine.memory.entries import SpaceState, Timeline, Timelines
 from atticd.engine.memory.records import MemoryRecord, Tombstone
-from atticd.engine.memory.writer import MemoryWriter
 from atticd.engine.upkeep import matching
 from atticd.protocol.values import OK, Encoded
 from atticd.server.dispatch import syntax
@@ -46,7 +45,7 @@ def forget_fact(session: Session, key: str, everyone: bool = False) -> int:
 @memory_command("FORGET SESSION", "write", f"space id {_OPTIONS}", "Erases a chat's notes, and counts them.")
 def forget_session(session: Session, space: str, chat: str, everyone: bool = False) -> int:
     notes = (session.memory.timelines(space) or Timelines()).by_session.get(chat, [])
-    return steps.result("forget", session.memory.forget_in_steps(_ids(notes), (), everyone))
+    return steps.result("forget", _forget(session, _ids(notes), (), everyone))
 
 
 @memory_command(
@@ -56,16 +55,26 @@ def forget_space(session: Session, name: str, everyone: bool = False) -> int:
     if (space := session.memory.space(name)) is None:
         return 0
     session.memory.catalog.fact_names(space)  # now, while that may still take several turns
-    return steps.result("forget", _forget_space(session.memory, space, everyone))
+    return steps.result("forget", _forget_space(session, space, everyone))
 
 
-def _forget_space(memory: MemoryWriter, space: SpaceState, everyone: bool) -> steps.Steps[int]:
+def _forget_space(session: Session, space: SpaceState, everyone: bool) -> steps.Steps[int]:
+    memory = session.memory
     proposed = {each.name for each in space.proposals.values() if each.name is not None}
     rules = [*space.facts, *proposed.difference(space.facts)]
     notes = (memory.timelines(space.name) or Timelines()).all
     for setting in _LEARNT_SETTINGS:
         memory.set_setting(space.name, setting, None)
-    return (yield from memory.forget_in_steps(_ids(notes), map(space.name.__add__, rules), everyone))
+    return (yield from _forget(session, _ids(notes), map(space.name.__add__, rules), everyone))
+
+
+def _forget(
+    session: Session, notes: Iterable[str], keys: Iterable[str], everyone: bool, proposals: Iterable[str] = ()
+) -> steps.Steps[int]:
+    """In a transaction it is one write, so that a refusal leaves all as it was."""
+    if not session.takes_turns:
+        return session.memory.forget(notes, keys, everyone, proposals)
+    return (yield from session.memory.forget_in_steps(notes, keys, everyone, proposals))
 
 
 def _ids(notes: Timeline) -> Iterator[str]:
@@ -81,15 +90,16 @@ def _ids(notes: Timeline) -> Iterator[str]:
     "Even if that is nothing, whatever was overwritten or deleted before is then erased too.",
 )
 def forget_records(session: Session, named: bytes, everyone: bool = False) -> int:
-    return steps.result("forget", _forget_records(session.memory, named, everyone))
+    return steps.result("forget", _forget_records(session, named, everyone))
 
 
-def _forget_records(memory: MemoryWriter, named: bytes, everyone: bool) -> steps.Steps[int]:
+def _forget_records(session: Session, named: bytes, everyone: bool) -> steps.Steps[int]:
+    memory = session.memory
     try:
         chosen = json.decode(named, type=_Chosen)
     except (DecodeError, UnicodeDecodeError) as error:
         raise Refused(f"the records must be a JSON object of notes, facts and proposals: {error}") from None
-    count = yield from memory.forget_in_steps(chosen.notes, chosen.facts, everyone, chosen.proposals)
+    count = yield from _forget(session, chosen.notes, chosen.facts, everyone, chosen.proposals)
     if not count:  # a tombstone is what has the erasure finished after a crash
         changes: list[MemoryRecord] = []
         space_id = memory.space_id(next(iter(memory.catalog.spaces_by_name), USER), changes)

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from atticd.engine.base.sizes import MIB
+from atticd.engine import limits as engine_limits
+from atticd.engine.base.sizes import KIB, MIB
 from atticd.server import limits
 from atticd.server.redis_commands.unsupported import LEFT_OUT
 from support.in_process import InProcess
@@ -100,6 +101,20 @@ def test_a_full_disk_counts_what_short_commands_in_a_transaction_log(run, line):
         done = reply[0]
     assert "DISKFULL" in run.transaction("INCR done", line)
     assert (run("GET done"), run("SCARD big")) == (b"%d" % done, 1000)
+
+
+@pytest.mark.parametrize("line", ["FORGET SPACE shop", "FORGET SESSION shop chat"])
+def test_a_full_disk_counts_what_forgetting_in_a_transaction_logs(monkeypatch, line):
+    for name, size in (("HEADROOM_BYTES", 2), ("SEGMENT_BYTES_MIN", 16), ("SEGMENT_BYTES_MAX", 16)):
+        monkeypatch.setattr(engine_limits, f"LOG_{name}", size * KIB)
+    run = InProcess()
+    run.transaction("SET kept 1", *["NOTE ADD shop walrus SESSION chat"] * 300)
+    run.store.log.disk_space.release_reserve()
+    run.drive.capacity = run.drive.used_bytes()
+    while run("SET filler x") == b"OK":
+        pass
+    assert "DISKFULL" in str(run.transaction("DEL kept", line))
+    assert (run("GET kept"), len(run("LATEST shop COUNT 500"))) == (b"1", 300)
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,14 @@ from atticd.engine.base import short_ids
 from atticd.engine.base.errors import OutOfMemory
 from atticd.engine.keyspace.keyspace import ITEM_BYTES
 from atticd.engine.keyspace.value import size_of
+from atticd.engine.memory.entries import Timelines
 from atticd.server import limits
 from atticd.server.dispatch.session import Session, Transaction
 from atticd.server.dispatch.table import MEMORY, Command
 
 _RECORD_BYTES = 1024  # more than a fact's or note's records add to the arguments
+_ERASED_NOTE_BYTES = 48  # in a tombstone, which names a teammate's note twice
+_ERASED_RULE_BYTES = 256  # the same for a rule with a few authors
 _FLOAT_BYTES = 5 * 1024  # the longest sum of INCRBYFLOAT
 _SHOWS_ANY_KEY = ("KEYS", "SCAN", "RANDOMKEY")
 _CHANGES_DATABASE = ("SELECT", "SWAPDB", "MOVE")
@@ -54,6 +57,8 @@ class _Cost:
         if found.touches == MEMORY:
             self.extra_log_bytes += _RECORD_BYTES
             self._add_revisions(args)
+            if name in ("FORGET SPACE", "FORGET SESSION"):
+                self._add_tombstones(name, [arg.decode(errors="replace") for arg in args[2:4]])
         elif name == "SPOP":
             count = _count(args[2]) if len(args) > 2 else 1
             self.extra_log_bytes += min(self._size(key), count * (self._member_bytes_max + ITEM_BYTES))
@@ -103,6 +108,15 @@ class _Cost:
         )
         named = (catalog.notes.get(id) for start in starts for id in catalog.id_starts.starting_with(start))
         self.extra_log_bytes += sum(len(segments.read(entry.lsn)) + _RECORD_BYTES for entry in named if entry)
+
+    def _add_tombstones(self, name: str, names: list[str]) -> None:
+        """`names` starts with the space, and then has the chat if there is one."""
+        memory = self._session.memory
+        space, timelines = memory.space(names[0]), memory.timelines(names[0]) or Timelines()
+        notes = timelines.all if name == "FORGET SPACE" else timelines.by_session.get(names[1], [])
+        self.extra_log_bytes += len(notes) * _ERASED_NOTE_BYTES
+        if space and name == "FORGET SPACE":
+            self.extra_log_bytes += (len(space.facts) + len(space.proposals)) * _ERASED_RULE_BYTES
 
     def _grow(self, key: bytes, size: int) -> None:
         self._grown[key] = self._grown.get(key, 0) + size
