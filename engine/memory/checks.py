@@ -58,7 +58,8 @@ def _clean_large(clean: Callable[[R], R], record: R) -> None:
     """Has another process do it, unless it is sure to be quick."""
     text, content = record.text or "", replace(record, **_UNWRITTEN)
     _check_time(record.at)
-    check_size("the text", text, base_limits.TEXT_BYTES_MAX)
+    if record.text is not None:  # a deletion has none
+        check_size("the text", text, base_limits.TEXT_BYTES_MAX)
     if record.meta is not None:
         _check_json(record.meta, 1)
     if len(msgpack.encode(replace(content, text=""))) < _SHORT and (
