@@ -72,6 +72,9 @@ def measure(client: Client, scratch: Path) -> None:
     work = recall_prompts.SHOP_WORK.items()
     row("The shop: the right note is delivered", [shop.gives(text, [notes[name]]) for text, name in work])
     row("The shop: nothing, for other work on it", shop.silences(recall_prompts.SHOP_WORK_WITHOUT_NOTES))
+    talk = recall_prompts.SHOP_TALK.items()
+    row("In several sentences: the right note", [shop.gives(text, [notes[name]]) for text, name in talk])
+    row("In several sentences: nothing", shop.silences(recall_prompts.TALK_WITHOUT_NOTES))
 
 
 def main() -> None:

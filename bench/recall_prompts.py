@@ -237,3 +237,52 @@ truncate long product names in the grid
 let shoppers compare two products side by side
 what does this function return when the list is empty
 squash the last three commits""".splitlines()
+
+# The same two, as people talk: in several sentences, of which one at most is to the point.
+SHOP_TALK = {
+    "Morning! Marketing sent over the new copy, I'll deal with that later. First though, a customer wrote in. She "
+    "got two invoices for one Stripe payment. Can you work out why?": "webhook",
+    "OK that worked, thanks. Next thing on my list. Finance wants a CSV export of every order since launch. "
+    "Keep it simple, they only need it by Friday.": "memory",
+    "I've been reading the code all morning and I'm a bit lost. We need a required country column on the customers "
+    "table, NOT NULL. Write the migration and tell me if anything worries you.": "migration",
+    "Right, let's leave the footer as it is. Something else: people can't upload big photos of their returns. "
+    "Support has had about ten tickets this week, so it is fairly urgent.": "upload",
+    "New laptop arrived today and I'm setting everything up. The editor is fine and so is git. But the Docker image "
+    "won't build on Apple Silicon. Any idea?": "docker",
+    "I merged your branch and went for lunch. When I came back CI was red. It's test_checkout, and it passes if I "
+    "rerun it. I'd like this sorted before the end of the day.": "flaky",
+    "We're opening in Switzerland next quarter, which is exciting. There's a lot to do. To begin with, prices need to "
+    "support Swiss francs, and I was going to store them as floats. Thoughts?": "money",
+    "The designer is happy with the header now. Could you do the same for the sidebar? Use CSS modules to style the "
+    "component if that's easier. No rush.": "styling",
+    "I had a call with the lawyers yesterday, long story. They say a blind customer complained. Apparently the cart "
+    "doesn't work with a screen reader. How bad is it?": "a11y",
+    "That's everything for the wishlist, I think. I've read through the diff and it looks good. Now I want it live. "
+    "How do we deploy main?": "release",
+    "Quick one before standup. The orders page takes forever to load for our biggest customer. It was fine last month. "
+    "Have a look and don't change anything yet.": "slow",
+    "We signed up for a shipping service this morning. They gave us an API key and a password. Where should those "
+    "live? After that, write a little client for their rates.": "secrets",
+}
+TALK_WITHOUT_NOTES = [
+    "Morning! I slept badly, so go easy on me. The category page needs a breadcrumb. Put it above the title.",
+    "OK that worked, thanks. Next thing on my list. The footer still says last year. Make it follow the date.",
+    "I've been reading views.py and it's far too long. Split it into a few modules. Keep the behaviour the same, "
+    "and tell me what you moved.",
+    "Right, leave that for now. The carousel skips its second image. I noticed it on my phone. Have a look.",
+    "Marketing wants a gift message on the order form. It's optional, and 200 characters is plenty. They need it "
+    "before December. Can you add it?",
+    "That's not quite what I meant. The logo should link to the home page. The tagline should not. Try again.",
+    "I had a call with the designer. She wants related products under the description. Four of them, in a row. "
+    "Don't worry about phones yet.",
+    "Quick one before standup. Long product names break the grid. Cut them off with an ellipsis. That's all.",
+    "We get odd postcodes in the address form. Some have spaces and some don't. Validate them, but be forgiving. "
+    "Show me the regex first.",
+    "Good, I like that version better. Now let shoppers filter by colour and size. Start with the backend. "
+    "I'll do the buttons myself.",
+    "I'm writing a talk about our shop for a meetup. Explain how the recommendation widget picks products. "
+    "Keep it short, the audience isn't technical.",
+    "Something else came up. The newsletter popup annoys everyone. Remove it, and whatever only it was using. "
+    "Then show me the diff.",
+]
