@@ -68,7 +68,7 @@ def test_from_joining_to_leaving(hub, start_server, machine, cli, tmp_path, monk
     cli(server, "note", "add", "raw", "--kind", "turn")
     asked = cli(server, "team", "share", terminal=True, stdin="n\n", code=1).out
     assert all(
-        part in asked for part in ("repo/shop/port", "1 note (decision 1)", "turns (1 so", "every member")
+        part in asked for part in ("repo/shop/port", "1 note (decision 1)", "fixes (1 so", "every member")
     )
     assert "--yes" in cli(server, "team", "share", code=1).err
     assert cli(server, "team", "sync", "--json") == []
