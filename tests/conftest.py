@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -28,6 +29,11 @@ os.environ.setdefault(
 )
 
 _APP_FOLDERS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "CLINE_DIR")
+
+
+def pytest_collection_finish():
+    """Keeps the collected tests out of each pass of the garbage collector, as the server does with its catalog."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

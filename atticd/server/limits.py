@@ -65,6 +65,7 @@ SEARCHER_IDLE_SECONDS = 30 * 60
 INDEXER_IDLE_SECONDS = 20
 INDEX_DELAY_SECONDS = 1
 BUSY_COMMANDS_PER_SECOND = 2_000  # past it, embedding gives way
+BUSY_LULL_SECONDS = 3  # traffic comes in bursts, so a shorter pause does not count as quiet
 BUSY_EMBED_PAUSE_SECONDS = 30  # between two of its batches then
 SIDE_SEARCH_SECONDS_MAX = 5  # then a save goes without its close notes, and a block without its ABOUT
 RELATED_COUNT_DEFAULT = 5

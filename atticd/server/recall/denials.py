@@ -9,7 +9,7 @@ from atticd.engine.base import globs, shell
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.quoting import LABEL_BYTES_MAX, label, quote
 from atticd.engine.base.shell import patterns
-from atticd.engine.base.shell.parser import Budget, TooMuch
+from atticd.engine.base.shell.parser import Budget, TooMuch, undisturbed
 from atticd.engine.base.spaces import USER
 from atticd.engine.memory.records import Fact
 from atticd.server import limits
@@ -27,6 +27,7 @@ class Refusal(NamedTuple):
     reason: str
 
 
+@undisturbed()
 def broken_rule(
     rules: Iterable[Fact],
     line: str | None,

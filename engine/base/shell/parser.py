@@ -1,7 +1,10 @@
 """Parses a shell line with tree-sitter's Bash grammar, within a budget."""
 
+import gc
 import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING
@@ -35,6 +38,18 @@ class Budget:
     def check(self) -> None:
         if self.is_spent:
             raise TooMuch
+
+
+@contextmanager
+def undisturbed() -> Iterator[None]:
+    """Puts off garbage collection, one pass of which can spend a budget and so let a denied command through."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @cache

@@ -12,7 +12,7 @@ from atticd.engine.base import limits
 from atticd.engine.base.shell import files, words, wrappers
 from atticd.engine.base.shell.command import Command, Unknown, located
 from atticd.engine.base.shell.options import split
-from atticd.engine.base.shell.parser import Budget, TooMuch, load_grammar
+from atticd.engine.base.shell.parser import Budget, TooMuch, load_grammar, undisturbed
 from atticd.engine.base.shell.repairs import parse_repaired
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def commands(line: str) -> list[Command]:
     return read_line(line).commands
 
 
+@undisturbed()
 def read_line(line: str) -> Reading:
     load_grammar()  # which the first line's budget is not to pay for
     walk = _Walk()

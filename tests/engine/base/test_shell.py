@@ -1,5 +1,6 @@
 """What a shell line would run, read and write."""
 
+import gc
 import os
 import random
 import subprocess
@@ -135,6 +136,18 @@ def test_a_long_chain_and_a_large_here_document_are_read_whole():
     assert len(shell.commands(" && ".join(["ls"] * 150))) == 150
     _, last = shell.commands("cat > a.py <<'EOF'\n" + "print('a line of code')\n" * 2000 + "EOF\nmake")
     assert last.words == ["make"]
+
+
+def test_a_slow_collection_of_garbage_cuts_no_line_short(monkeypatch):
+    now, thresholds = [0], gc.get_threshold()
+    monkeypatch.setattr(time, "thread_time", lambda: now[0])
+    gc.callbacks.append(lambda *_: now.append(now.pop() + 1))
+    gc.set_threshold(50)
+    try:
+        assert len(shell.commands(" && ".join(["ls"] * 150))) == 150
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.pop()
 
 
 @pytest.mark.parametrize(
