@@ -1,5 +1,6 @@
 """The filters that `search` and `latest` both take."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypedDict
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 class Filters(TypedDict, total=False):
     tag: str | Sequence[str] | None  # all of them
-    file: str | None  # or a folder
+    file: str | os.PathLike[str] | None  # or a folder
     branch: str | None
     since: "Time | None"
     until: "Time | None"
@@ -21,6 +22,8 @@ def filter_options(filters: Filters) -> list[Argument]:
     """Times are read here, so that they are in the caller's time zone and not the server's."""
     if unknown := filters.keys() - Filters.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if isinstance(file := filters.get("file"), os.PathLike):
+        filters = {**filters, "file": os.fspath(file)}
     if filters.get("since") is None and filters.get("until") is None:
         return options(**filters)
     from atticd.engine.base.times import parse_time  # the start hook has no need of `datetime`

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from dateutil.parser import parse, parserinfo
@@ -18,7 +19,7 @@ _WEEKDAY = "(?:" + "|".join(names[-1] for names in parserinfo.WEEKDAYS) + ")"  #
 _UNIT = "(?:minute|hour|day|week|fortnight|month|year)"
 _NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _COUNT = rf"(?:\d{{1,3}}|(?:a\ )?couple(?:\ of)?|(?:a\ )?few|several|an?|{'|'.join(_NUMBERS)})"
-_DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th)?", r"20\d\d"
+_DAY, _YEAR = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?", r"20\d\d"
 _DAY_PARTS = {"morning": (0, 13), "afternoon": (12, 19), "evening": (17, 24), "night": (17, 30)}  # in hours
 _DAYS_BACK = {"today": 0, "this": 0, "yesterday": 1, "last": 1}
 _RECENT_DAYS = 14
@@ -43,6 +44,9 @@ _PHRASE = rf"""(?<![^\s(])
   )
 )(?:['’]s)?(?=[?!.,;:)]*(?:\s|$))(?!,?\ (?:{_YEAR}\ )?\d\d?:\d\d)"""  # a clock time after it marks a log's line
 _ALSO_A_VERB = re.compile(r"\b(?:may|march|mar)$")
+_BEFORE_A_PERSON = re.compile(r"\b(?:did|does|has|by|with) $", re.IGNORECASE)
+_TO = re.compile(r" (?:and|to|through) ", re.IGNORECASE)
+_UNTIL = ("until", "till", "up to")
 
 
 class Period(NamedTuple):
@@ -64,21 +68,35 @@ class Mention(NamedTuple):
 
 def mentions(text: str, now: datetime) -> Iterator[Mention]:
     """`now` is in the writer's time zone. A name with no year is the latest such period that has begun."""
-    for match in _pattern().finditer(text):
+    matches = [*_pattern().finditer(text)]
+    for match, following in zip_longest(matches, matches[1:]):
         goes_on = text[match.end() : match.end() + 1].isspace() and text[match.end() :].strip()
         if goes_on and _ALSO_A_VERB.search(match[0]):  # "log in may fail"
             continue
-        try:
-            period = _period(match, now)
-        except (ValueError, OverflowError):  # such as 31 February
-            continue
+        if match[0].isalpha() and match["month"] and _BEFORE_A_PERSON.search(text[: match.start()]):
+            continue  # "what did Jan decide"
         lead = (match["lead"] or "").lower()
         is_named = any(match.group("weekday", "date", "month", "year"))
+        try:
+            period = _period(match, now)
+            if is_named and following and _is_range(match, following):
+                # On a Wednesday, "from Monday to Friday" starts before the latest Friday.
+                last = _period(following, now)
+                period = _period(match, last.start) if period.start >= last.end else period
+        except (ValueError, OverflowError):  # such as 31 February
+            continue
         is_spelt_out = re.search(r"[a-z]{3}.* \d|\d.* [a-z]{3}", match["name"], re.IGNORECASE)
         is_sure = not is_named or bool(lead or match["which_named"] or is_spelt_out)
         if match["year"] and lead not in ("in", "during", "since", "back in"):  # "on 2048", "over 2000"
             is_sure = False
         yield Mention(match.span(), lead, match["name"], period, not is_named, is_sure)
+
+
+def _is_range(first: re.Match[str], second: re.Match[str]) -> bool:
+    if (first["lead"] or "").lower() not in ("from", "between") or first["which_named"]:
+        return False
+    between = first.string[first.end() : second.start()]
+    return bool(_TO.fullmatch(between)) or (between == " " and (second["lead"] or "").lower() in _UNTIL)
 
 
 @cache

@@ -102,6 +102,7 @@ class NoteTools(Caller):
             spaces=spaces,
             count=limit + 1,
             offset=offset or None,
+            order=None if query.strip() else "newest",
             kind=usual_kind(kind),
             state=state,
             author=author or None,

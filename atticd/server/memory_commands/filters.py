@@ -1,5 +1,6 @@
 """The filters that SEARCH and LATEST both take."""
 
+import re
 from collections.abc import Sequence
 from datetime import tzinfo
 from typing import Any
@@ -17,6 +18,8 @@ from atticd.server.memory_commands import pages
 FILTERS = "[TAG tag]... [FILE path]... [BRANCH name] [SINCE time] [UNTIL time] [ZONE zone]"
 OPTIONS = frozenset(("tag", "file", "branch", "since", "until", "zone"))
 NARROWING = OPTIONS - {"zone"} | {"where", "author"}
+_MILLISECONDS = re.compile(r"[0-9]{1,18}")
+_PLAIN_DATE = re.compile(r"20[0-9]{6}")  # 20260131, which as milliseconds is in the first day of 1970
 
 
 def query_fields(
@@ -69,7 +72,7 @@ async def filtered_latest(
 
 
 def _bound(what: str, given: str, zone: tzinfo | None) -> int:
-    if given.isascii() and given.isdigit() and len(given) < len(str(2**63)):
+    if _MILLISECONDS.fullmatch(given) and not _PLAIN_DATE.fullmatch(given):
         check_time_filter(what, int(given))
         return int(given)
     try:

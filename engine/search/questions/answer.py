@@ -40,7 +40,7 @@ def _as_meant(sources: Sources) -> Iterator[Hit]:
         return pastes.hits(sources)
     if query.clear:  # unasked, no list is wanted and no guess
         return sources.hits()
-    named = paths.paths_in(query.text)
+    named = paths.paths_in(query.text) or paths.lone_file(sources)
     search: scoped.Searching = partial(paths.hits, sources, named) if named else sources.hits
     if scope := scope_of(query.text, query.zone):
         return scoped.hits(sources, scope, search)

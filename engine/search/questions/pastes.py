@@ -24,6 +24,7 @@ _PLAIN_WORD = re.compile(r"""[("'`]?[^\W\d_]+(?:['’-][^\W\d_]+)?[)"'`]?[.,;:?!
 _PROSE_SHARE_MIN = 0.7
 _STAMP = re.compile(r"^\W*(?:\d{4}-\d\d-\d\d[T ]|[A-Z][a-z]{2} +\d+ )?\d\d:\d\d:\d\d[\d.,+:Z]*\W*")
 _FOLDERS = re.compile(r"(?<![^\s'\"(])(?:/[\w.@+-]+){2,}/(?=[\w.-]+\.\w)")
+_ANY_TRACEBACK = "Traceback (most recent call last):"
 _GUESS_SHARE = 0.85  # for a line that was picked by its words alone, beside an error or a request
 
 
@@ -46,7 +47,7 @@ def hits(sources: Sources) -> Iterator[Hit]:
     ):  # unasked, lines that are picked for being like some note would always find one
         if not opening:
             del parts[text[:_SHORT]]
-        for part in _most_telling(sources, text, lines):
+        for part in _most_telling(sources, text, [line for line in lines if line.strip() != _ANY_TRACEBACK]):
             parts.setdefault(part, _GUESS_SHARE if errors else 1.0)
     return by_score(*(_weighed(sources, _plain(part), share) for part, share in parts.items() if part))
 
@@ -102,7 +103,7 @@ def _most_telling(sources: Sources, text: str, lines: list[str]) -> list[str]:
 
     worths = {first_of[gist]: worth(gist) for gist in first_of}
     best = sorted(filter(worths.__getitem__, worths), key=worths.__getitem__, reverse=True)
-    if len(counts) <= limits.QUERY_WORDS_MAX and all(map(_is_prose, lines)):
+    if lines and len(counts) <= limits.QUERY_WORDS_MAX and all(map(_is_prose, lines)):
         return [*best[:1], text]
     together = {*best[: bisect_left([*accumulate(map(len, best))], 2 * _SHORT)]}
     return [*best[:_RARE_LINES_MAX], " ".join(_plain(line) for line in worths if line in together)]

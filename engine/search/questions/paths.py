@@ -19,7 +19,7 @@ from atticd.engine.search.questions.sources import Sources, by_score, listed, sc
 from atticd.engine.search.ranking import Hit
 from atticd.engine.search.words import analyser
 
-_PIECE = re.compile(r"""[^\s'"`()<>,;]+""")
+_PIECE = re.compile(r"""(?:/\([\w.-]+\)(?=/)|[^\s'"`()<>,;])+""")  # a folder may be named "(auth)"
 _LINE_NUMBER = re.compile(r"(?::\d+|#L\d+|::\w+)*[.:?!]*$")
 _FILE_NAME = re.compile(r"[^/]\.[A-Za-z]\w{0,7}$")
 _DRIVE = re.compile(r"^[A-Za-z]:(?=/)")
@@ -37,6 +37,10 @@ def stored_names(sources: Sources, given: Collection[str]) -> tuple[str, ...]:
     for path in map(_normal, given):
         ties = _ties(path, known)
         names |= {path, *ties}
+        if path == ".":  # the project's top
+            names.update(name for name in known if not name.startswith("/"))
+        elif _GLOB.search(path):
+            names.update(name for name in known if globs.matches([path], name))
         if path.startswith("/") and 0 not in ties.values():  # a raw turn's files are not known here
             names.update(_ends(path))
     return (*sorted(names),)
@@ -59,6 +63,15 @@ def paths_in(text: str) -> dict[str, str]:
         ):
             found[piece] = path
     return dict(islice(found.items(), limits.QUERY_PATHS_MAX))
+
+
+def lone_file(sources: Sources) -> dict[str, str]:
+    """A query such as `login.py`, if some record is tied to such a file. Else it may be "Node.js"."""
+    name = sources.query.text.strip()
+    if not (_PIECE.fullmatch(name) and _FILE_NAME.search(name)):
+        return {}
+    is_stored = any(posixpath.basename(stored) == name for stored in _records_by_name(sources))
+    return {name: name} if is_stored else {}
 
 
 def hits(sources: Sources, paths: dict[str, str], **changes: Any) -> Iterator[Hit]:

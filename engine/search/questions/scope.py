@@ -35,6 +35,8 @@ _OPEN_WORK = re.compile(
     |(?:do|work\ on|tackle)\ next(?=\W*$)|next\ steps|to-?do\ list|^\W*(?:todos?|backlog)(?=\W*$))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ONLY_ASKS = re.compile(r"^what|\bto (?!do list)|next$", re.IGNORECASE)
+_BUGS, _TASKS = {"bug", "bugs"}, {"task", "tasks", "todo", "todos"}
 _LAST_CHAT = re.compile(
     r"\b(?:le(?:ave|ft) off|where (?:were we|was i)|(?:last|previous) (?:time|session|chat))\b", re.IGNORECASE
 )
@@ -68,7 +70,7 @@ class Scope(NamedTuple):
     until: int = base_limits.AT_MS_MAX
     kinds: tuple[str, ...] = ()
     states: tuple[str, ...] = ()
-    name: str = ""  # the words by which a note may itself tell of that time
+    name: str = ""  # the words by which a note may itself tell of that time or work
     is_relative: bool = True  # they meant another time when an older note was written
 
     @property
@@ -87,12 +89,15 @@ def scope_of(text: str, zone: str | None) -> Scope | None:
     if work := _OPEN_WORK.search(text):
         rest = _without(text, [work.span()])
         scope = _timed(rest, zone) or Scope(_subject(rest))
-        kinds = ("bug",) if "bug" in lowered else OPEN_WORK
+        words = {*_WORD.findall(lowered)}
+        kinds = ("bug",) if words & _BUGS and not words & _TASKS else OPEN_WORK
         if (
             "today" in scope.name.lower() or "this" in scope.name.lower()
         ):  # when to do it, not when it was saved
             scope = Scope(scope.subject)
-        return scope._replace(kinds=kinds, states=("open",), name="todo" * ("todo" in lowered))
+        # Words such as "next steps" or "pending items" may also be what a note is about.
+        name = "todo" if "todo" in lowered else "" if _ONLY_ASKS.search(work[0]) else work[0]
+        return scope._replace(kinds=kinds, states=("open",), name=name)
     if (last := _LAST_CHAT.search(text)) and not _subject(_without(text, [last.span()])):
         return Scope("")
     return _timed(text, zone)

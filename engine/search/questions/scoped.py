@@ -80,10 +80,13 @@ def _list(sources: Sources, inside: dict[str, Any] | None) -> Iterator[Hit]:
 
 
 def _naming(sources: Sources, scope: Scope) -> Iterator[Hit]:
-    """Notes that tell of that time in their own words, whenever they were saved."""
+    """Notes that tell of that time or work in their own words, whenever they were saved."""
     if scope.name:
         since = max(sources.query.since, scope.since if scope.is_relative else 0)
-        found = sources.hits(text=scope.name, order="newest", offset=0, count=_WEIGHED_HITS, since=since)
+        turns = sources.query.turns and not scope.states  # a turn that names open work mostly asks for it too
+        found = sources.hits(
+            text=scope.name, order="newest", offset=0, count=_WEIGHED_HITS, since=since, turns=turns
+        )
         yield from (hit for hit in found if _names(sources, hit, scope))
 
 

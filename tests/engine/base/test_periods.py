@@ -46,6 +46,19 @@ def test_a_name_with_no_year_is_the_latest_that_has_begun():
     assert starts == [datetime(2025, 12, 1), datetime(2025, 9, 1), datetime(2024, 1, 1)]
 
 
+def test_a_range_starts_before_its_end():
+    for text, expected in {
+        "between August and October": (datetime(2025, 8, 1), datetime(2025, 10, 1)),
+        "from Tuesday to Thursday": (datetime(2026, 9, 8), datetime(2026, 9, 10)),
+        "between March and May": (datetime(2026, 3, 1), datetime(2026, 5, 1)),
+    }.items():
+        assert tuple(found.period.start for found in mentions(text, NOW)) == expected, text
+
+
+def test_a_person_is_not_a_month():
+    assert [*mentions("what did Jan decide with April?", NOW)] == []
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -82,6 +95,6 @@ def test_a_bound_is_a_date_an_age_words_or_a_datetime(monkeypatch):
     assert read("yesterday", True) == read(date(2026, 9, 15), True) == "2026-09-15T14:59:59.999Z"
     assert read("2 weeks ago") == read("2w") == read("Two  weeks ago", True) == "2026-09-02T06:30:00.000Z"
     assert read(datetime(2026, 9, 1, tzinfo=UTC), True) == "2026-09-01T00:00:00.000Z"
-    for bad in ("soon", "yesterday or so", "before March", "31 February"):
+    for bad in ("soon", "yesterday or so", "before March", "31 February", "March 32", "March 0"):
         with pytest.raises(Refused, match="is not a time"):
             times.parse_time(bad)

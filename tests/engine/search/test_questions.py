@@ -48,6 +48,8 @@ def test_a_question_about_a_time_alone_lists_that_period(library, wednesday):
             "what did we decide since Monday?": [decision],
             "what happened between September 7 and Sept 9": [older],
             "what happened in April": [],
+            "what happened from Monday to Friday": [older],
+            "what did we decide from Monday until Friday": [older],
             "where did we leave off": [summary, told, decision, older],
         }.items():
             assert library.ids(query, zone="UTC", count=4) == expected, query
@@ -84,6 +86,24 @@ def test_what_is_left_to_do_gives_the_open_tasks(library):
     assert library.ids("any open bugs?") == [bug]
     assert set(library.ids("what is left to do on the cart")[:2]) == {task, bug}
     assert library.ids("no space left") == [disk]
+    assert library.ids("open tasks and bugs") == [urgent, task, bug]
+    debugger = library.add("Attach the debugger", kind="task", at=days_ago(1))
+    library.add("The debugger", kind="note")
+    assert library.ids("what is left to do on the debugger")[0] == debugger
+
+
+def test_words_for_open_work_still_find_the_notes_that_have_them(library):
+    notes = {
+        "backlog": library.add("The listen backlog is 4096"),
+        "next steps": library.add("Next steps: measure it again", kind="summary"),
+        "where do we track open issues?": library.add("Open issues live in Linear"),
+    }
+    library.add("what are the next steps?", kind="turn")
+    assert library.ids("backlog") == [notes["backlog"]]
+    task = library.add("Translate the cart", kind="task")
+    for query, note in notes.items():
+        assert note in library.ids(query), query
+    assert library.ids("next steps") == [task, notes["next steps"]]
 
 
 @pytest.mark.parametrize("store", ["library", "learned"])
@@ -109,6 +129,20 @@ def test_a_paste_is_searched_by_its_telling_lines(store, request):
     assert library.ids(f"fix this\n{noise(50)}KeyError: 'x'\nthanks", clear=True, patient=False) == []
 
 
+def test_what_every_traceback_says_finds_nothing(library):
+    library.add("The most recent call wins")
+    assert library.ids(f"Traceback (most recent call last):\n{noise(30)}ZebraError: stripes missing") == []
+    assert len(library.ids("Traceback (most recent call last):\n" * 30)) == 1  # it has nothing else to go by
+
+
+def test_a_file_name_alone_finds_what_is_tied_to_it(learned):
+    tied = learned.add("Prices are whole cents", files=["src/auth/login.py"])
+    learned.add("Users log in with a password, on a login page in Python")
+    node = learned.add("We pin Node.js 22")
+    learned.add("Formatted on save", files=["**/*.js"])
+    assert (learned.ids("login.py")[0], learned.ids("Node.js")[0]) == (tied, node)
+
+
 def test_a_path_finds_what_is_tied_to_it(library):
     for number in range(15):
         library.add(f"Ada keeps code for the shop at home, in src, {number}")
@@ -128,6 +162,9 @@ def test_a_path_finds_what_is_tied_to_it(library):
     ):
         assert library.ids(path, count=4) == [tied, folder, rule, glob], path
     assert library.ids("why do tokens expire in `/home/ada/code/shop/src/auth/login.py`?")[0] == tied
+    grouped = library.add("Rendered once", files=["app/(auth)/in/page.tsx"], at=1)
+    library.add("The auth page of the shop app is a tsx page", files=["app/(cart)/in/page.tsx"])
+    assert library.ids("/srv/shop/app/(auth)/in/page.tsx")[0] == grouped
     recent = library.add("Refresh is off", files=["src/auth/login.py"], at=days_ago(3), importance=1)
     assert library.ids("src/auth/login.py three days ago")[0] == recent
 

@@ -31,10 +31,13 @@ async def test_each_face_lists_by_time_tag_file_and_branch(server, memory, cli, 
         ("file", str(shop / "src/db/pool.py"), [old]),
         ("file", "src/db", [new, old]),
         ("file", "src/d", []),
+        ("file", ".", [new, old]),
+        ("file", "src/**/p*.py", [old]),
         ("branch", "fix", [middle]),
         ("since", "yesterday", [new]),
         ("since", "7d", [new, middle]),
         ("until", month_ago.date().isoformat(), [old]),
+        ("until", f"{month_ago:%Y%m%d}", [old]),
         ("until", "two days ago", [middle, old]),
     ]
     with atticd.open(server.folder) as embedded:
@@ -53,9 +56,11 @@ async def test_each_face_lists_by_time_tag_file_and_branch(server, memory, cli, 
                 for face, records in enumerate(answers):
                     ids = [record["id"][:8] for record in records]
                     assert ids == [id[:8] for id in expected], (name, value, face)
+            assert len((await agent.call_tool("memory_search", {})).structured_content["results"]) == 3
     assert [note["id"] for note in memory.latest(SPACE, since=month_ago)] == [new, middle]
     assert memory.latest(SPACE, tag="db") == memory.latest(SPACE)[1:]
     assert memory.search("") == []
+    assert [note["id"] for note in memory.latest(SPACE, file=shop / "src/db/pool.py")] == [old]
 
     same_time = [
         memory.note_add(SPACE, str(n), at=days_ago(1) // 10**6 * 10**6, tags=["x"]) for n in range(5)
