@@ -29,9 +29,8 @@ async def prune(store: Store, accept: Accept) -> str:
     except OSError as error:
         return f"the process that rewrites it could not start: {error.strerror}"
     try:
-        return msgpack.decode(
-            await asyncio.wait_for(child.receive(None), limits.PRUNING_SECONDS_MAX), type=str
-        )
+        async with asyncio.timeout(limits.PRUNING_SECONDS_MAX):
+            return msgpack.decode(await child.receive(None), type=str)
     except TimeoutError:
         return f"process {child.pid}, which rewrites it, did not finish within {limits.PRUNING_SECONDS_MAX} s"
     except Gone:

@@ -119,7 +119,8 @@ class Clients:
         for connection in self:
             connection.finish()
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._none_left.wait(), base_limits.SHUTDOWN_SECONDS_MAX)
+            async with asyncio.timeout(base_limits.SHUTDOWN_SECONDS_MAX):
+                await self._none_left.wait()
         self.abort_all()
 
     def abort_all(self) -> None:

@@ -1,12 +1,14 @@
 """Search through a real server, and the processes behind it."""
 
+import asyncio
 import json
 import os
 import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -17,7 +19,10 @@ from atticd.agent import saving
 from atticd.agent.place import locate
 from atticd.engine.base.errors import Refused
 from atticd.engine.base.search_settings import missing_runtime
+from atticd.engine.disk import Disk
 from atticd.engine.search.indexing import hints
+from atticd.engine.store import Store
+from atticd.server.children.search.indexing import Indexing
 from atticd.setup import doctor
 from support.searching import SPACE, prelude, real_model_folder
 from support.server import atticd, wait_until
@@ -129,6 +134,21 @@ def test_meaning_from_saving_to_forgetting(serve, shop):
     memory.compact()
     assert sum(len(np.load(path)) for path in server.folder.glob("index/vectors-*/*.codes.npy")) == 31
     assert clerk not in [hit["id"] for hit in memory.search(ASKED)]
+
+
+@pytest.mark.parametrize("turns_apart", range(4))
+async def test_an_erasure_halts_an_indexer_that_a_write_has_just_woken(tmp_path, turns_apart):
+    with closing(Store(Disk(tmp_path))) as store:
+        indexing = Indexing(store, lambda: 0)
+        indexing._process = SimpleNamespace(pid=1, stop=lambda: asyncio.sleep(0))  # an idle indexer
+        indexing.start()
+        await asyncio.sleep(0.01)
+        indexing.memory_committed(1)
+        for _ in range(turns_apart):
+            await asyncio.sleep(0)
+        async with asyncio.timeout(0.5):
+            await indexing._halt()
+        assert indexing._task.cancelled()
 
 
 def test_an_idle_server_gives_back_the_model_and_then_sleeps(serve):

@@ -119,8 +119,10 @@ class Indexing(Service):
     async def _run(self) -> None:
         while True:
             if self._process.pid and self._backlog.model != "downloading":
+                # Not `wait_for`, which in Python 3.11 loses a cancellation that comes along with the event.
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._wanted.wait(), limits.INDEXER_IDLE_SECONDS)
+                    async with asyncio.timeout(limits.INDEXER_IDLE_SECONDS):
+                        await self._wanted.wait()
                 if not self._wanted.is_set():
                     await self._process.stop()
             if not self._process.pid:
