@@ -108,5 +108,7 @@ def race(folder: Path) -> dict[str, float]:
 
 
 def _filled(found: Any) -> Any:
-    """A note that belongs to no chat has no such field, where SQLite has NULL."""
-    return [{"session": None} | note for note in found] if isinstance(found, list) else found
+    """A note that belongs to no chat has no such field, where SQLite has NULL. Nor does SQLite mark redaction."""
+    if not isinstance(found, list):
+        return {name: value for name, value in found.items() if name != "redacted"}
+    return [{"session": None} | _filled(note) for note in found]
