@@ -6,7 +6,6 @@ import select
 import shutil
 import signal
 import time
-from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -260,10 +259,8 @@ def test_a_server_whose_folder_is_deleted_stops_and_spares_its_successor(start_s
     wait_until(lambda: shutil.rmtree(store_folder, ignore_errors=True) or not store_folder.exists())
     new = start_server()
     new.redis().set("key", "new")
-    if old.process.poll() is None:
-        stranded.send("SET", "key", "old")
-        with suppress(EOFError):
-            pytest.fail(f"it answered {stranded.read()}")
+    with pytest.raises((EOFError, ConnectionError)):  # it may have noticed and hung up already
+        stranded.call("SET", "key", "old")
     assert old.process.wait(60) == 1
     assert "was moved or deleted" in old.log
     assert new.redis().get("key") == b"new"
