@@ -15,6 +15,7 @@ from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.memory.records import Fact, Note
 from atticd.server import limits
 from atticd.server.block.lines import Item
+from atticd.server.recall import scope
 from atticd.server.recall.ledger import Ledger, Telling
 from atticd.server.recall.saving import UnsavedWork
 
@@ -40,9 +41,8 @@ class Listener:
     block: Telling | None = None  # the last one
     restarted_at: int = 0
     touched_files: set[str] = field(default_factory=set)
-    late_searches: dict[str, asyncio.Task[list[Item]]] = field(
-        default_factory=dict
-    )  # that outlasted their hook, by why
+    # Those that outlasted their hook, by why
+    late_searches: dict[str, asyncio.Task[list[Item]]] = field(default_factory=dict)
 
 
 class _Located(NamedTuple):
@@ -144,15 +144,13 @@ def _current_revisions(memory: MemoryReader, space_name: str, ids: Collection[st
     notes = memory.catalog.notes
     found = {id: notes[id].lsn for id in ids if id in notes}
     if rest := set(ids).difference(found):
-        for space in filter(None, map(memory.space, (space_name, USER))):
-            found |= {fact.id: fact.lsn for fact in space.facts.values() if fact.id in rest}
+        found |= {fact.id: fact.lsn for fact in scope.facts(memory, space_name) if fact.id in rest}
     return {id: found[id] for id in ids if id in found}
 
 
 def rules_since(memory: MemoryReader, block: Telling) -> Iterator[Item]:
     """The rules that hold everywhere in the project, and were set after the block was given."""
-    for space in filter(None, map(memory.space, dict.fromkeys((block.space, USER)))):
-        for fact in space.facts.values():
-            is_limited = fact.ties and fact.ties.paths
-            if fact.live and not is_limited and fact.lsn > block.lsn:
-                yield memory.view(memory.fact_at(fact.lsn))
+    for fact in scope.facts(memory, block.space):
+        is_limited = fact.ties and fact.ties.paths
+        if fact.live and not is_limited and fact.lsn > block.lsn:
+            yield memory.view(memory.fact_at(fact.lsn))

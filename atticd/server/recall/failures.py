@@ -11,12 +11,12 @@ from msgspec import ValidationError, convert, json
 
 from atticd.engine.base.failures import Error, errors_in, is_telling, reads_as_failed, words_of
 from atticd.engine.base.fixes import DETAILS, FixDetails, words_in
-from atticd.engine.base.kinds import CAPTURED, FIX
-from atticd.engine.base.spaces import USER
+from atticd.engine.base.kinds import FIX
 from atticd.engine.base.work import Work, work_in
 from atticd.engine.search.query import Query
 from atticd.server import limits
 from atticd.server.block.lines import Item
+from atticd.server.recall import scope
 
 if TYPE_CHECKING:
     from atticd.server.server import Server
@@ -59,15 +59,13 @@ async def items_for(
 async def _notes_that_quote(
     server: "Server", space: str, errors: Sequence[Error], works: Sequence[Work]
 ) -> list[Item]:
-    spaces = tuple(dict.fromkeys((space, USER)))
-    timelines = filter(None, map(server.store.memory.timelines, spaces))
-    kinds = {kind for each in timelines for kind in each.by_kind} - {*CAPTURED, "summary"}
+    kinds = scope.kinds(server.store.memory, space).difference(scope.NOT_UNASKED)
     if not kinds:
         return []
     text = " ".join(error.signature for error in errors)
     query = Query(
         text,
-        spaces,
+        scope.spaces(space),
         limits.ERROR_NOTES_READ_MAX,
         mode="words",
         kinds=(*kinds,),

@@ -10,12 +10,13 @@ from pathlib import PurePosixPath
 from msgspec import DecodeError, json
 
 from atticd.engine.base import globs
-from atticd.engine.base.spaces import RENAMED_FILES, USER
+from atticd.engine.base.spaces import RENAMED_FILES
 from atticd.engine.memory.entries import FactEntry, NoteEntry, place
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.steps import Steps
 from atticd.server import limits
 from atticd.server.block.lines import Item
+from atticd.server.recall import scope
 from atticd.server.recall.bounds import Bounds
 from atticd.server.recall.chats import Project
 
@@ -26,14 +27,13 @@ _EXACT, _BY_GLOB = 0, 2  # how far a tie is from the file; a folder counts its l
 
 def rules(memory: MemoryReader, project: Project) -> Iterator[FactEntry]:
     """Those of the project and of the person that have paths, files or denials."""
-    for space in filter(None, map(memory.space, dict.fromkeys((project.space, USER)))):
-        yield from (fact for fact in space.facts.values() if fact.ties and fact.live)
+    return (fact for fact in scope.facts(memory, project.space) if fact.ties and fact.live)
 
 
 def prepare(memory: MemoryReader, project: Project, with_globs: bool) -> Steps[None]:
     """Does ahead what is slow the first time, since a moment cannot be run again."""
     yield from memory.catalog.id_starts.build()
-    for timelines in filter(None, map(memory.timelines, (project.space, USER))):
+    for timelines in filter(None, map(memory.timelines, scope.spaces(project.space))):
         yield from timelines.prepare_recall()
     for ties in [fact.ties for fact in rules(memory, project) if fact.ties] if with_globs else ():
         globs.compile_ahead(ties.paths)
@@ -93,7 +93,7 @@ class Ties:
     def notes(self) -> Iterator[Item]:
         """The open ones: the nearest tie first, then the most important, then the newest."""
         near: dict[NoteEntry, int] = {}
-        for space in dict.fromkeys((self._project.space, USER)):
+        for space in scope.spaces(self._project.space):
             if not (timelines := self._memory.timelines(space)):
                 continue
             by_file = timelines.by_file()

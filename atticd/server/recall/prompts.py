@@ -4,14 +4,12 @@ from msgspec import json
 
 from atticd.engine import limits as engine_limits
 from atticd.engine.base.kinds import CAPTURED
-from atticd.engine.base.spaces import USER
 from atticd.engine.memory.reader import MemoryReader
 from atticd.engine.search.query import FACT, Query
 from atticd.server import limits
 from atticd.server.block.lines import Item
 from atticd.server.children.search.queries import Queries
-
-_NEVER_AT_A_PROMPT = (*CAPTURED, "summary")  # they tell what happened, and hold no one point
+from atticd.server.recall import scope
 
 
 def ends_of(prompt: str) -> list[str]:
@@ -46,12 +44,10 @@ def as_now(memory: MemoryReader, hits: list[Item]) -> list[Item]:
 async def _find(
     queries: Queries, memory: MemoryReader, space: str, text: str, count: int, clear: bool
 ) -> list[Item]:
-    spaces = (space, USER)
-    kinds = {kind for notes in filter(None, map(memory.timelines, spaces)) for kind in notes.by_kind}
-    kinds = kinds.difference(_NEVER_AT_A_PROMPT if clear else CAPTURED)
+    kinds = scope.kinds(memory, space).difference(scope.NOT_UNASKED if clear else CAPTURED)
     query = Query(
         text,
-        spaces,
+        scope.spaces(space),
         count,
         kinds=(FACT, *kinds),
         states=("open", "done"),
